@@ -1,0 +1,1 @@
+"""Files in and out. Other tools' conventions end here."""

@@ -1,0 +1,134 @@
+"""Sentence pairs from one file ('source ||| target', or TSV) or from two parallel files."""
+
+import logging
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+from typing import NamedTuple
+
+from shiftalign.errors import ShiftalignError
+from shiftalign.formats.files import display_name, plain_suffix, read_lines
+from shiftalign.text.words import MAX_CHARACTERS, is_text
+
+log = logging.getLogger(__name__)
+
+_BARS = "|||"
+_LEADING_ID = re.compile(r"\d+\t|<s snum=\d+>")
+# A spreadsheet wraps a cell that holds a quotation mark, and doubles the mark.
+_QUOTED_CELL = re.compile(r'"([^"]*(?:""[^"]*)+)"')
+
+
+class Row(NamedTuple):
+    """One input line. If it is malformed, `error` says how and both sides are empty."""
+
+    source: str = ""
+    target: str = ""
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Bitext:
+    path: str
+    target_path: str | None = None
+    encoding: str = "utf-8"
+
+    @property
+    def paths(self) -> list[str]:
+        return [self.path] if self.target_path is None else [self.path, self.target_path]
+
+    @property
+    def name(self) -> str:
+        return " and ".join(map(display_name, self.paths))
+
+    def count(self) -> int | None:
+        """The number of lines, or None for a pipe. Unequal files are refused."""
+        if not all(path != "-" and Path(path).is_file() for path in self.paths):
+            return None
+        counts = [sum(1 for _ in self._lines(path)) for path in self.paths]
+        if counts[0] != counts[-1]:
+            raise self._unequal(*counts)
+        return counts[0]
+
+    def __iter__(self) -> Iterator[Row]:
+        if self.paths == ["-", "-"]:
+            raise ShiftalignError("only one of the two files can be standard input")
+        return self._joint() if self.target_path is None else self._parallel(self.target_path)
+
+    def _lines(self, path: str) -> Iterator[str | None]:
+        return read_lines(path, self.encoding, MAX_CHARACTERS)
+
+    def _joint(self) -> Iterator[Row]:
+        # A line with both separators follows the last line that had only one.
+        tabbed = plain_suffix(self.path) == ".tsv"
+        for number, line in enumerate(self._lines(self.path), 1):
+            if error := self._unreadable(line):
+                yield Row(error=error)
+                continue
+            assert line is not None
+            if (_BARS in line) != ("\t" in line) and line.strip():
+                tabbed = "\t" in line
+            if number == 1 and not tabbed and _LEADING_ID.match(line):
+                self._warn_of_ids()
+            yield _split(line, tabbed)
+
+    def _parallel(self, target_path: str) -> Iterator[Row]:
+        # Each line is wrapped, since None stands for one that is too long.
+        lines = zip_longest(zip(self._lines(self.path)), zip(self._lines(target_path)))
+        for number, (first, second) in enumerate(lines, 1):
+            if first is None or second is None:
+                short, long = number - 1, number + sum(1 for _ in lines)
+                raise self._unequal(*((short, long) if first is None else (long, short)))
+            (source,), (target,) = first, second
+            if error := self._unreadable(source) or self._unreadable(target):
+                yield Row(error=error)
+                continue
+            if number == 1 and _LEADING_ID.match(source) and _LEADING_ID.match(target):
+                self._warn_of_ids()
+            yield Row(source, target)
+
+    def _unreadable(self, line: str | None) -> str | None:
+        if line is None:
+            return f"too long: the limit is {MAX_CHARACTERS:,} characters a line"
+        if not is_text(line):
+            return f"not valid {self.encoding}; pass the file's --encoding, such as cp1252"
+        return None
+
+    def _unequal(self, *counts: int) -> ShiftalignError:
+        first, second = (
+            f"{display_name(path)} has {n} line{'s' * (n != 1)}"
+            for path, n in zip(self.paths, counts, strict=True)
+        )
+        return ShiftalignError(f"{first} but {second}")
+
+    def _warn_of_ids(self) -> None:
+        log.warning(
+            "%s, line 1: this seems to start with a sentence id, which is counted as a word. "
+            "Remove ids, or every index will be off",
+            self.name,
+        )
+
+
+def _split(line: str, tabbed: bool) -> Row:
+    if not line.strip():
+        return Row(error="the line is empty")
+    if tabbed:
+        cells = line.split("\t")
+        while len(cells) > 2 and not cells[-1].strip():
+            cells.pop()
+        if len(cells) > 2:
+            return Row(error=f"{len(cells)} tab-separated columns, where 2 are expected")
+        cells = [_unquote(cell) for cell in cells]
+    else:
+        cells = line.split(_BARS)
+        if len(cells) > 2 or _BARS + "|" in line:
+            return Row(error=f"more than one '{_BARS}'; give such text as two files")
+    if len(cells) < 2:
+        return Row(error=f"no '{_BARS}' or tab between source and target")
+    return Row(cells[0], cells[1])
+
+
+def _unquote(cell: str) -> str:
+    quoted = _QUOTED_CELL.fullmatch(cell)
+    return quoted[1].replace('""', '"') if quoted else cell

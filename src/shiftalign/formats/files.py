@@ -1,0 +1,110 @@
+"""Lines from and to files: compressed or plain, or the standard streams as '-'."""
+
+import bz2
+import gzip
+import io
+import lzma
+import sys
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from shiftalign.errors import ShiftalignError
+
+_COMPRESSION: dict[str, Callable[[IO[bytes], str], Any]] = {
+    # No name or time in the header, so that the same links give the same bytes.
+    ".gz": lambda file, mode: gzip.GzipFile("", mode, fileobj=file, mtime=0),
+    ".bz2": bz2.BZ2File,
+    ".xz": lzma.LZMAFile,
+}
+
+
+def display_name(path: str) -> str:
+    return "standard input" if path == "-" else path
+
+
+def plain_suffix(path: str) -> str:
+    """The file's suffix, looking past that of compression."""
+    name = Path(path.lower())
+    return (name.with_suffix("") if name.suffix in _COMPRESSION else name).suffix
+
+
+@contextmanager
+def _open_text(path: str, mode: str, encoding: str, stored_at: Path) -> Iterator[io.TextIOWrapper]:
+    with ExitStack() as stack:
+        if path == "-":
+            file: Any = (sys.stdin if mode == "rb" else sys.stdout).buffer
+        else:
+            file = stack.enter_context(stored_at.open(mode))
+        if compression := _COMPRESSION.get(Path(path).suffix.lower()):
+            file = stack.enter_context(compression(file, mode))
+        # Only LF ends a line, as for wc and paste. Bad bytes are kept for the reader to report.
+        text = io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="\n")
+        try:
+            yield text
+        finally:
+            text.detach()
+
+
+def read_lines(path: str, encoding: str, max_characters: int) -> Iterator[str | None]:
+    """Each line without its ending, or None for one that is too long, which is never held whole."""
+    name = display_name(path)
+    try:
+        with _open_text(path, "rb", encoding, Path(path)) as file:
+            line = file.readline(max_characters + 2)
+            _check_first_line(line, name, encoding)
+            line = line.removeprefix("\ufeff")
+            while line:
+                text = line.rstrip("\r\n")
+                yield text if len(text) <= max_characters else None
+                while len(line) > max_characters and not line.endswith("\n"):
+                    line = file.readline(max_characters + 2)
+                line = file.readline(max_characters + 2)
+    except LookupError as error:
+        raise ShiftalignError(f"{encoding!r} is not a text encoding") from error
+    except UnicodeError as error:
+        raise ShiftalignError(f"{name} is not {encoding} text: {error}") from error
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        raise ShiftalignError(f"cannot read {name}: {_reason(error)}") from error
+
+
+def _check_first_line(line: str, name: str, encoding: str) -> None:
+    if "\0" in line:
+        raise ShiftalignError(
+            f"{name}, line 1: this is not {encoding} text, as it holds NUL bytes. It may be "
+            "UTF-16, or compressed without .gz, .bz2 or .xz in its name. Save it as UTF-8, or "
+            "for a bitext pass --encoding utf-16"
+        )
+    if not line.endswith("\n") and "\r" in line.rstrip("\r"):
+        raise ShiftalignError(f"{name}: lines end in CR alone. Save it with LF or CRLF endings")
+
+
+@contextmanager
+def open_output(path: str, inputs: Sequence[str]) -> Iterator[IO[str]]:
+    """UTF-8 output. A file is written as NAME.partial and takes its name only once it is whole."""
+    final = Path(path)
+    in_place = path == "-" or (final.exists() and not final.is_file())  # A pipe or a device.
+    if not in_place:
+        final = final.resolve()
+        if any(final == Path(given).resolve() for given in inputs):
+            raise ShiftalignError(f"{path} is also an input, and would be overwritten")
+    partial = final if in_place else final.with_name(final.name + ".partial")
+    try:
+        with _open_text(path, "wb", "utf-8", partial) as file:
+            yield file
+        if not in_place:
+            partial.replace(final)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        name = "standard output" if path == "-" else path
+        raise ShiftalignError(f"cannot write {name}: {_reason(error)}") from error
+    finally:
+        if not in_place and partial.is_file() and not partial.stat().st_size:
+            partial.unlink()
+
+
+def _reason(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error)

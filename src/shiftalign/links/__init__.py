@@ -1,0 +1,1 @@
+"""Links: the result type, symmetrising and scoring. Nothing here needs a model."""

@@ -1,0 +1,65 @@
+"""The result of aligning one pair."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+Cell = tuple[int, int]
+"""A source index and a target index, both from 0."""
+
+
+class Link(NamedTuple):
+    """A source word and a target word that correspond. Indices count from 0."""
+
+    source: int
+    target: int
+    probability: float
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """One pair's words and links. `str()` gives the links in Pharaoh format."""
+
+    source: tuple[str, ...]
+    target: tuple[str, ...]
+    links: tuple[Link, ...] = ()
+    """Sorted by source word, then target word."""
+    error: str | None = None
+    """Why the pair was not aligned. None if it was, even when no link was found."""
+    warnings: tuple[str, ...] = ()
+    """Reasons to trust the links less."""
+
+    @property
+    def score(self) -> float:
+        """From 0 to 1: the mean, over all words, of the probability of each word's best link."""
+        source, target = [0.0] * len(self.source), [0.0] * len(self.target)
+        for i, j, probability in self.links:
+            source[i] = max(source[i], probability)
+            target[j] = max(target[j], probability)
+        return (sum(source) + sum(target)) / (len(source) + len(target) or 1)
+
+    def by_source(self) -> list[list[int]]:
+        """For each source word, the target words that it is linked to."""
+        return _group(((i, j) for i, j, _ in self.links), len(self.source))
+
+    def by_target(self) -> list[list[int]]:
+        """For each target word, the source words that it is linked to."""
+        return _group(((j, i) for i, j, _ in self.links), len(self.target))
+
+    def __str__(self) -> str:
+        return pharaoh((i, j) for i, j, _ in self.links)
+
+
+def pharaoh(cells: Iterable[Cell]) -> str:
+    return " ".join(f"{i}-{j}" for i, j in sorted(cells))
+
+
+def transpose(cells: Iterable[Cell]) -> frozenset[Cell]:
+    return frozenset((j, i) for i, j in cells)
+
+
+def _group(cells: Iterable[Cell], n_words: int) -> list[list[int]]:
+    groups: list[list[int]] = [[] for _ in range(n_words)]
+    for word, partner in cells:
+        groups[word].append(partner)
+    return groups

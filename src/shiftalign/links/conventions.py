@@ -1,0 +1,45 @@
+"""Notice when two sets of links count from different bases, or run in different directions."""
+
+from collections.abc import Sequence, Set
+from itertools import product
+from typing import NamedTuple
+
+from shiftalign.links.aer import agreement
+from shiftalign.links.alignment import Cell, transpose
+
+N_SAMPLE_PAIRS = 500
+_CLEAR_GAIN = 5.0  # Points of agreement.
+
+Corpus = Sequence[Set[Cell]]
+
+
+class Mismatch(NamedTuple):
+    first_from_one: bool = False
+    second_from_one: bool = False
+    swapped: bool = False
+
+
+def mismatch(first: Corpus, second: Corpus) -> Mismatch:
+    """The rereading under which the two agree clearly better than as they are, if there is one."""
+    first, second = first[:N_SAMPLE_PAIRS], second[:N_SAMPLE_PAIRS]
+    best, to_beat = Mismatch(), agreement(first, second) + _CLEAR_GAIN
+    bases = [(False, False)]
+    if _never_zero(first):
+        bases.append((True, False))
+    if _never_zero(second):
+        bases.append((False, True))
+    for swapped, (lower_first, lower_second) in product((False, True), bases):
+        a = _lowered(first) if lower_first else first
+        b = _lowered(second) if lower_second else second
+        agreed = agreement(map(transpose, a) if swapped else a, b)
+        if agreed > to_beat:
+            best, to_beat = Mismatch(lower_first, lower_second, swapped), agreed
+    return best
+
+
+def _never_zero(corpus: Corpus) -> bool:
+    return not any(0 in cell for cells in corpus for cell in cells)
+
+
+def _lowered(corpus: Corpus) -> Corpus:
+    return [{(i - 1, j - 1) for i, j in cells} for cells in corpus]

@@ -1,0 +1,1 @@
+"""Words, and the limits on them."""

@@ -1,0 +1,64 @@
+"""What a word is, and how many of them a sentence may have."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from shiftalign.errors import ShiftalignError
+
+MAX_WORDS = 4096
+"""Words per side."""
+MAX_CHARACTERS = 200_000
+"""Characters per side, and per line of a text file."""
+
+Sentence = str | Sequence[str]
+Words = tuple[str, ...]
+
+_WORD = re.compile(r"[^ \t]+")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# Thai, Lao, Myanmar, Khmer, kana and Han: the scripts written without spaces.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u4e00-\u9fff]")
+
+
+class Pair(NamedTuple):
+    source: Words
+    target: Words
+
+
+def split(sentence: Sentence) -> Words:
+    """Split a string on ASCII space and tab. A list's items are kept whole."""
+    if isinstance(sentence, str):
+        return tuple(_WORD.findall(sentence.rstrip("\r\n")))
+    if isinstance(sentence, Sequence) and all(isinstance(word, str) for word in sentence):
+        return tuple(sentence)
+    raise ShiftalignError(f"a sentence is a string or a list of strings, not {sentence!r:.60}")
+
+
+def is_punctuation(word: str) -> bool:
+    return bool(word) and all(unicodedata.category(char)[0] == "P" for char in word)
+
+
+def is_text(string: str) -> bool:
+    """False if the string holds what is left of undecodable bytes."""
+    return not _SURROGATE.search(string)
+
+
+def refusal(pair: Pair) -> str | None:
+    """Why this pair cannot be aligned by any model, if so."""
+    if not pair.source and not pair.target:
+        return "both sides are empty"
+    for side, words in zip(Pair._fields, pair, strict=True):
+        if not words:
+            return f"the {side} is empty"
+        if len(words) > MAX_WORDS:
+            return f"too long: the {side} has {len(words):,} words, and the limit is {MAX_WORDS:,}"
+        if sum(map(len, words)) > MAX_CHARACTERS:
+            return f"too long: the {side} has over {MAX_CHARACTERS:,} characters"
+        if not is_text("".join(words)):
+            return f"the {side} is not valid Unicode"
+    return None
+
+
+def looks_unsegmented(words: Words, other_side: Words) -> bool:
+    return len(words) == 1 and len(other_side) >= 3 and len(_UNSPACED.findall(words[0])) >= 4
