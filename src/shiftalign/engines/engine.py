@@ -1,0 +1,107 @@
+"""Choose where and how precisely networks run, and spread batches over cores."""
+
+import ctypes
+import os
+import platform
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from shiftalign.engines.ops import Compiled, Network, Weights
+from shiftalign.errors import ShiftalignError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MAX_DEFAULT_THREADS = 16
+
+
+@dataclass(frozen=True)
+class Engine:
+    device: str = "cpu"
+    exact: bool = False
+    """float32 throughout, in place of int8 on a CPU and half precision on a GPU."""
+    threads: int = 1
+
+    @classmethod
+    def choose(cls, device: str | None, exact: bool, threads: int | None) -> "Engine":
+        if threads is not None and threads < 1:
+            raise ShiftalignError(f"--threads must be at least 1, not {threads}")
+        if device in (None, "auto"):
+            device = _present_gpu() or "cpu"
+        elif device != "cpu":
+            from shiftalign.engines.torch_engine import check_device
+
+            check_device(device)
+        return cls(device, exact, threads or min(_n_cores(), MAX_DEFAULT_THREADS))
+
+    @property
+    def on_cpu(self) -> bool:
+        return self.device == "cpu"
+
+    @property
+    def quantized(self) -> bool:
+        return self.on_cpu and not self.exact
+
+    def compile(self, network: Network, weights: Weights, half_type: str = "float32") -> Compiled:
+        """`half_type` is the type in which this network's matrices are safe on a GPU."""
+        if self.on_cpu:
+            from shiftalign.engines.onnx_engine import OnnxNetwork
+
+            return OnnxNetwork(network, weights)
+        from shiftalign.engines.torch_engine import TorchNetwork
+
+        return TorchNetwork(network, weights, self.device, "float32" if self.exact else half_type)
+
+    def in_batches(
+        self, function: Callable[[list[Item]], Sequence[Result]], sizes: Mapping[Item, int]
+    ) -> dict[Item, Result]:
+        """Apply a function to batches of items of similar size, counted in pieces."""
+        # On a CPU, few enough pieces for a batch's activations to stay in cache.
+        budget = 768 if self.on_cpu else 4096
+        batches: list[list[Item]] = []
+        for item in sorted(sizes, key=lambda item: -sizes[item]):
+            if not batches or (len(batches[-1]) + 1) * max(sizes[batches[-1][0]], 16) > budget:
+                batches.append([])
+            batches[-1].append(item)
+        with _libraries().limit(limits=1, user_api="blas"):
+            # torch's MPS backend is not safe to call from several threads.
+            if len(batches) <= 1 or self.threads == 1 or self.device.startswith("mps"):
+                results = list(map(function, batches))
+            else:
+                with ThreadPoolExecutor(self.threads) as pool:
+                    results = list(pool.map(function, batches))
+        return dict(zip(chain(*batches), chain(*results), strict=True))
+
+    def __str__(self) -> str:
+        precision = "float32" if self.exact else "int8" if self.on_cpu else "half precision"
+        return f"{self.device} ({precision}, {self.threads} thread{'s' * (self.threads > 1)})"
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _n_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _present_gpu() -> str | None:
+    """Importing torch takes seconds, so it is asked only where there is a GPU's driver."""
+    if not (platform.system() == "Darwin" and platform.machine() == "arm64"):
+        try:
+            ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+        except OSError:
+            return None
+    from shiftalign.engines.torch_engine import best_gpu
+
+    return best_gpu()

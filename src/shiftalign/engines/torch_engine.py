@@ -1,0 +1,99 @@
+"""Run a network with torch: on a GPU, or to train it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+
+import torch
+from torch.nn import functional
+
+from shiftalign.engines.ops import Array, Network, Weights
+from shiftalign.errors import ShiftalignError
+
+_ACTIVATIONS: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
+    "relu": functional.relu,
+    "gelu": functional.gelu,
+    "gelu_tanh": partial(functional.gelu, approximate="tanh"),
+    "silu": functional.silu,
+}
+
+
+class TorchOps:
+    """Linear layers compute in their weights' type; everything else stays in float32."""
+
+    def __init__(self, weights: Mapping[str, torch.Tensor]) -> None:
+        self._weights = weights
+
+    def has(self, name: str) -> bool:
+        return f"{name}.weight" in self._weights
+
+    def linear(self, x: torch.Tensor, name: str) -> torch.Tensor:
+        weight, bias = self._affine(name)
+        if weight.dtype == x.dtype:
+            return functional.linear(x, weight, bias)
+        y = functional.linear(x.to(weight.dtype), weight).float()
+        return y if bias is None else y + bias
+
+    def conv(self, x: torch.Tensor, name: str) -> torch.Tensor:
+        y = functional.conv2d(x.permute(0, 3, 1, 2), *self._affine(name), padding=1)
+        return y.permute(0, 2, 3, 1)
+
+    def layer_norm(self, x: torch.Tensor, name: str, eps: float) -> torch.Tensor:
+        return functional.layer_norm(x, x.shape[-1:], *self._affine(name), eps)
+
+    def rms_norm(self, x: torch.Tensor, name: str, eps: float) -> torch.Tensor:
+        return functional.rms_norm(x, x.shape[-1:], self._affine(name)[0], eps)
+
+    def activate(self, x: torch.Tensor, kind: str) -> torch.Tensor:
+        return _ACTIVATIONS[kind](x)
+
+    def _affine(self, name: str) -> tuple[torch.Tensor, torch.Tensor | None]:
+        return self._weights[f"{name}.weight"], self._weights.get(f"{name}.bias")
+
+
+class _OnDevice(Mapping[str, torch.Tensor]):
+    """Moves each weight when it is first used, so that layers which never run take no memory."""
+
+    def __init__(self, weights: Weights, device: str, matrix_type: torch.dtype) -> None:
+        self._weights, self._device, self._matrix_type = weights, device, matrix_type
+        self._moved: dict[str, torch.Tensor] = {}
+
+    def __getitem__(self, name: str) -> torch.Tensor:
+        if name not in self._moved:
+            array = self._weights[name]
+            dtype = self._matrix_type if array.ndim == 2 else torch.float32
+            self._moved[name] = torch.tensor(array, dtype=dtype, device=self._device)
+        return self._moved[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._weights)
+
+    def __len__(self) -> int:
+        return len(self._weights)
+
+
+class TorchNetwork:
+    def __init__(self, network: Network, weights: Weights, device: str, matrix_type: str) -> None:
+        self._network, self._device = network, device
+        self._ops = TorchOps(_OnDevice(weights, device, getattr(torch, matrix_type)))
+
+    @torch.inference_mode()
+    def __call__(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
+        try:
+            tensors = {name: torch.as_tensor(x, device=self._device) for name, x in inputs.items()}
+            return {name: y.cpu().numpy() for name, y in self._network(self._ops, tensors).items()}
+        except torch.OutOfMemoryError as error:
+            raise ShiftalignError(f"{self._device} is out of memory; try --device cpu") from error
+
+
+def best_gpu() -> str | None:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else None
+
+
+def check_device(device: str) -> None:
+    try:
+        torch.zeros(1, device=device).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        reason = str(error).partition("\n")[0][:200]
+        raise ShiftalignError(f"the device {device!r} cannot be used: {reason}") from error

@@ -1,0 +1,1 @@
+"""Frozen backbones: fetching, converting, tokenising and running them."""

@@ -1,0 +1,116 @@
+"""A frozen model, ready to run: an encoder, or a translation model."""
+
+import logging
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+
+from shiftalign.engines.engine import Engine
+from shiftalign.engines.ops import Array, Compiled, Network
+from shiftalign.errors import ShiftalignError
+from shiftalign.models import cache
+from shiftalign.models.pieces import Vocabulary
+from shiftalign.models.spec import Spec, Stack
+from shiftalign.models.stored import EmbeddingTable, StoredWeights
+from shiftalign.models.transformer import Packing
+
+log = logging.getLogger(__name__)
+
+
+class Backbone:
+    def __init__(self, name: str, folder: Path, engine: Engine) -> None:
+        self.name, self.engine = name, engine
+        try:
+            self.spec = Spec.from_json((folder / "spec.json").read_text(encoding="utf-8"))
+            self._weights = StoredWeights(folder / "weights.safetensors")
+            self._tables = {path.stem: EmbeddingTable(path) for path in folder.glob("*.table")}
+            self.source_vocabulary = self.target_vocabulary = Vocabulary(
+                folder, "source", self.spec
+            )
+            if (folder / "target.spm").exists():
+                self.target_vocabulary = Vocabulary(folder, "target", self.spec)
+        except (OSError, ValueError, EOFError, SafetensorError) as error:
+            raise ShiftalignError(
+                f"the converted copy of {name} is damaged ({error}). Delete {folder} and run again"
+            ) from error
+        self._placing = {
+            name: self._weights[name]
+            for name in self._weights
+            if name.endswith((".positions", ".distance_bias"))
+        }
+
+    @classmethod
+    def load(cls, source: Any, engine: Engine) -> "Backbone":
+        """From a hub name, a folder, a transformers model, or a (model, tokenizer) tuple."""
+        try:
+            if not isinstance(source, str | os.PathLike):
+                return cls._from_memory(*_model_and_tokenizer(source), engine)
+            name = str(source)
+            return cls(name, cache.converted(name, quantized=engine.quantized), engine)
+        except OSError as error:
+            raise ShiftalignError(
+                f"cannot store the converted model: {error}. Free some space, or set "
+                "HF_ASSETS_CACHE to a folder that can be written"
+            ) from error
+
+    @classmethod
+    def _from_memory(cls, model: Any, tokenizer: Any, engine: Engine) -> "Backbone":
+        from shiftalign.models.convert import convert
+
+        name, folder = model.name_or_path or type(model).__name__, Path(tempfile.mkdtemp())
+        try:
+            convert(model, tokenizer, name, folder, quantized=engine.quantized)
+            backbone = cls(name, folder, engine)
+        except BaseException:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+        weakref.finalize(backbone, shutil.rmtree, folder, ignore_errors=True)
+        return backbone
+
+    def compile(self, network: Network) -> Compiled:
+        return self.engine.compile(network, self._weights, self.spec.half_type)
+
+    def inputs(
+        self, side: str, stack: Stack, sentences: Sequence[Sequence[int]]
+    ) -> tuple[dict[str, Array], Packing]:
+        """What `transformer.py` needs to run a batch through the 'encoder' or the 'decoder'."""
+        packing, table = Packing([len(ids) for ids in sentences]), self._tables[stack.table]
+        ids = np.fromiter(chain.from_iterable(sentences), np.int64)
+        if ids.max() >= table.n_rows:
+            raise ShiftalignError(f"the tokenizer of {self.name} has pieces that its weights lack")
+        embedded = table[ids] * np.float32(stack.embedding_scale)
+        if (positions := self._placing.get(f"{side}.positions")) is not None:
+            embedded += positions[packing.positions]
+        by_distance = self._placing.get(f"{side}.distance_bias")
+        return {
+            f"{side}.embedded": embedded,
+            f"{side}.spread": packing.spread(stack.n_heads),
+            f"{side}.gather": packing.gather(stack.n_heads),
+            f"{side}.bias": packing.self_bias(by_distance, causal=side == "decoder"),
+        }, packing
+
+    def check_finite(self, values: Array) -> None:
+        if not np.isfinite(values).all():
+            raise ShiftalignError(f"{self.name} gave values that are not finite; try --float32")
+
+
+def _model_and_tokenizer(source: Any) -> tuple[Any, Any]:
+    model, tokenizer = source if isinstance(source, tuple) and len(source) == 2 else (source, None)
+    if not hasattr(model, "config") or isinstance(tokenizer, str):
+        raise ShiftalignError(
+            "a model is a hub name, a folder, a transformers model or a (model, tokenizer) "
+            f"tuple, not {source!r:.80}"
+        )
+    if tokenizer is None:
+        from shiftalign.models.convert import load_tokenizer
+
+        tokenizer = load_tokenizer(model.name_or_path, type(model).__name__)
+    return model, tokenizer

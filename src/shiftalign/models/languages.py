@@ -1,0 +1,103 @@
+"""Match a file's languages to the directions in which a model translates."""
+
+import logging
+from collections.abc import Collection
+
+from shiftalign.errors import ShiftalignError
+from shiftalign.models.spec import ANY_LANGUAGE, Frame, Languages
+
+log = logging.getLogger(__name__)
+
+
+def base_language(code: str) -> str:
+    """'en' for en, eng, en_XX and eng_Latn. What is no language tag comes back as it is."""
+    import langcodes
+
+    try:
+        return langcodes.standardize_tag(code, macro=True).partition("-")[0]
+    except ValueError:
+        return code
+
+
+def frames(
+    languages: Languages, langs: tuple[str, str] | None, name: str, *, prefer_reverse: bool = False
+) -> dict[bool, Frame]:
+    """The model's frames for a file in `langs`, by whether they read it target first.
+
+    Where the model does not say which way it translates, `prefer_reverse` decides.
+    """
+    if langs is None:
+        sources, targets = (_named(codes) for codes in (languages.sources, languages.targets))
+        plain = languages.targets[targets[0]]
+        if len(languages.tasks) > 1 or any(f != plain for f in languages.targets.values()):
+            raise ShiftalignError(
+                f"{name} needs the file's languages, source first, as in --langs en,fr. "
+                f"It translates {describe(languages)}"
+            )
+        if not prefer_reverse:
+            log.info(
+                "%s translates %s. If the file's source is the second of these, pass --langs.",
+                name,
+                describe(languages),
+            )
+        return {prefer_reverse: _frame(languages, sources[0], targets[0])}
+
+    found: dict[bool, tuple[int, Frame]] = {}
+    for reverse, (first, second) in ((False, langs), (True, langs[::-1])):
+        source, target = _match(first, languages.sources), _match(second, languages.targets)
+        if source and target and (not languages.tasks or f"{source} {target}" in languages.tasks):
+            n_named = (source != ANY_LANGUAGE) + (target != ANY_LANGUAGE)
+            found[reverse] = n_named, _frame(languages, source, target)
+    if not found:
+        known = {*languages.sources, *languages.targets} - {ANY_LANGUAGE}
+        unknown = [code for code in langs if not _match(code, known)]
+        problem = f"does not translate between {langs[0]} and {langs[1]}"
+        if unknown:
+            problem = f"does not know the language code {' or '.join(map(repr, unknown))}"
+        raise ShiftalignError(f"{name} {problem}. It translates {describe(languages)}")
+    most_named = max(n_named for n_named, _ in found.values())
+    if not most_named:
+        return {prefer_reverse: found[prefer_reverse][1]}
+    return {reverse: frame for reverse, (n_named, frame) in found.items() if n_named == most_named}
+
+
+def describe(languages: Languages) -> str:
+    if languages.tasks:
+        return ", ".join(task.replace(" ", " to ") for task in languages.tasks)
+    sources, targets = (
+        ", ".join(_named(codes)).replace(ANY_LANGUAGE, "a language it does not name")
+        for codes in (languages.sources, languages.targets)
+    )
+    return (
+        f"between {sources}" if sources == targets and "," in sources else f"{sources} to {targets}"
+    )
+
+
+def _named(codes: Collection[str]) -> list[str]:
+    return [code for code in codes if code != ANY_LANGUAGE] or [ANY_LANGUAGE]
+
+
+def _frame(languages: Languages, source: str, target: str) -> Frame:
+    task = languages.tasks.get(f"{source} {target}", Frame())
+    return languages.sources[source] + languages.targets[target] + task
+
+
+def _match(code: str, known: Collection[str]) -> str | None:
+    """The model's own code for a language, so that 'fr' also finds 'fra_Latn' or 'fr_XX'."""
+    if code in known:
+        return code
+    base = base_language(code.replace("_", "-").partition("-")[0])
+    matches = [other for other in known if base_language(other) == base]
+    if len(code) > 3:
+        # A script or region was given: it may be dropped, but never traded for another.
+        matches = [other for other in matches if len(other) <= 3 or _same(other, code)]
+    plain = [other for other in matches if len(other) <= 3]
+    if len(matches) > 1 and len(plain) != 1:
+        raise ShiftalignError(
+            f"the language code {code!r} is ambiguous: use {' or '.join(matches)}"
+        )
+    return next(iter(plain or matches), ANY_LANGUAGE if ANY_LANGUAGE in known else None)
+
+
+def _same(first: str, second: str) -> bool:
+    return first.lower().replace("-", "_") == second.lower().replace("-", "_")

@@ -1,0 +1,59 @@
+"""A translation model set to one direction, and its attention over the source."""
+
+from collections.abc import Collection, Sequence
+from functools import partial
+from itertools import chain
+
+from shiftalign.engines.ops import Array
+from shiftalign.models.backbone import Backbone
+from shiftalign.models.spec import Frame, Stack
+from shiftalign.models.transformer import cross_attention
+
+Pieces = Sequence[Sequence[int]]
+"""A sentence's ids, word by word."""
+
+
+class Translator:
+    def __init__(self, backbone: Backbone, frame: Frame, *, reverse: bool) -> None:
+        """If `reverse`, the model reads a pair's target and writes its source."""
+        assert backbone.spec.decoder is not None
+        self.backbone, self.frame, self.reverse = backbone, frame, reverse
+        self.decoder: Stack = backbone.spec.decoder
+        self.capacity = backbone.spec.max_pieces - max(
+            len(frame.before) + len(frame.after), len(frame.decoder_start)
+        )
+
+
+class AttentionReader:
+    """Runs a translator as far as the last of some layers."""
+
+    def __init__(self, translator: Translator, layers: Collection[int]) -> None:
+        self.translator = translator
+        encoder, decoder = translator.backbone.spec.encoder, translator.decoder
+        self._run = translator.backbone.compile(
+            partial(cross_attention, encoder=encoder, decoder=decoder, wanted=frozenset(layers))
+        )
+
+    def __call__(self, pairs: Sequence[tuple[Pieces, Pieces]]) -> list[dict[int, Array]]:
+        """For each (read, written) pair, by layer: [heads, written pieces + 1, read pieces].
+
+        Row k is the step that predicts written piece k, and so row k + 1 is the step that has it
+        as input. Columns for tags, prompts and EOS are dropped, with no renormalising.
+        """
+        backbone, frame = self.translator.backbone, self.translator.frame
+        decoder = self.translator.decoder
+        read = [[*frame.before, *chain(*words), *frame.after] for words, _ in pairs]
+        written = [[*frame.decoder_start, *chain(*words)] for _, words in pairs]
+        inputs, packing = backbone.inputs("encoder", backbone.spec.encoder, read)
+        inputs |= backbone.inputs("decoder", decoder, written)[0]
+        inputs["memory.spread"] = packing.spread(decoder.n_heads)
+        inputs["memory.bias"] = packing.key_bias()
+        layers = self._run(inputs)
+        for weights in layers.values():
+            backbone.check_finite(weights)
+        found = []
+        for k, (source, target) in enumerate(zip(read, written, strict=True)):
+            rows = slice(len(frame.decoder_start) - 1, len(target))
+            columns = slice(len(frame.before), len(source) - len(frame.after))
+            found.append({int(layer): w[k, :, rows, columns].copy() for layer, w in layers.items()})
+        return found
