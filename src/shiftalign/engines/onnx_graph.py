@@ -85,7 +85,7 @@ class Graph:
         return f"{name}.weight" in self._weights
 
     def linear(self, x: Value, name: str) -> Value:
-        matrix = self._matrix(name)
+        matrix = self._matrix(f"{name}.weight")
         if f"{name}.scale" in self._weights:
             levels, step = self._quantize(x)
             zero = np.uint8(0 if x.non_negative else 128)
@@ -159,7 +159,7 @@ class Graph:
 
     def _matrix(self, name: str) -> Value:
         if name not in self.matrices:
-            matrix = self.matrices[name] = np.ascontiguousarray(self._weights[f"{name}.weight"].T)
+            matrix = self.matrices[name] = np.ascontiguousarray(self._weights[name].T)
             stub = onnx.TensorProto(
                 name=name,
                 dims=matrix.shape,

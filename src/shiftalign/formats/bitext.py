@@ -84,6 +84,7 @@ class Bitext:
             if error := self._unreadable(source) or self._unreadable(target):
                 yield Row(error=error)
                 continue
+            assert source is not None and target is not None
             if number == 1 and _LEADING_ID.match(source) and _LEADING_ID.match(target):
                 self._warn_of_ids()
             yield Row(source, target)

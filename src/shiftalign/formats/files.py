@@ -13,7 +13,7 @@ from typing import IO, Any
 
 from shiftalign.errors import ShiftalignError
 
-_COMPRESSION: dict[str, Callable[[IO[bytes], str], Any]] = {
+_COMPRESSION: dict[str, Callable[..., Any]] = {
     # No name or time in the header, so that the same links give the same bytes.
     ".gz": lambda file, mode: gzip.GzipFile("", mode, fileobj=file, mtime=0),
     ".bz2": bz2.BZ2File,

@@ -1,0 +1,3 @@
+from shiftalign.cli.main import main
+
+main(prog_name="shiftalign")

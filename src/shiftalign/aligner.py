@@ -1,0 +1,124 @@
+"""The public object: aligns one pair, a batch or a stream."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, TypeAlias
+
+from shiftalign.engines.engine import Engine
+from shiftalign.errors import ShiftalignError
+from shiftalign.links.alignment import Alignment
+from shiftalign.pipeline import WINDOW_PAIRS, align_window, windows
+from shiftalign.settings import Settings, parse_langs, parse_layer
+from shiftalign.setup.recipe import Recipe
+from shiftalign.text.words import Sentence
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+log = logging.getLogger(__name__)
+
+Model: TypeAlias = (
+    "str | os.PathLike[str] | PreTrainedModel | tuple[PreTrainedModel, PreTrainedTokenizerBase]"
+)
+
+
+class Aligner:
+    """Loads a model once, then aligns sentences with their translations.
+
+    A sentence is a string, which is split on ASCII space and tab, or a list of words, which are
+    kept whole. No call changes what a later one gives, and threads may share an aligner.
+
+    The arguments are the flags of `shiftalign align`; None leaves a choice to the model.
+
+    Args:
+        model: A hub name, a folder, a loaded transformers model, or a (model, tokenizer) tuple.
+            A list of an encoder and a translation model fuses them. The default is LaBSE.
+        reverse_model: A translation model for the other direction.
+        langs: The pairs' languages, source first: "en,fr" or ("en", "fr").
+        method: "shift-att" or "naive-att" for a translation model, "similarity" for an encoder.
+        layer: A layer from 1, a (forward, reverse) tuple, "all" or "auto".
+        heads: Such as "2.8,3.7", each LAYER.HEAD from 1; "FORWARD/REVERSE" for two lists.
+        decoder: "learned", "hmm" or "argmax".
+        symmetrize: The rule by which argmax merges two directions.
+        threshold: Keep links whose probability is above this.
+        final_punctuation: Whether attention methods tie a closing mark to a closing mark.
+        fast: Run fewer of the default encoder's layers.
+        device: "cpu", "cuda", "cuda:1", "mps". The default is a GPU if there is one.
+        float32: Compute in float32, in place of int8 on a CPU or half precision on a GPU.
+        threads: How many batches run at once. The default is one a core.
+
+    Raises:
+        ShiftalignError: If a setting is wrong, or a model cannot be loaded.
+    """
+
+    def __init__(
+        self,
+        model: "Model | list[Model] | None" = None,
+        *,
+        reverse_model: "Model | None" = None,
+        langs: str | tuple[str, str] | None = None,
+        method: str | None = None,
+        layer: int | tuple[int, int] | str | None = None,
+        heads: str | None = None,
+        decoder: str | None = None,
+        symmetrize: str | None = None,
+        threshold: float | None = None,
+        final_punctuation: bool = True,
+        fast: bool = False,
+        device: str | None = None,
+        float32: bool = False,
+        threads: int | None = None,
+    ) -> None:
+        settings = Settings(
+            langs=parse_langs(langs),
+            method=method,
+            layer=parse_layer(layer),
+            heads=heads,
+            decoder=decoder,
+            symmetrize=symmetrize,
+            threshold=threshold,
+            final_punctuation=final_punctuation,
+            fast=fast,
+        )
+        self._engine = Engine.choose(device, float32, threads)
+        models = model if isinstance(model, list) else [] if model is None else [model]
+        self._recipe = Recipe(models, reverse_model, settings, self._engine)
+        log.info("Aligning with %s, on %s.", self._recipe, self._engine)
+
+    def align(self, source: Sentence, target: Sentence) -> Alignment:
+        """A pair that cannot be aligned, such as one with an empty side, has `error` set."""
+        return self.align_batch([(source, target)])[0]
+
+    def align_batch(
+        self,
+        pairs: Iterable[Sequence[Sentence]],
+        *,
+        progress: Callable[[int], object] | None = None,
+    ) -> list[Alignment]:
+        """One result for each (source, target), in order. `progress` is told how many are done."""
+        results = []
+        for window in self._align_windows(pairs, WINDOW_PAIRS):
+            results += window
+            if progress:
+                progress(len(results))
+        return results
+
+    def align_stream(
+        self, pairs: Iterable[Sequence[Sentence]], *, window: int = WINDOW_PAIRS
+    ) -> Iterator[Alignment]:
+        """As `align_batch`, in flat memory. Reads at most `window` pairs ahead of its results."""
+        if window < 1:
+            raise ShiftalignError(f"window must be at least 1, not {window}")
+        return (result for results in self._align_windows(pairs, window) for result in results)
+
+    def _align_windows(
+        self, pairs: Iterable[Sequence[Sentence]], size: int
+    ) -> Iterator[list[Alignment]]:
+        method = None
+        for window in windows(pairs, size):
+            method = method or self._recipe.method(window)
+            yield align_window(window, method, self._recipe.decoder, self._engine)
+
+    def __repr__(self) -> str:
+        return f"<Aligner: {self._recipe}, on {self._engine}>"

@@ -1,0 +1,1 @@
+"""Choosing layers and heads without gold links."""

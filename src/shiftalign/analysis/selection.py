@@ -1,0 +1,90 @@
+"""Choose a translation model's layers or heads from a sample of pairs, with no gold links."""
+
+from collections.abc import Callable, Sequence
+from itertools import product
+
+import numpy as np
+
+from shiftalign.decoding.argmax import choose
+from shiftalign.decoding.hmm import Hmm
+from shiftalign.engines.ops import Array
+from shiftalign.links.aer import agreement
+from shiftalign.methods.attention import Attended, Extraction
+from shiftalign.methods.heads import Heads, Layers
+from shiftalign.methods.scores import pool_max
+from shiftalign.text.words import Pair, Words
+
+_N_LEADERS = 3
+_MAX_HEADS = 6
+_CLOSE_ENOUGH = 0.8  # Of the best head's agreement with the leaders.
+
+
+def select_heads(
+    pairs: Sequence[Pair],
+    attend: Callable[[Sequence[Pair]], list[Attended]],
+    extraction: Extraction,
+) -> Heads:
+    """Needs one direction only. `attend` gives every layer's attention.
+
+    A head that aligns picks word pairs that are the best of both their row and their column.
+    So does a head that only walks along the diagonal, but its picks do not follow the words when
+    the source's halves are swapped. The heads with most picks that do follow are the leaders.
+    All heads are then ranked by agreement with the leaders' links, and only close ones are kept.
+    """
+    swapped = [Pair(_swap_halves(source), target) for source, target in pairs]
+    moved = [_mutual_best(attended, extraction.shifted) for attended in attend(swapped)]
+    sample = attend(pairs)
+    picks = [_mutual_best(attended, extraction.shifted) for attended in sample]
+    n_followed = sum(
+        (np.roll(before, -(before.shape[1] // 2), axis=1) & after).sum((1, 2))
+        for before, after in zip(picks, moved, strict=True)
+    )
+    heads = [
+        (layer, head + 1)
+        for layer, weights in sorted(sample[0].attention.items())
+        for head in range(len(weights))
+    ]
+    leaders = Heads(tuple(heads[k] for k in np.argsort(-n_followed, kind="stable")[:_N_LEADERS]))
+    consensus = Hmm()([attended.scores(leaders, extraction) for attended in sample])
+    n_shared, n_links = np.zeros(len(heads)), np.ones(len(heads))
+    for mutual, links in zip(picks, consensus, strict=True):
+        n_shared += mutual[:, [i for i, _ in links], [j for _, j in links]].sum(1)
+        n_links += mutual.sum((1, 2)) + len(links)
+    agreed = n_shared / n_links
+    best = np.argsort(-agreed, kind="stable")[:_MAX_HEADS]
+    return Heads(tuple(sorted(heads[k] for k in best if agreed[k] >= _CLOSE_ENOUGH * agreed.max())))
+
+
+def _swap_halves(words: Words) -> Words:
+    return words[len(words) // 2 :] + words[: len(words) // 2]
+
+
+def _mutual_best(attended: Attended, shifted: bool) -> Array:
+    """[heads of all layers, source words, target words]"""
+    steps = np.concatenate([weights for _, weights in sorted(attended.attention.items())])
+    rows = steps[:, 1:] if shifted else steps[:, :-1]
+    words = pool_max(rows, attended.written_starts, attended.read_starts)
+    _, n_written, n_read = words.shape
+    mutual = (words.argmax(2)[:, :, None] == np.arange(n_read)) & (
+        words.argmax(1)[:, None, :] == np.arange(n_written)[:, None]
+    )
+    return mutual if attended.reverse else mutual.transpose(0, 2, 1)
+
+
+def layer_agreement(
+    forward: Sequence[Attended], reverse: Sequence[Attended], extraction: Extraction
+) -> dict[tuple[int, int], float]:
+    """The paper's criterion (section 3.1), for each forward layer and reverse layer.
+
+    It is 100 minus the AER of one direction's word links against the other's, over the sample.
+    """
+    ahead, back = (
+        {
+            layer: [
+                choose(a.grid(Layers((layer,)), extraction), a.direction).keys() for a in sample
+            ]
+            for layer in sorted(sample[0].attention)
+        }
+        for sample in (forward, reverse)
+    )
+    return {(a, b): agreement(ahead[a], back[b]) for a, b in product(ahead, back)}

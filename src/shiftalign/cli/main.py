@@ -1,0 +1,30 @@
+"""The `shiftalign` command."""
+
+import click
+
+from shiftalign.cli.align import align
+from shiftalign.cli.reporting import log_to_stderr
+from shiftalign.cli.score import score
+from shiftalign.cli.symmetrize import symmetrize
+from shiftalign.cli.tune import tune
+from shiftalign.errors import ShiftalignError
+from shiftalign.version import __version__
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            with log_to_stderr():
+                return super().invoke(ctx)
+        except ShiftalignError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(
+    cls=_Group,
+    commands=[align, score, symmetrize, tune],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="shiftalign")
+def main() -> None:
+    """Find which words of a sentence and its translation correspond."""

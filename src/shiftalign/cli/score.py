@@ -1,0 +1,89 @@
+"""`shiftalign score`"""
+
+import hashlib
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from shiftalign.cli import options
+from shiftalign.errors import ShiftalignError
+from shiftalign.formats.links import LinkFile, side_by_side
+from shiftalign.links import aer
+from shiftalign.links.conventions import mismatch
+from shiftalign.version import __version__
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@click.argument("links_path", metavar="LINKS")
+@click.argument("gold_path", metavar="GOLD")
+@click.option(
+    "--links-base", type=click.IntRange(0, 1), default=0, help="What Pharaoh LINKS count from. [0]"
+)
+@options.gold_base
+@click.option("--swap", is_flag=True, help="LINKS name the two languages in the other order.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def score(
+    links_path: str, gold_path: str, links_base: int, gold_base: int, swap: bool, as_json: bool
+) -> None:
+    """Score links against gold: AER, precision, recall and F1, in percent.
+
+    Each file may be Pharaoh (0-1 sure, 0p1 possible), NAACL, GIZA A3 or JSONL.
+    """
+    links_file = LinkFile(links_path, base=links_base, swap=swap)
+    gold_file = LinkFile(gold_path, base=gold_base)
+    pairs = list(side_by_side(links_file, gold_file))
+    links, gold = [found.possible for found, _ in pairs], [right for _, right in pairs]
+    if not any(right.sure for right in gold):
+        raise ShiftalignError(f"{gold_file.name} has no sure links to score against")
+
+    off = mismatch(links, [right.possible for right in gold])
+    if off.first_from_one or off.second_from_one:
+        name, flag = (links_file.name, "links") if off.first_from_one else (gold_file.name, "gold")
+        log.warning(
+            "the files seem to differ in base: %s seems to count from 1. Try --%s-base 1",
+            name,
+            flag,
+        )
+    if off.swapped:
+        log.warning(
+            "the files seem to differ in direction: they agree better with source and target "
+            "swapped. Try %s",
+            "without --swap" if swap else "--swap",
+        )
+
+    counts = list(map(aer.count, links, gold))
+    quality, (low, high) = aer.quality(counts), aer.aer_interval(counts)
+    fields = {
+        "gold": Path(gold_file.name).name,
+        "hash": _digest(gold),
+        "pairs": len(gold),
+        "gold-base": gold_base,
+        "links-base": links_base,
+        "swap": "yes" if swap else "no",
+        "resamples": aer.N_RESAMPLES,
+        "seed": aer.SEED,
+        "version": __version__,
+    }
+    signature = "|".join(f"{key}:{value}" for key, value in fields.items())
+    if as_json:
+        record = {key: round(value, 4) for key, value in asdict(quality).items()}
+        record |= {"aer_interval": [round(low, 4), round(high, 4)], "signature": signature}
+        click.echo(json.dumps(record))
+    else:
+        click.echo(
+            f"AER {quality.aer:.1f} (95% interval {low:.1f} to {high:.1f})  "
+            f"precision {quality.precision:.1f}  recall {quality.recall:.1f}  F1 {quality.f1:.1f}"
+            f"\n{signature}"
+        )
+
+
+def _digest(gold: Sequence[aer.Gold]) -> str:
+    """Of the links and not the bytes, so the same gold in any format has the same hash."""
+    canonical = json.dumps([[sorted(right.sure), sorted(right.possible)] for right in gold])
+    return hashlib.sha256(canonical.encode()).hexdigest()[:8]

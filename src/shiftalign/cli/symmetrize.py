@@ -1,0 +1,51 @@
+"""`shiftalign symmetrize`"""
+
+import logging
+from itertools import chain, islice
+
+import click
+
+from shiftalign.formats.files import open_output
+from shiftalign.formats.links import LinkFile, side_by_side
+from shiftalign.links import symmetrize as rules
+from shiftalign.links.alignment import pharaoh
+from shiftalign.links.conventions import N_SAMPLE_PAIRS, mismatch
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@click.argument("forward_path", metavar="FORWARD")
+@click.argument("reverse_path", metavar="REVERSE")
+@click.option(
+    "--rule",
+    type=click.Choice(rules.RULES),
+    default="grow-diag-strict",
+    metavar="RULE",
+    help=f"One of {', '.join(rules.RULES)}. [grow-diag-strict]",
+)
+@click.option("--swap", is_flag=True, help="REVERSE is target first.")
+@click.option("-o", "--output", default="-", metavar="OUT", help="[standard output]")
+def symmetrize(forward_path: str, reverse_path: str, rule: str, swap: bool, output: str) -> None:
+    """Merge the links of two directions into one set.
+
+    In FORWARD each target word chose a source word; in REVERSE, the other way round. Both are
+    read as source first, except that a REVERSE in GIZA's A3 format is always target first.
+    """
+    forward_file, reverse_file = LinkFile(forward_path), LinkFile(reverse_path, swap=swap)
+    reverse_file.swap |= reverse_file.format == "a3"
+    pairs = ((f.possible, r.possible) for f, r in side_by_side(forward_file, reverse_file))
+    sample = list(islice(pairs, N_SAMPLE_PAIRS))
+    off = mismatch([f for f, _ in sample], [r for _, r in sample])
+    if off.first_from_one or off.second_from_one:
+        name = forward_file.name if off.first_from_one else reverse_file.name
+        log.warning("the files seem to differ in base: only %s seems to count from 1", name)
+    if off.swapped:
+        log.warning(
+            "the files seem to differ in direction: they agree better with source and target "
+            "swapped in one. If %s is target first, pass --swap",
+            reverse_file.name,
+        )
+    with open_output(output, [forward_path, reverse_path]) as file:
+        for forward, reverse in chain(sample, pairs):
+            file.write(pharaoh(rules.symmetrize(forward, reverse, rule)) + "\n")

@@ -1,0 +1,1 @@
+"""Score matrices to links."""

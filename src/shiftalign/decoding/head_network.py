@@ -1,0 +1,103 @@
+"""The link head: a small network over the grid of word pairs, giving each cell a logit.
+
+Each block lets a cell hear from its eight neighbours, from the best of its row and column, and
+from the cells of the words that its own two words lean on. Those are found by remixing the
+encoder's attention, and are how an article or a particle follows its noun.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import count, takewhile
+
+from shiftalign.engines.ops import Ops, Tensor
+
+N_RELATIONS = 4
+"""Ways in which one word leans on another. Each carries its own share of the channels."""
+
+_EPS = 1e-5
+
+
+@dataclass(frozen=True)
+class _Side:
+    cells: Tensor
+    words: Tensor
+    """[batch, words, width]"""
+    relations: Tensor | None
+    """[batch, relations, words, words]"""
+
+
+def symmetric(ops: Ops, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """[batch, n, m, 1]. The grid is read from both sides, so swapping them changes nothing."""
+    source, target = _side(ops, inputs, "source"), _side(ops, inputs, "target")
+    ahead = _grid(ops, inputs, source, target, flipped=False)
+    return {"logits": (ahead + _grid(ops, inputs, target, source, flipped=True)) * 0.5}
+
+
+def one_way(ops: Ops, inputs: Mapping[str, Tensor], *, flipped: bool) -> Tensor:
+    """Half of `symmetric`, which is all that a training step needs."""
+    sides = [_side(ops, inputs, "source"), _side(ops, inputs, "target")]
+    rows, columns = sides[::-1] if flipped else sides
+    return _grid(ops, inputs, rows, columns, flipped=flipped)
+
+
+def _side(ops: Ops, inputs: Mapping[str, Tensor], side: str) -> _Side:
+    words = ops.linear(inputs[f"{side}.facts"], "words.facts")
+    if ops.has("words.vectors"):
+        words = words + ops.linear(inputs[f"{side}.vectors"], "words.vectors")
+    words = ops.activate(words, "gelu")
+    relations = None
+    if ops.has("relations.to"):
+        attention = inputs[f"{side}.attention"]
+        logits = (
+            ops.linear(attention, "relations.to")
+            + _swap(ops.linear(attention, "relations.from"))
+            + ops.linear(words, "relations.word").unsqueeze(1)
+        )
+        relations = (logits.permute(0, 3, 1, 2) + inputs[f"{side}.bias"]).softmax(-1)
+    return _Side(inputs[f"cells.{side}"], words, relations)
+
+
+def _grid(
+    ops: Ops, inputs: Mapping[str, Tensor], rows: _Side, columns: _Side, *, flipped: bool
+) -> Tensor:
+    def turn(cells: Tensor) -> Tensor:
+        return _swap(cells) if flipped else cells
+
+    present, bias = turn(inputs["cells.present"]), turn(inputs["cells.bias"])
+    state = turn(
+        ops.linear(inputs["cells.shared"], "cells.shared")
+        + ops.linear(rows.cells, "cells.row")
+        + ops.linear(columns.cells, "cells.column")
+    )
+    row, column = rows.words.unsqueeze(2), columns.words.unsqueeze(1)
+    state = state + ops.linear(row, "words.row") + ops.linear(column, "words.column")
+    state = state + ops.linear(row, "words.row_match") * ops.linear(column, "words.column_match")
+
+    for name in takewhile(lambda name: ops.has(f"{name}.norm"), (f"block{k}" for k in count(1))):
+        x = ops.layer_norm(state, f"{name}.norm", _EPS) * present
+        positive = ops.activate(x, "relu")  # So that padding, being zero, never wins a maximum.
+        rivalry = ops.linear(x, f"{name}.rivalry") * 3.0 + bias
+        change = (
+            ops.conv(x, f"{name}.neighbours")
+            + ops.linear(positive.amax(2, True), f"{name}.row_best")
+            + ops.linear(positive.amax(1, True), f"{name}.column_best")
+            + ops.linear(rivalry.softmax(2) * 2.0, f"{name}.row_share")
+            + ops.linear(rivalry.softmax(1) * 2.0, f"{name}.column_share")
+        )
+        if rows.relations is not None:
+            change = change + ops.linear(_follow(rows.relations, x), f"{name}.row_related")
+            across = _swap(_follow(columns.relations, _swap(x)))
+            change = change + ops.linear(across, f"{name}.column_related")
+        state = state + ops.linear(ops.activate(change, "gelu"), f"{name}.out")
+    return turn(ops.linear(ops.layer_norm(state, "final_norm", _EPS), "logit"))
+
+
+def _follow(relations: Tensor, x: Tensor) -> Tensor:
+    """Mix the rows of [batch, n, m, width], each share of the channels by its own relation."""
+    shares = x.unflatten(3, (N_RELATIONS, -1)).permute(0, 3, 1, 2, 4)
+    mixed = (relations @ shares.flatten(3)).reshape_as(shares)
+    return mixed.permute(0, 2, 3, 1, 4).flatten(3)
+
+
+def _swap(cells: Tensor) -> Tensor:
+    return cells.permute(0, 2, 1, 3)

@@ -1,0 +1,107 @@
+"""Shift-Att and Naive-Att (Chen et al. 2020, sections 2.2 and 3.1).
+
+Naive-Att reads a target piece's attention at the step that predicts it. Shift-Att reads it one
+step later, when the piece is the decoder's input and so can tell the attention what to look for.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from shiftalign.engines.ops import Array
+from shiftalign.methods.heads import Choice
+from shiftalign.methods.scores import Direction, Grid, Scorer, Scores, word_starts
+from shiftalign.models.pieces import Vocabulary
+from shiftalign.models.translator import AttentionReader, Translator
+from shiftalign.text.words import Pair, is_punctuation
+
+_SHARPNESS = 2.0  # Attention is flatter than the HMM's emissions should be.
+
+
+@dataclass(frozen=True)
+class Extraction:
+    shifted: bool = True
+    final_punctuation: bool = True
+
+
+@dataclass(frozen=True)
+class Attended:
+    """One pair as one translation model saw it: `read` is the side that it translated from."""
+
+    pair: Pair
+    reverse: bool
+    attention: dict[int, Array]
+    read_starts: Array
+    written_starts: Array
+
+    @property
+    def direction(self) -> Direction:
+        return "reverse" if self.reverse else "forward"
+
+    def grid(self, choice: Choice, extraction: Extraction) -> Grid:
+        steps = choice.log_scores(self.attention)
+        values = (steps[1:] if extraction.shifted else steps[:-1]).T  # [read, written]
+        if extraction.final_punctuation:
+            self._tie_final_marks(values)
+        grid = Grid(values, self.read_starts, self.written_starts)
+        return grid.transposed() if self.reverse else grid
+
+    def _tie_final_marks(self, values: Array) -> None:
+        """A closing mark soaks up attention, so only the other side's closing mark may take it.
+
+        The authors' code has this rule, though the paper does not mention it.
+        """
+        read, written = self.pair[::-1] if self.reverse else self.pair
+        if is_punctuation(read[-1]):
+            values[self.read_starts[-1] :] = -np.inf
+            if is_punctuation(written[-1]):
+                values[:, self.written_starts[-1] :] = -np.inf
+                values[self.read_starts[-1] :, self.written_starts[-1] :] = 0
+
+    def scores(self, choice: Choice, extraction: Extraction) -> Scores:
+        return _merge(self.pair, {self.direction: self.grid(choice, extraction)})
+
+
+def attend(reader: AttentionReader, pairs: Sequence[Pair]) -> list[Attended]:
+    backbone, reverse = reader.translator.backbone, reader.translator.reverse
+    pieces = [
+        (
+            [backbone.source_vocabulary.ids(word) for word in read],
+            [backbone.target_vocabulary.ids(word) for word in written],
+        )
+        for read, written in (pair[::-1] if reverse else pair for pair in pairs)
+    ]
+    return [
+        Attended(pair, reverse, attention, word_starts(read), word_starts(written))
+        for pair, attention, (read, written) in zip(pairs, reader(pieces), pieces, strict=True)
+    ]
+
+
+def vocabularies_of(translator: Translator) -> tuple[Vocabulary, Vocabulary]:
+    read, written = translator.backbone.source_vocabulary, translator.backbone.target_vocabulary
+    return (written, read) if translator.reverse else (read, written)
+
+
+class Attention:
+    def __init__(self, choices: dict[Translator, Choice], extraction: Extraction) -> None:
+        """`choices` has one direction or both."""
+        self._readers = [(AttentionReader(t, c.layers), c) for t, c in choices.items()]
+        self._extraction = extraction
+        self.vocabularies = [vocabularies_of(translator) for translator in choices]
+        self.capacity = min(translator.capacity for translator in choices)
+
+    def scorer(self, window: Sequence[Pair]) -> Scorer:
+        return self._score
+
+    def _score(self, pairs: Sequence[Pair]) -> list[Scores]:
+        grids: list[dict[Direction, Grid]] = [{} for _ in pairs]
+        for reader, choice in self._readers:
+            for found, attended in zip(grids, attend(reader, pairs), strict=True):
+                found[attended.direction] = attended.grid(choice, self._extraction)
+        return list(map(_merge, pairs, grids))
+
+
+def _merge(pair: Pair, grids: dict[Direction, Grid]) -> Scores:
+    words = np.mean([grid.by_words() for grid in grids.values()], axis=0)
+    return Scores(pair, grids, _SHARPNESS * words)

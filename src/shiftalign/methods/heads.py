@@ -1,0 +1,68 @@
+"""Which of a translation model's attention is read: whole layers, or single heads."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from shiftalign.engines.ops import Array
+from shiftalign.errors import ShiftalignError
+from shiftalign.models.spec import Stack
+
+Head = tuple[int, int]
+"""A layer and a head in it, both from 1."""
+
+_HEAD = re.compile(r"\s*(\d{1,4})\.(\d{1,4})\s*")
+_VETO_FLOOR = 3e-4  # Limits how far one head can rule a link out.
+
+
+@dataclass(frozen=True)
+class Layers:
+    """The mean of all heads' weights in these layers, as in the paper."""
+
+    layers: tuple[int, ...]
+
+    def log_scores(self, attention: dict[int, Array]) -> Array:
+        mean = np.mean([attention[layer].mean(0) for layer in self.layers], axis=0)
+        return np.log(mean + 1e-30)
+
+    def check(self, stack: Stack, name: str) -> None:
+        for layer in self.layers:
+            if not 1 <= layer <= stack.n_layers:
+                raise ShiftalignError(f"{name} has layers 1 to {stack.n_layers}, not {layer}")
+
+
+@dataclass(frozen=True)
+class Heads:
+    """The geometric mean of these heads' weights, which favours links that all of them see."""
+
+    heads: tuple[Head, ...]
+
+    @classmethod
+    def parse(cls, text: str) -> "Heads":
+        matches = [_HEAD.fullmatch(item) for item in text.split(",")]
+        if not all(matches):
+            raise ShiftalignError(
+                f"--heads takes a list of LAYER.HEAD, both from 1, such as 2.8,3.7; not {text!r}"
+            )
+        return cls(tuple(sorted({(int(match[1]), int(match[2])) for match in matches if match})))
+
+    @property
+    def layers(self) -> tuple[int, ...]:
+        return tuple(sorted({layer for layer, _ in self.heads}))
+
+    def log_scores(self, attention: dict[int, Array]) -> Array:
+        weights = np.stack([attention[layer][head - 1] for layer, head in self.heads])
+        return np.log(weights + _VETO_FLOOR).mean(0)
+
+    def check(self, stack: Stack, name: str) -> None:
+        Layers(self.layers).check(stack, name)
+        for _, head in self.heads:
+            if not 1 <= head <= stack.n_heads:
+                raise ShiftalignError(f"{name} has heads 1 to {stack.n_heads}, not {head}")
+
+    def __str__(self) -> str:
+        return ",".join(f"{layer}.{head}" for layer, head in self.heads)
+
+
+Choice = Layers | Heads
