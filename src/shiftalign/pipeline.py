@@ -17,6 +17,7 @@ Result = TypeVar("Result")
 
 WINDOW_PAIRS = 512
 _WINDOW_WORDS = 24_000
+_SPAN_PIECES = 256  # Models align this many better than the 512 that they can take.
 _MANY_UNKNOWN = 0.3  # Of a side's words.
 
 
@@ -62,18 +63,21 @@ def plan(pair: Pair, vocabularies: Sequence[tuple[Vocabulary, Vocabulary]], capa
         if not any(side_sizes):
             return Plan(pair, error=f"the {side} has only characters that the model cannot see")
         if looks_unsegmented(words, pair[1 - k]):
-            warnings.append(f"the {side} is a single word; it seems not to be split into words")
+            warnings.append(
+                f"the {side} is a single word; it seems not to be split by plain spaces"
+            )
         if n_unknown >= _MANY_UNKNOWN * len(words):
             share = n_unknown / len(words)
             warnings.append(f"{share:.0%} of the {side}'s words are unknown to the model")
         sizes.append(side_sizes)
     if (longest := max(map(sum, sizes))) > capacity:
-        if max(map(max, sizes)) > capacity // 3:
-            return Plan(pair, error=f"too long: one word has {max(map(max, sizes)):,} pieces")
         warnings.append(
             f"a side has {longest:,} pieces and the model takes {capacity}, so the pair was "
             "aligned in overlapping windows; links far from the diagonal are missed"
         )
+        capacity = min(capacity, _SPAN_PIECES)
+        if (widest := max(map(max, sizes))) > capacity // 3:
+            return Plan(pair, error=f"too long: one word has {widest:,} pieces")
     return Plan(pair, cut(sizes[0], sizes[1], capacity), warnings=tuple(warnings))
 
 

@@ -74,7 +74,7 @@ def _mutual_best(attended: Attended, shifted: bool) -> Array:
 def layer_agreement(
     forward: Sequence[Attended], reverse: Sequence[Attended], extraction: Extraction
 ) -> dict[tuple[int, int], float]:
-    """The paper's criterion (section 3.1), for each forward layer and reverse layer.
+    """The paper's criterion, for each forward layer and reverse layer.
 
     It is 100 minus the AER of one direction's word links against the other's, over the sample.
     """

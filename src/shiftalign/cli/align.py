@@ -100,7 +100,8 @@ def align(
             for number, result in enumerate(_results(aligner, rows, line_buffered), 1):
                 report.check(number, result)
                 file.write(FORMATS[format_name](result) + "\n")
-                file.flush()
+                if output == "-" or line_buffered:
+                    file.flush()
                 show(number, total)
     report.close()
 

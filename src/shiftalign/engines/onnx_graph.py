@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import onnx
-from onnx import helper, numpy_helper
 
+from shiftalign.engines import onnx_format
 from shiftalign.engines.ops import Array, Weights
 
 _CONTRIB = "com.microsoft"
@@ -67,8 +66,8 @@ class Graph:
 
     def __init__(self, weights: Weights) -> None:
         self._weights = weights
-        self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[onnx.TensorProto] = []
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
         self._quantized: dict[Value, tuple[Value, Value]] = {}
         self.matrices: dict[str, Array] = {}
         """Kept out of the graph, which may not pass 2 GB, for the runtime to take directly."""
@@ -76,9 +75,7 @@ class Graph:
     def node(self, kind: str, *inputs: Any, domain: str = "", **attributes: Any) -> Value:
         names = [x.name if isinstance(x, Value) else self._constant(x) for x in inputs]
         output = f"{kind}_{len(self._nodes)}"
-        self._nodes.append(
-            helper.make_node(kind, names, [output], output, None, domain, **attributes)
-        )
+        self._nodes.append(onnx_format.node(kind, names, output, domain, attributes))
         return Value(self, output, non_negative=kind == "Relu")
 
     def has(self, name: str) -> bool:
@@ -117,17 +114,11 @@ class Graph:
 
     def serialize(self, inputs: Mapping[str, Array], outputs: Mapping[str, Value]) -> bytes:
         """Inputs of any size are allowed; the given ones show only type and rank."""
-        declared = [
-            helper.make_tensor_value_info(
-                name, helper.np_dtype_to_tensor_dtype(x.dtype), [None] * x.ndim
-            )
-            for name, x in inputs.items()
+        named = [
+            onnx_format.node("Identity", [y.name], name, "", {}) for name, y in outputs.items()
         ]
-        names = [helper.make_node("Identity", [y.name], [name]) for name, y in outputs.items()]
-        results = [helper.make_empty_tensor_value_info(name) for name in outputs]
-        graph = helper.make_graph(self._nodes + names, "net", declared, results, self._constants)
-        opsets = [helper.make_opsetid("", 18), helper.make_opsetid(_CONTRIB, 1)]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
+        opsets = {"": 18, _CONTRIB: 1}
+        return onnx_format.model(self._nodes + named, self._constants, inputs, outputs, opsets)
 
     def _quantize(self, x: Value) -> tuple[Value, Value]:
         """Each row of [tokens, width] as bytes, and the row's step.
@@ -154,20 +145,13 @@ class Graph:
     def _constant(self, value: Array | np.generic | float) -> str:
         name = f"constant_{len(self._constants)}"
         array = np.asarray(value, np.float32 if isinstance(value, float) else None)
-        self._constants.append(numpy_helper.from_array(array, name))
+        self._constants.append(onnx_format.tensor(name, array))
         return name
 
     def _matrix(self, name: str) -> Value:
         if name not in self.matrices:
-            matrix = self.matrices[name] = np.ascontiguousarray(self._weights[name].T)
-            stub = onnx.TensorProto(
-                name=name,
-                dims=matrix.shape,
-                data_type=helper.np_dtype_to_tensor_dtype(matrix.dtype),
-                data_location=onnx.TensorProto.EXTERNAL,
-            )
-            stub.external_data.add(key="location", value="memory")
-            self._constants.append(stub)
+            self.matrices[name] = np.ascontiguousarray(self._weights[name].T)
+            self._constants.append(onnx_format.tensor(name, self.matrices[name], external=True))
         return Value(self, name)
 
 

@@ -16,8 +16,9 @@ log = logging.getLogger(__name__)
 
 _BARS = "|||"
 _LEADING_ID = re.compile(r"\d+\t|<s snum=\d+>")
-# A spreadsheet wraps a cell that holds a quotation mark, and doubles the mark.
-_QUOTED_CELL = re.compile(r'"([^"]*(?:""[^"]*)+)"')
+# A spreadsheet wraps some cells in quotation marks, and doubles those inside. An opening mark
+# with a space after it is a word of tokenised text.
+_QUOTED_CELL = re.compile(r'"(?! )([^"]*(?:""[^"]*)*)"')
 
 
 class Row(NamedTuple):

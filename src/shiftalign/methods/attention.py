@@ -1,4 +1,4 @@
-"""Shift-Att and Naive-Att (Chen et al. 2020, sections 2.2 and 3.1).
+"""Shift-Att and Naive-Att (Chen et al. 2020).
 
 Naive-Att reads a target piece's attention at the step that predicts it. Shift-Att reads it one
 step later, when the piece is the decoder's input and so can tell the attention what to look for.

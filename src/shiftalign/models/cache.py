@@ -13,7 +13,10 @@ log = logging.getLogger(__name__)
 LAYOUT = 1
 """Raise this when `convert.py` writes anything differently."""
 
-_MODEL_FILES = {".json", ".safetensors", ".bin", ".model", ".spm", ".txt"}
+_MODEL_FILE = re.compile(
+    r".*(config|token|vocab|index).*\.json|.*\.(safetensors|model|spm)|pytorch_model.*\.bin"
+    r"|vocab\.txt|merges\.txt"
+)
 
 
 def converted(name: str, *, quantized: bool) -> Path:
@@ -53,7 +56,7 @@ def converted(name: str, *, quantized: bool) -> Path:
 
 
 def model_files(folder: Path) -> list[Path]:
-    return sorted(p for p in folder.iterdir() if p.suffix in _MODEL_FILES and p.is_file())
+    return sorted(p for p in folder.iterdir() if _MODEL_FILE.fullmatch(p.name) and p.is_file())
 
 
 def _stamps(folder: Path) -> list[tuple[str, int, int]]:

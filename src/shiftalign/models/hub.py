@@ -2,6 +2,7 @@
 
 import json
 import logging
+from itertools import islice
 from pathlib import Path
 
 import huggingface_hub
@@ -11,7 +12,7 @@ from shiftalign.errors import ShiftalignError
 
 log = logging.getLogger(__name__)
 
-_TOKENIZER_SETTINGS = ["tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"]
+_EXTRAS = ["special_tokens_map.json", "added_tokens.json", "generation_config.json"]
 # Needed only where there is no tokenizer.json, which Marian and M2M100 never use.
 _VOCABULARIES = {
     "bert": ["vocab.txt"],
@@ -35,7 +36,7 @@ def download_config(name: str) -> Path:
         return Path(huggingface_hub.hf_hub_download(name, "config.json")).parent
     except errors.HFValidationError as error:
         raise ShiftalignError(f"there is no model folder {name}") from error
-    except (OSError, errors.EntryNotFoundError) as error:
+    except Exception as error:  # Whatever the hub's HTTP client of the day raises.
         raise ShiftalignError(
             f"{name} is not a folder, and could not be fetched from the Hugging Face hub. Check "
             "the name and the network. A private model needs HF_TOKEN"
@@ -43,42 +44,63 @@ def download_config(name: str) -> Path:
 
 
 def download_rest(name: str, folder: Path, model_type: str) -> None:
-    """Fetch the tokenizer and the weights, unless `folder` has them."""
-    _fetch(name, folder, "tokenizer.json")
-    vocabularies = _VOCABULARIES.get(model_type, ["sentencepiece.bpe.model"])
-    if (folder / "tokenizer.json").exists() and model_type not in ("marian", "m2m_100"):
-        vocabularies = []
-    for file in [*vocabularies, *_TOKENIZER_SETTINGS, "generation_config.json"]:
+    """Fetch the tokenizer and then the weights, unless `folder` has them."""
+    held = [file for file in _WEIGHTS if (folder / file).exists()]
+    try:
+        # Never done without: transformers would fall back on defaults, such as lowercasing.
+        _fetch(name, folder, "tokenizer_config.json")
+        try:
+            _fetch_tokenizer(name, folder, model_type)
+        except _UnreachableError:
+            if not held:  # Otherwise an earlier download got all that there is.
+                raise
+        _fetch_weights(name, folder, held or _WEIGHTS)
+    except _UnreachableError as error:
+        raise ShiftalignError(
+            f"could not download {error} of {name}. Check the network and the free disk space, "
+            "and run the command again"
+        ) from error
+
+
+class _UnreachableError(Exception):
+    """The hub gave neither the file nor word that there is none."""
+
+
+def _fetch_tokenizer(name: str, folder: Path, model_type: str) -> None:
+    files = _EXTRAS
+    if not _fetch(name, folder, "tokenizer.json") or model_type in ("marian", "m2m_100"):
+        files = [*_VOCABULARIES.get(model_type, ["sentencepiece.bpe.model"]), *files]
+    for file in files:
         _fetch(name, folder, file)
 
-    held = [file for file in _WEIGHTS if (folder / file).exists()]
-    weights = next(iter(held), None) or next((f for f in _WEIGHTS if _size(name, f)), None)
-    if weights is None:
-        raise _incomplete(name, "weights")
-    files = [weights]
-    if weights.endswith(".json"):
-        if not _fetch(name, folder, weights):
-            raise _incomplete(name, weights)
-        files = sorted(set(json.loads((folder / weights).read_bytes())["weight_map"].values()))
-    if missing := [file for file in files if not (folder / file).exists()]:
-        size = sum(_size(name, file) for file in missing) / 1e6
+
+def _fetch_weights(name: str, folder: Path, forms: list[str]) -> None:
+    files = list(islice((f for f in forms if (folder / f).exists() or _size(name, f)), 1))
+    if not files:
+        raise _UnreachableError("the weights")
+    if files[0].endswith(".json") and _fetch(name, folder, files[0]):
+        files = sorted(set(json.loads((folder / files[0]).read_bytes())["weight_map"].values()))
+    missing = [file for file in files if not (folder / file).exists()]
+    if size := sum(_size(name, file) for file in missing):
         cache = huggingface_hub.constants.HF_HUB_CACHE
-        log.info("Downloading %s (%s MB) into %s. This happens once.", name, f"{size:,.0f}", cache)
+        log.info("Downloading %s (%s MB) into %s.", name, f"{size / 1e6:,.0f}", cache)
     for file in missing:
         if not _fetch(name, folder, file):
-            raise _incomplete(name, file)
+            raise _UnreachableError(file)
 
 
 def _fetch(name: str, folder: Path, file: str) -> bool:
-    """False if the hub has no such file, or cannot be reached."""
-    if (folder / file).exists():
-        return True
+    """False if the model has no such file."""
+    # This gives a marker that is no path if the hub has said before that there is none.
+    if known := huggingface_hub.try_to_load_from_cache(name, file, revision=folder.name):
+        return isinstance(known, str)
     try:
         huggingface_hub.hf_hub_download(name, file)
-    except (errors.EntryNotFoundError, errors.HfHubHTTPError):
-        return False
-    except Exception as error:  # A full disk, or whatever the hub's HTTP client of the day raises.
-        raise ShiftalignError(f"could not download {file} of {name}: {error}") from error
+    except Exception as error:
+        responses = (getattr(e, "response", None) for e in (error, error.__cause__))
+        if any(r is not None and r.status_code in (403, 404) for r in responses):
+            return False
+        raise _UnreachableError(file) from error
     return True
 
 
@@ -89,9 +111,3 @@ def _size(name: str, file: str) -> int:
         return huggingface_hub.get_hf_file_metadata(url).size or 1
     except Exception:
         return 0
-
-
-def _incomplete(name: str, what: str) -> ShiftalignError:
-    return ShiftalignError(
-        f"could not download the {what} of {name}. Check the network and run the command again"
-    )

@@ -16,6 +16,7 @@ Sentence = str | Sequence[str]
 Words = tuple[str, ...]
 
 _WORD = re.compile(r"[^ \t]+")
+_OTHER_SPACE = re.compile(r"[^\S \t]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Thai, Lao, Myanmar, Khmer, kana and Han: the scripts written without spaces.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u4e00-\u9fff]")
@@ -61,4 +62,8 @@ def refusal(pair: Pair) -> str | None:
 
 
 def looks_unsegmented(words: Words, other_side: Words) -> bool:
-    return len(words) == 1 and len(other_side) >= 3 and len(_UNSPACED.findall(words[0])) >= 4
+    """A whole sentence as one word: in a script without spaces, or with other spaces than ours."""
+    if len(words) > 1:
+        return False
+    unspaced = len(other_side) >= 3 and len(_UNSPACED.findall(words[0])) >= 4
+    return unspaced or len(_OTHER_SPACE.findall(words[0])) >= 2

@@ -1,0 +1,109 @@
+"""How the link head does on languages it has not seen, how well calibrated it is, and tuning."""
+
+import tempfile
+from pathlib import Path
+from statistics import mean
+
+import click
+import numpy as np
+from compare import XL_WA
+from measure import SHIFTALIGN, aer, print_header, print_row, run
+
+from shiftalign import Aligner
+from shiftalign.engines.engine import Engine
+from shiftalign.formats.bitext import Bitext
+from shiftalign.formats.links import LinkFile
+from shiftalign.links import aer as scoring
+from shiftalign.models.backbone import Backbone
+from shiftalign.setup.similarity import DEFAULT_ENCODER
+from shiftalign.training import link_head, shipped
+from shiftalign.training.examples import read_gold
+
+DESIGNS = {
+    "grid": link_head.Design(vectors=False, relations=False),
+    "grid+vectors": link_head.Design(relations=False),
+    "shipped": link_head.Design(),
+}
+data_argument = click.argument(
+    "data", type=click.Path(exists=True, file_okay=False, path_type=Path)
+)
+
+
+def aligned(aligner: Aligner, text: Path) -> list[tuple[dict, scoring.Gold]]:
+    """For each pair, its links' probabilities and its gold."""
+    labelled = read_gold(Bitext(str(text)), LinkFile(str(text.with_suffix(".gold"))))
+    results = aligner.align_batch(pair for pair, _ in labelled)
+    return [
+        ({(i, j): p for i, j, p in result.links}, gold)
+        for result, (_, gold) in zip(results, labelled, strict=True)
+    ]
+
+
+def quality(pairs: list[tuple[dict, scoring.Gold]], threshold: float = 0.5) -> scoring.Quality:
+    return scoring.quality(
+        scoring.count({cell for cell, p in links.items() if p > threshold}, gold)
+        for links, gold in pairs
+    )
+
+
+@click.group()
+def main() -> None:
+    pass
+
+
+@main.command()
+@data_argument
+@click.option("--epochs", default=3, help="Fewer than the shipped heads get, to save time.")
+def leave_one_out(data: Path, epochs: int) -> None:
+    """Train each design on all of gold/train but one language, and score on that language."""
+    engine, hmm = Engine.choose("cpu", False, None), Aligner(decoder="hmm")
+    folder = data / "gold/train"
+    sets = shipped.encode_sets(folder, "default", Backbone.load(DEFAULT_ENCODER, engine))
+    print_header(["Left out", *sets, "mean"])
+    rates = [quality(aligned(hmm, folder / f"{name}.txt")).aer for name in sets]
+    print_row(["--decoder hmm", *rates, mean(rates)])
+    for label, design in reversed(DESIGNS.items()):
+        rates = []
+        for name, (examples, _) in sets.items():
+            weights = shipped.train({k: v for k, v in sets.items() if k != name}, design, epochs)
+            rates.append(
+                link_head.error_rate(link_head.predict(weights, examples, engine), examples)
+            )
+        print_row([label, *rates, mean(rates)])
+
+
+@main.command()
+@data_argument
+def calibration(data: Path) -> None:
+    """On the XL-WA dev sets: expected calibration error in bins of 0.1, and thresholds."""
+    for fast in (False, True):
+        aligner = Aligner(fast=fast, threshold=0.1)
+        pairs = [p for name in XL_WA for p in aligned(aligner, data / f"gold/dev/{name}.txt")]
+        cells = [(p, cell in gold.possible) for links, gold in pairs for cell, p in links.items()]
+        said, right = np.array(cells).T
+        gaps = np.bincount(np.minimum(said * 10, 9).astype(int), said - right)
+        print(f"\n{aligner!r}, fast={fast}: calibration error {np.abs(gaps).sum() / len(said):.3f}")
+        print_header(["Threshold", "precision", "recall", "AER"])
+        for threshold in (0.1, 0.3, 0.5, 0.7, 0.9):
+            found = quality(pairs, threshold)
+            print_row([threshold, found.precision, found.recall, found.aer])
+
+
+@main.command()
+@data_argument
+def tune(data: Path) -> None:
+    """Tune on a pair's gold/train, and score on its gold/test."""
+    print_header(["", "AER", "seconds to tune", "peak GB"])
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in ("ro-en", "ja-en"):
+            train, test = (data / f"gold/{split}/{name}.txt" for split in ("train", "test"))
+            model, output = Path(scratch) / name, Path(scratch) / "links"
+            cost = run(
+                *SHIFTALIGN, "tune", train, "--gold", train.with_suffix(".gold"), "-o", model
+            )
+            run(*SHIFTALIGN, "align", test, "--model", model, "-o", output)
+            print_row([name, aer(output, test.with_suffix(".gold")), *cost])
+
+
+if __name__ == "__main__":
+    main()

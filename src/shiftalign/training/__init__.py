@@ -1,0 +1,1 @@
+"""Fitting small modules on top of a frozen backbone."""

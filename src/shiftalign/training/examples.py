@@ -1,0 +1,154 @@
+"""Gold links as training examples for a link head."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from shiftalign.decoding.decoder import above
+from shiftalign.decoding.head_inputs import Features, features, hmm_probabilities
+from shiftalign.engines.engine import Engine
+from shiftalign.engines.ops import Array
+from shiftalign.errors import ShiftalignError
+from shiftalign.formats.bitext import Bitext
+from shiftalign.formats.links import LinkFile
+from shiftalign.links.aer import Gold
+from shiftalign.links.conventions import N_SAMPLE_PAIRS, mismatch
+from shiftalign.methods.scores import Method, Scores
+from shiftalign.pipeline import plan, score_and, windows
+from shiftalign.text.spans import Span
+from shiftalign.text.words import Pair, split
+
+log = logging.getLogger(__name__)
+
+MAX_PAIRS = 10_000
+"""Their features are held in memory, at about 0.3 MB a pair."""
+MAX_WORDS = 128
+_STRAY_LINKS = 0.002  # The share outside their sentences that is taken for slips.
+
+Labelled = tuple[Pair, Gold]
+
+
+@dataclass(frozen=True)
+class Example:
+    features: Features
+    gold: Gold
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.features["cells.shared"].shape[:2]
+
+    @property
+    def hmm_probabilities(self) -> Array:
+        return hmm_probabilities(self.features)
+
+    def targets(self) -> tuple[Array, Array]:
+        """[n, m] each: which cells are sure links, and which count. Possible links do not."""
+        sure, counted = np.zeros(self.shape, np.float32), np.ones(self.shape, np.float32)
+        for cell in self.gold.possible:
+            sure[cell] = counted[cell] = cell in self.gold.sure
+        return sure, counted
+
+
+def read_gold(bitext: Bitext, gold_file: LinkFile) -> list[Labelled]:
+    """Line for line. A malformed line is reported and comes back empty."""
+    pairs, golds = [], []
+    for number, row in enumerate(bitext, 1):
+        if number > MAX_PAIRS:
+            raise ShiftalignError(
+                f"{bitext.name} has over {MAX_PAIRS:,} pairs, the most for tuning"
+            )
+        if row.error:
+            log.warning("%s, line %d: left out: %s", bitext.name, number, row.error)
+        pairs.append(Pair(split(row.source), split(row.target)))
+    n_entries = n_filled = 0
+    for n_entries, entry in enumerate(gold_file, 1):
+        golds += [entry.links] if n_entries <= len(pairs) else []
+        n_filled = n_entries if entry.links.possible else n_filled
+    if n_filled > len(pairs) or any(all(pair) for pair in pairs[n_entries:]):
+        raise ShiftalignError(
+            f"{bitext.name} has {len(pairs)} lines but {gold_file.name} has {n_entries} pairs"
+        )
+    labelled = list(zip(pairs, golds, strict=False))
+    _check_bounds(labelled, gold_file.name)
+    return labelled
+
+
+def _check_bounds(labelled: Sequence[Labelled], name: str) -> None:
+    stray = [
+        (number, i, j, pair)
+        for number, (pair, gold) in enumerate(labelled, 1)
+        for i, j in sorted(gold.possible)
+        if all(pair) and (i >= len(pair.source) or j >= len(pair.target))
+    ]
+    if not stray:
+        return
+    number, i, j, pair = stray[0]
+    message = (
+        f"{name}, pair {number}: the link {i}-{j} (from 0) is outside sentences of "
+        f"{len(pair.source)} and {len(pair.target)} words. Such links in all: {len(stray)}"
+    )
+    if len(stray) > _STRAY_LINKS * sum(len(gold.possible) for _, gold in labelled):
+        raise ShiftalignError(
+            f"{message}. If the links count from 1, pass --gold-base 1; if they are target "
+            "first, pass --swap"
+        )
+    log.warning("%s; they are left out", message)
+
+
+def encode(labelled: Iterable[Labelled], method: Method, engine: Engine) -> list[Example]:
+    """Run the frozen encoder once. Pairs that cannot be learned from are counted and reported."""
+    golds: dict[Pair, Gold] = {}
+    left_out: Counter[str] = Counter()
+    for pair, gold in labelled:
+        if not all(pair) or not gold.sure:
+            left_out["empty or with no sure link"] += 1
+        elif max(map(len, pair)) > MAX_WORDS:
+            left_out[f"over {MAX_WORDS} words"] += 1
+        else:
+            # Or it could be both learned from and held out. The later links are the corrected ones.
+            left_out["repeated further on"] += pair in golds
+            golds[pair] = gold
+    examples = []
+    for window in windows(golds):
+        plans = [plan(pair, method.vocabularies, method.capacity) for pair in window]
+        plans = [planned for planned in plans if len(planned.spans) == 1]
+        left_out["beyond the model"] += len(window) - len(plans)
+        found = score_and(_compact_features, plans, method, engine)
+        examples += [
+            Example(found[planned.parts[0]], _within(golds[planned.pair], planned.spans[0]))
+            for planned in plans
+        ]
+    if reasons := [f"{n} {reason}" for reason, n in left_out.items() if n]:
+        log.info("Pairs left out: %s.", ", ".join(reasons))
+    return examples
+
+
+def check_conventions(examples: Sequence[Example]) -> None:
+    """A head would learn gold that is read the wrong way as readily as any other."""
+    found = [above(e.hmm_probabilities, 0.5).keys() for e in examples[:N_SAMPLE_PAIRS]]
+    off = mismatch(found, [example.gold.possible for example in examples])
+    if off.swapped or off.second_from_one:
+        problem = "be target first; see --swap" if off.swapped else "count from 1; see --gold-base"
+        raise ShiftalignError(f"as they are read, the gold links seem to {problem}")
+
+
+def _compact_features(batch: Sequence[Scores]) -> list[Features]:
+    return [
+        {name: array.astype(np.float16, order="C") for name, array in pair.items()}
+        for pair in features(batch)
+    ]
+
+
+def _within(gold: Gold, span: Span) -> Gold:
+    rows, columns = (
+        {word: k for k, word in enumerate(side)} for side in (span.source, span.target)
+    )
+    return Gold(
+        *(
+            frozenset((rows[i], columns[j]) for i, j in cells if i in rows and j in columns)
+            for cells in gold
+        )
+    )

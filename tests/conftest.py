@@ -1,0 +1,75 @@
+import os
+import shutil
+import tempfile
+from functools import cache
+from pathlib import Path
+
+# Before the hub library reads it. Downloads are shared with the user's; conversions are not.
+os.environ["HF_ASSETS_CACHE"] = tempfile.mkdtemp(prefix="shiftalign-tests-")
+
+import hypothesis
+import pytest
+from click.testing import CliRunner
+
+from shiftalign import Aligner
+from shiftalign.cli.main import main
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+T5 = "google-t5/t5-small"
+T5_FLAGS = ("--model", T5, "--langs", "en,fr")
+
+
+def pytest_unconfigure():
+    shutil.rmtree(os.environ["HF_ASSETS_CACHE"], ignore_errors=True)
+
+
+def cells(alignment):
+    return {(i, j) for i, j, _ in alignment.links}
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """The folder of a tiny model, by its name in tiny.BUILDERS."""
+    import tiny
+
+    return cache(lambda name: tiny.save(name, *map(tmp_path_factory.mktemp, (name, "scratch"))))
+
+
+@pytest.fixture(scope="session")
+def t5():
+    return Aligner(T5, langs="en,fr")
+
+
+@pytest.fixture(scope="session")
+def t5_german():
+    return Aligner(T5, langs="en,de")
+
+
+@pytest.fixture(scope="session")
+def labse():
+    return Aligner()
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_file(name, content):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return str(tmp_path / name)
+
+    return write_file
+
+
+@pytest.fixture
+def cli():
+    """Run a command. It must end with `status`, and never in a traceback."""
+
+    def invoke(*arguments, stdin=None, status=0):
+        arguments = list(map(str, arguments))
+        result = CliRunner().invoke(main, arguments, input=stdin, catch_exceptions=False)
+        assert result.exit_code == status, result.stderr
+        return result
+
+    return invoke
