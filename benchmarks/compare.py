@@ -4,6 +4,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from statistics import mean
 
@@ -45,6 +46,22 @@ SYSTEMS = [
 ]
 
 
+def error_rates(system: System, data: Path, scratch: Path) -> dict[str, float]:
+    """A system that needs no languages gets all sets as one file, and so starts only once."""
+    groups = [[name] for name in system.only] if system.only else [[*TEST_SETS, *XL_WA]]
+    joined, links, rates = scratch / "text", scratch / "links", {}
+    for names in groups:
+        texts = [data / f"gold/{'dev' if k in XL_WA else 'test'}/{k}.txt" for k in names]
+        contents = [text.read_bytes() for text in texts]
+        joined.write_bytes(b"".join(contents))
+        system.align(joined, names[0], links, scratch / "mbert")
+        found = iter(links.read_bytes().splitlines(keepends=True))
+        for name, text, content in zip(names, texts, contents, strict=True):
+            links.write_bytes(b"".join(islice(found, content.count(b"\n"))))
+            rates[name] = aer(links, text.with_suffix(".gold"))
+    return rates
+
+
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--only", multiple=True, type=click.Choice([s.name for s in SYSTEMS[1:]]))
@@ -59,11 +76,6 @@ def main(data: Path, only: Sequence[str], speed_only: bool) -> None:
         run(*PEERS, "save_mbert", mbert)
         one_pair.write_bytes(lines[0])
 
-        def error_rate(system: System, split: str, langs: str) -> float:
-            text = data / "gold" / split / f"{langs}.txt"
-            system.align(text, langs, output, mbert)
-            return aer(output, text.with_suffix(".gold"))
-
         yardstick = 0.0
         for system in SYSTEMS:
             if only and yardstick and system.name not in only:
@@ -71,11 +83,10 @@ def main(data: Path, only: Sequence[str], speed_only: bool) -> None:
             system.align(one_pair, "en-fr", output, mbert)  # Warms every cache.
             cost = system.align(speed_text, "en-fr", output, mbert)
             yardstick = yardstick or cost.seconds
-            known = () if speed_only else system.only or TEST_SETS + XL_WA
-            rates = [error_rate(system, "test", k) if k in known else "" for k in TEST_SETS]
-            dev = mean(error_rate(system, "dev", k) for k in XL_WA) if XL_WA[0] in known else ""
+            rates = {} if speed_only else error_rates(system, data, Path(scratch))
+            dev = mean(rates[name] for name in XL_WA) if XL_WA[0] in rates else ""
             speed = [len(lines) / cost.seconds, yardstick / cost.seconds, f"{cost.peak_gb:.2f}"]
-            print_row([system.name, *rates, dev, *speed])
+            print_row([system.name, *(rates.get(name, "") for name in TEST_SETS), dev, *speed])
 
 
 if __name__ == "__main__":

@@ -45,17 +45,17 @@ def start(scratch: Path, data: Path) -> None:
 
 @main.command()
 @data_argument
+@click.argument("mode", type=click.Choice(MODES), default="t5-small")
 @click.pass_obj
-def memory(scratch: Path, data: Path) -> None:
+def memory(scratch: Path, data: Path, mode: str) -> None:
     """Peak GB on the speed file, and on ten times as many Hansards pairs."""
     for side in ("en", "fr"):
         with lzma.open(data / f"bitext/hansards.{side}.xz") as lines:
             (scratch / side).write_bytes(b"".join(islice(lines, 0, 56 * 20_000, 56)))
     inputs = [data / "bitext/speed.en-fr.txt"], [scratch / "en", scratch / "fr"]
     print_header(["", "2,000 pairs", "20,000 pairs"])
-    for name, flags in MODES.items():
-        peaks = (run(*SHIFTALIGN, "align", *files, *flags).peak_gb for files in inputs)
-        print_row([name, *(f"{peak:.3f}" for peak in peaks)])
+    peaks = (run(*SHIFTALIGN, "align", *files, *MODES[mode]).peak_gb for files in inputs)
+    print_row([mode, *(f"{peak:.3f}" for peak in peaks)])
 
 
 @main.command()

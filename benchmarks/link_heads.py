@@ -19,6 +19,7 @@ from shiftalign.setup.similarity import DEFAULT_ENCODER
 from shiftalign.training import link_head, shipped
 from shiftalign.training.examples import read_gold
 
+N_SCORED = 300
 DESIGNS = {
     "grid": link_head.Design(vectors=False, relations=False),
     "grid+vectors": link_head.Design(relations=False),
@@ -53,18 +54,24 @@ def main() -> None:
 
 @main.command()
 @data_argument
-@click.option("--epochs", default=3, help="Fewer than the shipped heads get, to save time.")
-def leave_one_out(data: Path, epochs: int) -> None:
+@click.option("--epochs", default=2, help="Fewer than the shipped heads get, to save time.")
+@click.option("--threads", type=int)
+def leave_one_out(data: Path, epochs: int, threads: int | None) -> None:
     """Train each design on all of gold/train but one language, and score on that language."""
-    engine, hmm = Engine.choose("cpu", False, None), Aligner(decoder="hmm")
+    engine, hmm = Engine.choose("cpu", False, threads), Aligner(decoder="hmm", threads=threads)
     folder = data / "gold/train"
     sets = shipped.encode_sets(folder, "default", Backbone.load(DEFAULT_ENCODER, engine))
     print_header(["Left out", *sets, "mean"])
-    rates = [quality(aligned(hmm, folder / f"{name}.txt")).aer for name in sets]
+    scored = {name: gold_set.real[:N_SCORED] for name, gold_set in sets.items()}
+    rates = []
+    for examples in scored.values():
+        found = hmm.align_batch(example.pair for example in examples)
+        links = ({(i, j): p for i, j, p in result.links} for result in found)
+        rates.append(quality(list(zip(links, (e.gold for e in examples), strict=True))).aer)
     print_row(["--decoder hmm", *rates, mean(rates)])
     for label, design in reversed(DESIGNS.items()):
         rates = []
-        for name, (examples, _) in sets.items():
+        for name, examples in scored.items():
             weights = shipped.train({k: v for k, v in sets.items() if k != name}, design, epochs)
             rates.append(
                 link_head.error_rate(link_head.predict(weights, examples, engine), examples)

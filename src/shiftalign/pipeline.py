@@ -83,12 +83,12 @@ def plan(pair: Pair, vocabularies: Sequence[tuple[Vocabulary, Vocabulary]], capa
 
 def _measure(words: Words, vocabularies: set[Vocabulary]) -> tuple[list[int], int]:
     """Each word's most pieces, or 0 if a vocabulary cannot see it; and how many are unknown."""
-    sizes, n_unknown = [], 0
-    for word in words:
-        cuts = [(vocabulary.ids(word), vocabulary.unknown_id) for vocabulary in vocabularies]
-        sizes.append(max(len(ids) for ids, _ in cuts) if all(ids for ids, _ in cuts) else 0)
-        n_unknown += any(unknown in ids for ids, unknown in cuts)
-    return sizes, n_unknown
+    sizes, unknown = [], set()
+    for vocabulary in vocabularies:
+        cuts = list(map(vocabulary.ids, words))
+        sizes.append(map(len, cuts))
+        unknown |= {k for k, ids in enumerate(cuts) if vocabulary.unknown_id in ids}
+    return [min(ns) and max(ns) for ns in zip(*sizes, strict=True)], len(unknown)
 
 
 def piece_counts(

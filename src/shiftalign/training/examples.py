@@ -33,6 +33,7 @@ Labelled = tuple[Pair, Gold]
 
 @dataclass(frozen=True)
 class Example:
+    pair: Pair
     features: Features
     gold: Gold
 
@@ -118,8 +119,9 @@ def encode(labelled: Iterable[Labelled], method: Method, engine: Engine) -> list
         left_out["beyond the model"] += len(window) - len(plans)
         found = score_and(_compact_features, plans, method, engine)
         examples += [
-            Example(found[planned.parts[0]], _within(golds[planned.pair], planned.spans[0]))
+            Example(part, found[part], _within(golds[planned.pair], planned.spans[0]))
             for planned in plans
+            for part in planned.parts
         ]
     if reasons := [f"{n} {reason}" for reason, n in left_out.items() if n]:
         log.info("Pairs left out: %s.", ", ".join(reasons))

@@ -7,6 +7,7 @@ place, whatever they mean, and loses its way in a paragraph.
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from shiftalign.links.aer import Gold
 from shiftalign.links.alignment import Cell, transpose
@@ -44,7 +45,7 @@ def _wrong_words(labelled: Sequence[Labelled], n: int, rng: random.Random) -> It
     frequent = {word for word, _ in counts.most_common(_N_FUNCTION_WORDS)}
     followers = defaultdict(list)
     for (_, target), _ in labelled:
-        for previous, word in zip(target, target[1:], strict=False):
+        for previous, word in pairwise(target):
             if word not in frequent and not is_punctuation(word):
                 followers[previous].append(word)
     for (source, target), gold in rng.sample(labelled, min(n, len(labelled))):

@@ -64,7 +64,7 @@ def tune(
         weights = link_head.initial_weights(examples[0].features, link_head.Design())
         before = [example.hmm_probabilities for example in held_out]
     n_epochs = min(max(round(_PAIRS_SEEN / len(trained)), _EPOCHS[0]), _EPOCHS[1])
-    torch.set_num_threads(engine.threads)
+    torch.set_num_threads(min(engine.threads, 4))  # The steps are too small to share further.
 
     def fit(epochs: list[list[Example]], rate: float) -> Weights:
         return link_head.fit(
