@@ -58,6 +58,11 @@ def test_output_goes_to_a_file(align, write, tmp_path):
     assert not (tmp_path / "out.partial").exists()
 
 
+def test_the_outputs_name_can_choose_jsonl(align, write, tmp_path):
+    align(write("a.txt", GOOD), "-o", tmp_path / "out.jsonl")
+    assert json.loads((tmp_path / "out.jsonl").read_bytes())["source"][0] == "The"
+
+
 def test_an_empty_file_gives_an_empty_result(align, write):
     assert align(write("a.txt", "")).stdout == ""
 
@@ -68,6 +73,7 @@ def test_file_errors_come_before_any_output(align, write, tmp_path):
         ([tmp_path / "missing"], "No such file"),
         ([tmp_path], "cannot read"),
         ([write("c", GOOD), "-o", tmp_path / "no" / "out"], "cannot write"),
+        ([write("c", GOOD), "-o", f"{tmp_path}/new/"], "not a folder"),
     ]:
         result = align(*arguments, status=1)
         assert message in result.stderr

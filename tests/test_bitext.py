@@ -109,6 +109,11 @@ def test_sentence_ids_are_noticed(write, caplog):
     assert "sentence id" in caplog.text
 
 
+def test_a_joint_file_given_as_one_side_is_noticed(write, caplog):
+    read(write("s", "a ||| x\n"), write("t", "0-0\n"))
+    assert "give it alone" in caplog.text
+
+
 def test_a_huge_line_is_never_held_whole(write):
     path = write("a.gz", gzip.compress(b"a" * 50_000_000 + b"\nb ||| y\n", 1))
     tracemalloc.start()

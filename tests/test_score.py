@@ -57,6 +57,10 @@ def test_a3_is_parsed_by_position_and_ordered_by_number(write):
     assert links == [{(0, 2), (2, 0)}, set(), {(0, 0)}]
 
 
+def test_gold_given_first_is_noticed(score):
+    assert "give it second" in score(GOLD, LINKS)["warnings"]
+
+
 def test_jsonl_output_can_be_scored(score):
     assert score('{"links": [[0, 0, 0.9]]}\n{"links": []}\n', "0-0\n0-0\n")["recall"] == 50
 

@@ -67,6 +67,11 @@ def test_a_target_first_reverse_is_noticed(cli, write):
     assert (result.stdout, result.stderr) == ("0-1 1-2 2-3\n", "")
 
 
+def test_a_needless_swap_is_noticed(cli, write):
+    links = write("f", "0-1 1-2 2-3\n")
+    assert "without --swap" in cli("symmetrize", links, links, "--swap").stderr
+
+
 def test_unequal_files_give_both_counts(cli, write):
     result = cli("symmetrize", write("f", "0-0\n" * 3), write("r", "0-0\n" * 5), status=1)
     assert "has 3 pairs" in result.stderr

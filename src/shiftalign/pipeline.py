@@ -1,6 +1,6 @@
 """Run a method and a decoder over a window of pairs: check, cut, batch, score, decode, merge."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set, Sized
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -10,14 +10,13 @@ from shiftalign.errors import ShiftalignError
 from shiftalign.links.alignment import Alignment, Link
 from shiftalign.methods.scores import Method, Scores
 from shiftalign.models.pieces import Vocabulary
-from shiftalign.text.spans import Span, cut
+from shiftalign.text.spans import SPAN_PIECES, Span, cut
 from shiftalign.text.words import Pair, Sentence, Words, looks_unsegmented, refusal, split
 
 Result = TypeVar("Result")
 
 WINDOW_PAIRS = 512
 _WINDOW_WORDS = 24_000
-_SPAN_PIECES = 256  # Models align this many better than the 512 that they can take.
 _MANY_UNKNOWN = 0.3  # Of a side's words.
 
 
@@ -43,7 +42,7 @@ def windows(pairs: Iterable[Sequence[Sentence]], size: int = WINDOW_PAIRS) -> It
     """Runs of pairs, which depend on nothing but the input. Only one is in memory at a time."""
     window, n_words = [], 0
     for pair in pairs:
-        if isinstance(pair, str) or not isinstance(pair, Sized) or len(pair) != 2:
+        if isinstance(pair, str | Mapping | Set) or not isinstance(pair, Sized) or len(pair) != 2:
             raise ShiftalignError(f"a pair is (source, target), not {pair!r:.60}")
         window.append(Pair(*map(split, pair)))
         n_words += sum(map(len, window[-1]))
@@ -75,7 +74,7 @@ def plan(pair: Pair, vocabularies: Sequence[tuple[Vocabulary, Vocabulary]], capa
             f"a side has {longest:,} pieces and the model takes {capacity}, so the pair was "
             "aligned in overlapping windows; links far from the diagonal are missed"
         )
-        capacity = min(capacity, _SPAN_PIECES)
+        capacity = min(capacity, SPAN_PIECES)
         if (widest := max(map(max, sizes))) > capacity // 3:
             return Plan(pair, error=f"too long: one word has {widest:,} pieces")
     return Plan(pair, cut(sizes[0], sizes[1], capacity), warnings=tuple(warnings))

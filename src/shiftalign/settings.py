@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from numbers import Real
 from typing import Literal
 
 from shiftalign.errors import ShiftalignError
@@ -32,8 +33,12 @@ class Settings:
         _check_choice("--method", self.method, METHODS)
         _check_choice("--decoder", self.decoder, DECODERS)
         _check_choice("--symmetrize", self.symmetrize, MERGES)
-        if self.threshold is not None and not 0 <= self.threshold <= 1:
-            raise ShiftalignError(f"--threshold is a probability from 0 to 1, not {self.threshold}")
+        if self.threshold is not None and not (
+            isinstance(self.threshold, Real) and 0 <= self.threshold <= 1
+        ):
+            raise ShiftalignError(
+                f"--threshold is a probability from 0 to 1, not {self.threshold!r}"
+            )
         if self.layer is not None and self.heads is not None:
             raise ShiftalignError("give --layer or --heads, not both")
         if self.layer is not None and self.fast:

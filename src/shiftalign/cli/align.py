@@ -14,7 +14,7 @@ from shiftalign.cli import options
 from shiftalign.cli.reporting import progress_bar
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.bitext import Bitext, Row
-from shiftalign.formats.files import open_output
+from shiftalign.formats.files import open_output, plain_suffix
 from shiftalign.formats.results import FORMATS
 from shiftalign.links.alignment import Alignment
 
@@ -29,7 +29,9 @@ _MAX_DOUBTS_SHOWN = 20
 @click.command()
 @options.bitext
 @click.option("-o", "--output", default="-", metavar="OUT", help="[standard output]")
-@click.option("--format", "format_name", type=click.Choice(FORMATS), default="pharaoh")
+@click.option(
+    "--format", "format_name", type=click.Choice(FORMATS), help="[pharaoh; jsonl for OUT.jsonl]"
+)
 @click.option(
     "--model",
     multiple=True,
@@ -73,7 +75,7 @@ def align(
     target_path: str | None,
     encoding: str,
     output: str,
-    format_name: str,
+    format_name: str | None,
     model: tuple[str, ...],
     strict: bool,
     line_buffered: bool,
@@ -93,13 +95,14 @@ def align(
     rows = iter(bitext)
     if "-" not in bitext.paths:  # Fail on a file that cannot be read before any download.
         rows = chain(list(islice(rows, 1)), rows)
+    as_line = FORMATS[format_name or ("jsonl" if plain_suffix(output) == ".jsonl" else "pharaoh")]
     report = _Report(bitext.name, strict)
     with open_output(output, bitext.paths) as file:
         aligner = Aligner(list(model), **choices)
         with progress_bar("Aligning", shown=shown) as show:
             for number, result in enumerate(_results(aligner, rows, line_buffered), 1):
                 report.check(number, result)
-                file.write(FORMATS[format_name](result) + "\n")
+                file.write(as_line(result) + "\n")
                 if output == "-" or line_buffered:
                     file.flush()
                 show(number, total)

@@ -42,6 +42,11 @@ def score(
     if not any(right.sure for right in gold):
         raise ShiftalignError(f"{gold_file.name} has no sure links to score against")
 
+    if any(found.sure != found.possible for found, _ in pairs):
+        log.warning(
+            "%s has possible links, which count as plain ones. If it is the gold, give it second",
+            links_file.name,
+        )
     off = mismatch(links, [right.possible for right in gold])
     if off.first_from_one or off.second_from_one:
         name, flag = (links_file.name, "links") if off.first_from_one else (gold_file.name, "gold")

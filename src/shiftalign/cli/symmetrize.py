@@ -43,8 +43,8 @@ def symmetrize(forward_path: str, reverse_path: str, rule: str, swap: bool, outp
     if off.swapped:
         log.warning(
             "the files seem to differ in direction: they agree better with source and target "
-            "swapped in one. If %s is target first, pass --swap",
-            reverse_file.name,
+            "swapped in one. Try %s",
+            "without --swap" if swap else "--swap",
         )
     with open_output(output, [forward_path, reverse_path]) as file:
         for forward, reverse in chain(sample, pairs):

@@ -4,10 +4,10 @@ import ctypes
 import os
 import platform
 import sys
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
 from itertools import chain
 from typing import TypeVar
 
@@ -70,7 +70,7 @@ class Engine:
             if not batches or (len(batches[-1]) + 1) * max(sizes[batches[-1][0]], 16) > budget:
                 batches.append([])
             batches[-1].append(item)
-        with _libraries().limit(limits=1, user_api="blas"):
+        with _ONE_BLAS_THREAD:
             # torch's MPS backend is not safe to call from several threads.
             if len(batches) <= 1 or self.threads == 1 or self.device.startswith("mps"):
                 results = list(map(function, batches))
@@ -84,9 +84,28 @@ class Engine:
         return f"{self.device} ({precision}, {self.threads} thread{'s' * (self.threads > 1)})"
 
 
-@cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()
+class _OneBlasThread:
+    """numpy's own threads would spin against ours. The last caller to leave restores them."""
+
+    def __init__(self) -> None:
+        self._libraries = ThreadpoolController()
+        self._lock = threading.Lock()
+        self._n_callers = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._n_callers += 1
+            if self._n_callers == 1:
+                self._limit = self._libraries.limit(limits=1, user_api="blas")
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._n_callers -= 1
+            if not self._n_callers:
+                self._limit.restore_original_limits()
+
+
+_ONE_BLAS_THREAD = _OneBlasThread()
 
 
 def _n_cores() -> int:

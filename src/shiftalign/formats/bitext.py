@@ -88,13 +88,20 @@ class Bitext:
             assert source is not None and target is not None
             if number == 1 and _LEADING_ID.match(source) and _LEADING_ID.match(target):
                 self._warn_of_ids()
+            if number == 1 and f" {_BARS} " in source:
+                log.warning(
+                    "%s, line 1: with a second file, '%s' is a word. If this file holds both "
+                    "sides, give it alone, and name the output with -o",
+                    display_name(self.path),
+                    _BARS,
+                )
             yield Row(source, target)
 
     def _unreadable(self, line: str | None) -> str | None:
         if line is None:
             return f"too long: the limit is {MAX_CHARACTERS:,} characters a line"
         if not is_text(line):
-            return f"not valid {self.encoding}; pass the file's --encoding, such as cp1252"
+            return f"not valid {self.encoding}; if the whole file is in another, pass --encoding"
         return None
 
     def _unequal(self, *counts: int) -> ShiftalignError:
@@ -127,7 +134,7 @@ def _split(line: str, tabbed: bool) -> Row:
         if len(cells) > 2 or _BARS + "|" in line:
             return Row(error=f"more than one '{_BARS}'; give such text as two files")
     if len(cells) < 2:
-        return Row(error=f"no '{_BARS}' or tab between source and target")
+        return Row(error=f"no '{_BARS}' or tab between source and target, and no second file")
     return Row(cells[0], cells[1])
 
 

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -84,6 +85,8 @@ def _check_first_line(line: str, name: str, encoding: str) -> None:
 @contextmanager
 def open_output(path: str, inputs: Sequence[str]) -> Iterator[IO[str]]:
     """UTF-8 output. A file is written as NAME.partial and takes its name only once it is whole."""
+    if path.endswith(("/", os.sep)):
+        raise ShiftalignError(f"cannot write {path}: name a file, not a folder")
     final = Path(path)
     in_place = path == "-" or (final.exists() and not final.is_file())  # A pipe or a device.
     if not in_place:

@@ -1,5 +1,6 @@
 """Score words by the cosine of their states in a multilingual encoder."""
 
+import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -12,7 +13,10 @@ from shiftalign.methods.scores import Grid, Scorer, Scores, pool_max
 from shiftalign.models.backbone import Backbone
 from shiftalign.models.encoder import Encoded, Encoder
 from shiftalign.models.spec import Reading
+from shiftalign.text.spans import SPAN_PIECES
 from shiftalign.text.words import Pair, Words
+
+_MAX_KEPT_PIECES = 128  # A longer sentence's attention takes too much memory to keep.
 
 
 class Similarity:
@@ -26,7 +30,8 @@ class Similarity:
         self._read = [self._layers.index(layer) for layer in reading.layers]
         self._encoder = Encoder(backbone, self._layers, attention=for_head)
         self.vocabularies = [(backbone.source_vocabulary, backbone.source_vocabulary)]
-        self.capacity = self._encoder.capacity
+        # A head holds some hundreds of numbers for each cell of the grid.
+        self.capacity = min(self._encoder.capacity, SPAN_PIECES if for_head else sys.maxsize)
 
     def scorer(self, window: Sequence[Pair]) -> Scorer:
         """Sentences that occur in several pairs are encoded now, once. The rest are not kept."""
@@ -36,6 +41,7 @@ class Similarity:
             for words, n_uses in Counter(chain(*window)).items()
             if n_uses > 1
         }
+        sizes = {words: size for words, size in sizes.items() if size <= _MAX_KEPT_PIECES}
         return partial(self._score, backbone.engine.in_batches(self._encoder, sizes))
 
     def _score(self, repeated: Mapping[Words, Encoded], pairs: Sequence[Pair]) -> list[Scores]:

@@ -26,6 +26,8 @@ MIN_QUANTIZED_WIDTH = 128
 
 def load(name: str) -> tuple[Any, Any]:
     """The model and tokenizer of a folder or a hub name. No code is taken from either."""
+    if Path(name).is_file():
+        raise ShiftalignError(f"{name} is a file; give the model's folder")
     on_hub = not Path(name).is_dir()
     folder = hub.download_config(name) if on_hub else Path(name)
     if not (folder / "config.json").is_file():

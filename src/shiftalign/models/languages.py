@@ -32,14 +32,9 @@ def frames(
         if len(languages.tasks) > 1 or any(f != plain for f in languages.targets.values()):
             raise ShiftalignError(
                 f"{name} needs the file's languages, source first, as in --langs en,fr. "
-                f"It translates {describe(languages)}"
+                f"It translates {_describe(languages)}"
             )
-        if not prefer_reverse:
-            log.info(
-                "%s translates %s. If the file's source is the second of these, pass --langs.",
-                name,
-                describe(languages),
-            )
+        _say_assumed(name, languages, prefer_reverse)
         return {prefer_reverse: _frame(languages, sources[0], targets[0])}
 
     found: dict[bool, tuple[int, Frame]] = {}
@@ -54,14 +49,25 @@ def frames(
         problem = f"does not translate between {langs[0]} and {langs[1]}"
         if unknown:
             problem = f"does not know the language code {' or '.join(map(repr, unknown))}"
-        raise ShiftalignError(f"{name} {problem}. It translates {describe(languages)}")
+        raise ShiftalignError(f"{name} {problem}. It translates {_describe(languages)}")
     most_named = max(n_named for n_named, _ in found.values())
     if not most_named:
+        _say_assumed(name, languages, prefer_reverse)
         return {prefer_reverse: found[prefer_reverse][1]}
     return {reverse: frame for reverse, (n_named, frame) in found.items() if n_named == most_named}
 
 
-def describe(languages: Languages) -> str:
+def _say_assumed(name: str, languages: Languages, reverse: bool) -> None:
+    named = {*languages.sources, *languages.targets} != {ANY_LANGUAGE}
+    log.info(
+        "%s %s, and is taken to translate the file's %s.",
+        name,
+        f"translates {_describe(languages)}" if named else "does not name its languages",
+        "target to its source" if reverse else "source to its target",
+    )
+
+
+def _describe(languages: Languages) -> str:
     if languages.tasks:
         return ", ".join(task.replace(" ", " to ") for task in languages.tasks)
     sources, targets = (

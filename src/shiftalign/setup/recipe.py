@@ -41,7 +41,8 @@ class Recipe:
         self, models: Sequence[Any], reverse_model: Any, settings: Settings, engine: Engine
     ) -> None:
         _check_before_loading(models, reverse_model, settings)
-        loaded = [load_model(source, engine) for source in models or [DEFAULT_ENCODER]]
+        models = models or [DEFAULT_ENCODER]
+        loaded = [load_model(source, engine) for source in models]
         encoders = [(model, head) for model, head in loaded if model.spec.decoder is None]
         translators = [model for model, _ in loaded if model.spec.decoder is not None]
         if len(encoders) > 1 or len(translators) > 1:
@@ -49,7 +50,11 @@ class Recipe:
                 "fusion takes one encoder and one translation model. For a translation model's "
                 "other direction, use --reverse-model"
             )
-        self._names = " fused with ".join(model.name for model, _ in loaded)
+        self._names = " fused with ".join(
+            str(source) if head else model.name
+            for source, (model, head) in zip(models, loaded, strict=True)
+        )
+        self._names += " (fast)" * settings.fast
         self._attention: AttentionSetup | None = None
         self._similarity: Similarity | None = None
 

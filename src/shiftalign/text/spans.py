@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from itertools import accumulate
 from math import ceil
 
+SPAN_PIECES = 256
+"""Models align this many better than the 512 that they can take."""
+
 
 @dataclass(frozen=True)
 class Span:
