@@ -23,6 +23,7 @@ class System:
     flags: Sequence[str] = ()
     only: Sequence[str] | None = None
     """The language pairs that it knows, if not all."""
+    timed: bool = True
 
     def align(self, text: Path, langs: str, output: Path, mbert: Path) -> Cost:
         if self.name == "awesome-align":
@@ -40,8 +41,8 @@ SYSTEMS = [
     System("no flags"),
     System("--fast", ["--fast"]),
     System("--decoder hmm", ["--decoder", "hmm"]),
-    System("LaBSE + t5-small", [*LABSE, *T5], TEST_SETS[:2]),
-    System("LaBSE + t5-small, hmm", [*LABSE, *T5, "--decoder", "hmm"], TEST_SETS[:2]),
+    System("LaBSE + t5-small", [*LABSE, *T5], TEST_SETS[:2], timed=False),
+    System("LaBSE + t5-small, hmm", [*LABSE, *T5, "--decoder", "hmm"], TEST_SETS[:2], timed=False),
     System("t5-small", T5, TEST_SETS[:2]),
 ]
 
@@ -80,12 +81,14 @@ def main(data: Path, only: Sequence[str], speed_only: bool) -> None:
         for system in SYSTEMS:
             if only and yardstick and system.name not in only:
                 continue
-            system.align(one_pair, "en-fr", output, mbert)  # Warms every cache.
-            cost = system.align(speed_text, "en-fr", output, mbert)
-            yardstick = yardstick or cost.seconds
+            speed: list[object] = [""] * 3
+            if system.timed:
+                system.align(one_pair, "en-fr", output, mbert)  # Warms every cache.
+                seconds, peak_gb = system.align(speed_text, "en-fr", output, mbert)
+                yardstick = yardstick or seconds
+                speed = [len(lines) / seconds, yardstick / seconds, f"{peak_gb:.2f}"]
             rates = {} if speed_only else error_rates(system, data, Path(scratch))
             dev = mean(rates[name] for name in XL_WA) if XL_WA[0] in rates else ""
-            speed = [len(lines) / cost.seconds, yardstick / cost.seconds, f"{cost.peak_gb:.2f}"]
             print_row([system.name, *(rates.get(name, "") for name in TEST_SETS), dev, *speed])
 
 

@@ -45,3 +45,8 @@ def find_reading(encoder: Backbone, layer: Layer | None) -> Reading:
     if not 1 <= layers[0] <= n_layers:
         raise ShiftalignError(f"{encoder.name} has layers 1 to {n_layers}, not {layers[0]}")
     return Reading(layers, usual.sharpness, usual.centred)
+
+
+def vector_layer(reading: Reading) -> int:
+    """Where a new head takes word vectors from. Low layers carry over best to other languages."""
+    return max(reading.layers) // 2

@@ -17,17 +17,16 @@ from shiftalign.methods.similarity import Similarity
 from shiftalign.models import folder
 from shiftalign.models.backbone import Backbone
 from shiftalign.models.spec import Reading
-from shiftalign.setup.similarity import DEFAULT_ENCODER, SHIPPED_HEADS
+from shiftalign.setup.similarity import DEFAULT_ENCODER, SHIPPED_HEADS, vector_layer
 from shiftalign.training import link_head
 from shiftalign.training.examples import Example, encode, read_gold
 from shiftalign.training.spoiling import spoiled
 
 HEADS = {
     "default": (Reading((5, 6), sharpness=34.0, centred=False), link_head.Design()),
-    "fast": (Reading((3,), sharpness=34.0, centred=False), link_head.Design(width=24, n_blocks=2)),
+    "fast": (Reading((2,), sharpness=34.0, centred=False), link_head.Design(width=24, n_blocks=2)),
 }
 N_EPOCHS = 14
-_VECTOR_LAYER = 3
 _LEARNING_RATE = 4e-3
 _SPOILED_SHARE = 0.2
 # Gold that the head has not seen follows its conventions less surely than the gold that it has.
@@ -41,7 +40,8 @@ class GoldSet(NamedTuple):
 
 def encode_sets(gold: Path, name: str, backbone: Backbone) -> dict[str, GoldSet]:
     """Every NAME.txt in a folder, with its NAME.gold."""
-    method, sets = Similarity(backbone, HEADS[name][0], _VECTOR_LAYER), {}
+    reading = HEADS[name][0]
+    method, sets = Similarity(backbone, reading, vector_layer(reading)), {}
     for path in sorted(gold.glob("*.txt")):
         real = read_gold(Bitext(str(path)), LinkFile(str(path.with_suffix(".gold"))))
         made = spoiled(real, _n_draws(real), random.Random(0))
@@ -88,7 +88,9 @@ def main(gold: Path, only: str | None) -> None:
             raise click.ClickException(f"{gold} has no NAME.txt files")
         (reading, design), fingerprint = HEADS[name], backbone.spec.fingerprint
         weights = train(sets, design)
-        head = folder.LinkHead(DEFAULT_ENCODER, fingerprint, reading, _VECTOR_LAYER, weights)
+        head = folder.LinkHead(
+            DEFAULT_ENCODER, fingerprint, reading, vector_layer(reading), weights
+        )
         folder.save(head, SHIPPED_HEADS / name)
         click.echo(f"{name}: {sum(len(s.real) for s in sets.values())} pairs of {', '.join(sets)}")
 

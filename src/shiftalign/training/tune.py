@@ -13,7 +13,7 @@ from shiftalign.methods.similarity import Similarity
 from shiftalign.models.backbone import Backbone
 from shiftalign.models.folder import LinkHead
 from shiftalign.setup.recipe import load_model
-from shiftalign.setup.similarity import find_head, find_reading
+from shiftalign.setup.similarity import find_head, find_reading, vector_layer
 from shiftalign.training import link_head
 from shiftalign.training.examples import Example, Labelled, check_conventions, encode
 
@@ -82,4 +82,4 @@ def tune(
 
 def _blank_head(encoder: Backbone) -> LinkHead:
     reading = find_reading(encoder, None)
-    return LinkHead(encoder.name, encoder.spec.fingerprint, reading, max(reading.layers) // 2, {})
+    return LinkHead(encoder.name, encoder.spec.fingerprint, reading, vector_layer(reading), {})
