@@ -40,7 +40,7 @@ SYSTEMS = [
     System("SimAlign"),
     System("no flags"),
     System("--fast", ["--fast"]),
-    System("--decoder hmm", ["--decoder", "hmm"]),
+    System("--decoder hmm", ["--decoder", "hmm"], timed=False),
     System("LaBSE + t5-small", [*LABSE, *T5], TEST_SETS[:2], timed=False),
     System("LaBSE + t5-small, hmm", [*LABSE, *T5, "--decoder", "hmm"], TEST_SETS[:2], timed=False),
     System("t5-small", T5, TEST_SETS[:2]),

@@ -62,11 +62,11 @@ def memory(scratch: Path, data: Path, mode: str) -> None:
 @data_argument
 @click.pass_obj
 def precision(scratch: Path, data: Path) -> None:
-    """AER on en-fr in each precision. Half precision runs the GPU's code on the CPU, slowly."""
+    """AER on dev en-fr in each precision. Half precision runs the GPU's code on the CPU, slowly."""
     from shiftalign import Aligner
     from shiftalign.engines.engine import Engine
 
-    text = data / "gold/test/en-fr.txt"
+    text = data / "gold/dev/en-fr.txt"
     pairs = [line.split("|||") for line in text.read_text(encoding="utf-8").splitlines()]
     print_header(["", "float32", "int8", "agreement", "half", "agreement"])
     for model in ("sentence-transformers/LaBSE", T5[1]):
@@ -89,7 +89,7 @@ def profile(scratch: Path, data: Path) -> None:
     from shiftalign.engines import onnx_engine
 
     lines = (data / "bitext/speed.en-fr.txt").read_text(encoding="utf-8").splitlines()
-    pairs, usual_options = [line.split("|||") for line in lines[:512]], onnx_engine.session_options
+    pairs, usual_options = [line.split("|||") for line in lines[:256]], onnx_engine.session_options
     print_header(["", "share of CPU time in products, %", "GOP/s a core in them", "and overall"])
     for name, settings in {
         "no flags": {},

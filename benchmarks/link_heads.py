@@ -6,6 +6,7 @@ from statistics import mean
 
 import click
 import numpy as np
+import torch
 from compare import XL_WA
 from measure import SHIFTALIGN, aer, print_header, print_row, run
 
@@ -54,11 +55,11 @@ def main() -> None:
 
 @main.command()
 @data_argument
-@click.option("--epochs", default=2, help="Fewer than the shipped heads get, to save time.")
-@click.option("--threads", type=int)
-def leave_one_out(data: Path, epochs: int, threads: int | None) -> None:
+@click.option("--epochs", default=3, help="Fewer than the shipped heads get, to save time.")
+@click.option("--design", type=click.Choice(DESIGNS), multiple=True, default=["shipped"])
+def leave_one_out(data: Path, epochs: int, design: list[str]) -> None:
     """Train each design on all of gold/train but one language, and score on that language."""
-    engine, hmm = Engine.choose("cpu", False, threads), Aligner(decoder="hmm", threads=threads)
+    engine, hmm = Engine.choose("cpu", False, None), Aligner(decoder="hmm")
     folder = data / "gold/train"
     sets = shipped.encode_sets(folder, "default", Backbone.load(DEFAULT_ENCODER, engine))
     print_header(["Left out", *sets, "mean"])
@@ -69,10 +70,13 @@ def leave_one_out(data: Path, epochs: int, threads: int | None) -> None:
         links = ({(i, j): p for i, j, p in result.links} for result in found)
         rates.append(quality(list(zip(links, (e.gold for e in examples), strict=True))).aer)
     print_row(["--decoder hmm", *rates, mean(rates)])
-    for label, design in reversed(DESIGNS.items()):
+    torch.set_num_threads(1)
+    for label in design:
         rates = []
         for name, examples in scored.items():
-            weights = shipped.train({k: v for k, v in sets.items() if k != name}, design, epochs)
+            weights = shipped.train(
+                {k: v for k, v in sets.items() if k != name}, DESIGNS[label], epochs
+            )
             rates.append(
                 link_head.error_rate(link_head.predict(weights, examples, engine), examples)
             )

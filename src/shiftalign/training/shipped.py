@@ -31,6 +31,8 @@ _LEARNING_RATE = 4e-3
 _SPOILED_SHARE = 0.2
 # Gold that the head has not seen follows its conventions less surely than the gold that it has.
 _TEMPERATURE = 1.25
+# In a language that it has not seen, a head misses more links than it invents.
+_LOGIT_SHIFT = 0.4
 
 
 class GoldSet(NamedTuple):
@@ -63,6 +65,7 @@ def train(
     weights = dict(link_head.fit(start, epochs, learning_rate=_LEARNING_RATE))
     for name in ("logit.weight", "logit.bias"):
         weights[name] = weights[name] / _TEMPERATURE
+    weights["logit.bias"] += _LOGIT_SHIFT
     return weights
 
 
