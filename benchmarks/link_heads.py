@@ -55,7 +55,7 @@ def main() -> None:
 
 @main.command()
 @data_argument
-@click.option("--epochs", default=3, help="Fewer than the shipped heads get, to save time.")
+@click.option("--epochs", default=5, help="Fewer than the shipped heads get, to save time.")
 @click.option("--design", type=click.Choice(DESIGNS), multiple=True, default=["shipped"])
 def leave_one_out(data: Path, epochs: int, design: list[str]) -> None:
     """Train each design on all of gold/train but one language, and score on that language."""
