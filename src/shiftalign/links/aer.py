@@ -1,13 +1,16 @@
 """Alignment error rate (Och and Ney, 2003) and its relatives, from per-pair counts."""
 
+import random
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
+from statistics import quantiles
 from typing import NamedTuple
 
 from shiftalign.links.alignment import Cell
 
 N_RESAMPLES = 1000
 SEED = 0
+_FEW_PAIRS = 1000  # Resampling these by hand is quicker than importing numpy.
 
 
 class Gold(NamedTuple):
@@ -57,12 +60,20 @@ def agreement(first: Iterable[Set[Cell]], second: Iterable[Set[Cell]]) -> float:
 
 def aer_interval(counts: Sequence[Counts]) -> tuple[float, float]:
     """The 95% percentile interval of AER when pairs are resampled."""
+    terms = [(c.found_sure + c.found_possible, c.found + c.sure) for c in counts]
+    rates = [100 * (1 - right / (total or 1)) for right, total in _resampled_sums(terms)]
+    cuts = quantiles(rates, n=40, method="inclusive")
+    return cuts[0], cuts[-1]
+
+
+def _resampled_sums(terms: Sequence[tuple[int, int]]) -> list[tuple[float, float]]:
+    if len(terms) <= _FEW_PAIRS:
+        rng, both = random.Random(SEED), [complex(*term) for term in terms]  # One sum does both.
+        sums = (sum(rng.choices(both, k=len(both))) for _ in range(N_RESAMPLES))
+        return [(total.real, total.imag) for total in sums]
     import numpy as np
 
     # Pairs with the same counts are interchangeable, so a large corpus costs no more.
-    terms = [(c.found_sure + c.found_possible, c.found + c.sure) for c in counts]
     kinds, sizes = np.unique(terms, axis=0, return_counts=True)
     draws = np.random.default_rng(SEED).multinomial(len(terms), sizes / len(terms), N_RESAMPLES)
-    right, total = (draws @ kinds).T
-    low, high = np.percentile(100 * (1 - right / np.maximum(total, 1)), [2.5, 97.5])
-    return float(low), float(high)
+    return (draws @ kinds).tolist()
