@@ -23,7 +23,6 @@ from shiftalign.training.examples import read_gold
 N_SCORED = 300
 DESIGNS = {
     "grid": link_head.Design(vectors=False, relations=False),
-    "grid+vectors": link_head.Design(relations=False),
     "shipped": link_head.Design(),
 }
 data_argument = click.argument(
@@ -55,7 +54,7 @@ def main() -> None:
 
 @main.command()
 @data_argument
-@click.option("--epochs", default=5, help="Fewer than the shipped heads get, to save time.")
+@click.option("--epochs", default=3, help="Fewer than the shipped heads get, to save time.")
 @click.option("--design", type=click.Choice(DESIGNS), multiple=True, default=["shipped"])
 def leave_one_out(data: Path, epochs: int, design: list[str]) -> None:
     """Train each design on all of gold/train but one language, and score on that language."""

@@ -17,12 +17,13 @@ from shiftalign.engines.ops import Array, Weights
 from shiftalign.engines.torch_engine import TorchOps
 from shiftalign.links import aer
 from shiftalign.training.examples import Example
+from shiftalign.training.muon import Muon
 
 _BATCH_CELLS = 8000
 _BATCH_PAIRS = 24
 _N_RIVALRIES = 4
 _WARM_UP_STEPS = 20
-_WEIGHT_DECAY = 0.3
+_WEIGHT_DECAY = 0.1
 # Half of each word vector is hidden at each step. Otherwise the head learns the training
 # languages' words by heart, and does worse on other languages.
 _VECTOR_DROPOUT = 0.5
@@ -93,9 +94,12 @@ def fit(
         for name, array in weights.items()
     }
     ops = TorchOps(parameters)
-    optimizer = torch.optim.AdamW(
-        parameters.values(), betas=(0.9, 0.98), weight_decay=_WEIGHT_DECAY, fused=True
-    )
+    hidden = {name: x for name, x in parameters.items() if _is_hidden_matrix(name, x)}
+    others = [x for name, x in parameters.items() if name not in hidden]
+    optimizers = [
+        Muon(hidden.values(), _WEIGHT_DECAY),
+        torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=_WEIGHT_DECAY, fused=True),
+    ]
     for step, batch in enumerate(steps):
         inputs = batch_inputs([example.features for example in batch])
         for name in ("source.vectors", "target.vectors"):
@@ -111,12 +115,18 @@ def fit(
         (loss / 200).backward()  # About the links in a batch.
         torch.nn.utils.clip_grad_norm_(parameters.values(), 1.0)
         share = min((step + 1) / _WARM_UP_STEPS, 1, (1 - step / len(steps)) / 0.7)
-        optimizer.param_groups[0]["lr"] = learning_rate * share
-        optimizer.step()
-        optimizer.zero_grad()
+        for optimizer in optimizers:
+            optimizer.param_groups[0]["lr"] = learning_rate * share
+            optimizer.step()
+            optimizer.zero_grad()
         if progress:
             progress(step + 1, len(steps))
     return {name: tensor.detach().cpu().numpy() for name, tensor in parameters.items()}
+
+
+def _is_hidden_matrix(name: str, weight: torch.Tensor) -> bool:
+    wide = weight.ndim > 1 and min(weight.shape[:2]) > _N_RIVALRIES
+    return wide and name.startswith(("block", "cells"))
 
 
 def _shuffled_batches(examples: Sequence[Example], rng: random.Random) -> list[list[Example]]:

@@ -20,24 +20,23 @@ from shiftalign.models.spec import Reading
 from shiftalign.setup.similarity import DEFAULT_ENCODER, SHIPPED_HEADS, vector_layer
 from shiftalign.training import link_head
 from shiftalign.training.examples import Example, encode, read_gold
-from shiftalign.training.spoiling import spoiled
+from shiftalign.training.spoiling import reordered, spoiled
 
 HEADS = {
     "default": (Reading((5, 6), sharpness=34.0, centred=False), link_head.Design()),
     "fast": (Reading((2,), sharpness=34.0, centred=False), link_head.Design(width=24, n_blocks=2)),
 }
-N_EPOCHS = 14
+N_EPOCHS = 8
 _LEARNING_RATE = 4e-3
-_SPOILED_SHARE = 0.2
+_SHARES = (1, 0.15, 0.25)  # Of each part of a `GoldSet`.
 # Gold that the head has not seen follows its conventions less surely than the gold that it has.
 _TEMPERATURE = 1.25
-# In a language that it has not seen, a head misses more links than it invents.
-_LOGIT_SHIFT = 0.4
 
 
 class GoldSet(NamedTuple):
     real: list[Example]
     spoiled: list[Example]
+    reordered: list[Example]
 
 
 def encode_sets(gold: Path, name: str, backbone: Backbone) -> dict[str, GoldSet]:
@@ -46,8 +45,9 @@ def encode_sets(gold: Path, name: str, backbone: Backbone) -> dict[str, GoldSet]
     method, sets = Similarity(backbone, reading, vector_layer(reading)), {}
     for path in sorted(gold.glob("*.txt")):
         real = read_gold(Bitext(str(path)), LinkFile(str(path.with_suffix(".gold"))))
-        made = spoiled(real, _n_draws(real), random.Random(0))
-        sets[path.stem] = GoldSet(*(encode(some, method, backbone.engine) for some in (real, made)))
+        n = _n_draws(real)
+        parts = real, spoiled(real, n, random.Random(0)), reordered(real, n // 2, random.Random(0))
+        sets[path.stem] = GoldSet(*(encode(part, method, backbone.engine) for part in parts))
     return sets
 
 
@@ -58,14 +58,13 @@ def train(
     draws = [
         (_endless(examples, rng), round(share * _n_draws(gold_set.real)))
         for gold_set in sets.values()
-        for examples, share in ((gold_set.real, 1), (gold_set.spoiled, _SPOILED_SHARE))
+        for examples, share in zip(gold_set, _SHARES, strict=True)
     ]
     epochs = [[e for source, n in draws for e in islice(source, n)] for _ in range(n_epochs)]
     start = link_head.initial_weights(epochs[0][0].features, design)
     weights = dict(link_head.fit(start, epochs, learning_rate=_LEARNING_RATE))
     for name in ("logit.weight", "logit.bias"):
         weights[name] = weights[name] / _TEMPERATURE
-    weights["logit.bias"] += _LOGIT_SHIFT
     return weights
 
 

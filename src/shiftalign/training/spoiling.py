@@ -1,13 +1,14 @@
-"""Make examples of what gold sets lack and users bring: long passages, omissions and mistakes.
+"""Examples of what gold sets lack and users bring: passages, omissions, mistakes, word orders.
 
 A head that has seen only faithful single sentences links any two words that stand in the same
-place, whatever they mean, and loses its way in a paragraph.
+place, whatever they mean, and loses its way in a paragraph. One that has seen only European word
+orders takes a distant one for a bad translation.
 """
 
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from shiftalign.links.aer import Gold
 from shiftalign.links.alignment import Cell, transpose
@@ -32,6 +33,33 @@ def spoiled(labelled: Sequence[Labelled], n: int, rng: random.Random) -> list[La
         start = rng.randrange(len(usable))
         made.append(_joined(usable[start : start + rng.randint(2, 6)]))
     return made
+
+
+def reordered(labelled: Sequence[Labelled], n: int, rng: random.Random) -> list[Labelled]:
+    """One side's phrases in reverse order, much as Japanese or Turkish stand to English."""
+    usable = [item for item in labelled if all(item[0])]
+    drawn = (rng.choice(usable) for _ in range(n))
+    return [_reversed_phrases(rng.choice([item, _flip(item)]), rng) for item in drawn]
+
+
+def _reversed_phrases(item: Labelled, rng: random.Random) -> Labelled:
+    (source, target), gold = item
+    end = len(target) - is_punctuation(target[-1])
+    order: list[int] = []
+    for clause in _runs(range(end), (6, 30), rng):
+        order += chain(*reversed(_runs(clause, (1, 3), rng)))
+    places = {j: place for place, j in enumerate([*order, *range(end, len(target))])}
+    moved = (frozenset((i, places[j]) for i, j in cells if j in places) for cells in gold)
+    return Pair(source, tuple(target[j] for j in places)), Gold(*moved)
+
+
+def _runs(words: range, sizes: tuple[int, int], rng: random.Random) -> list[range]:
+    runs = []
+    while words:
+        size = rng.randint(*sizes)
+        runs.append(words[:size])
+        words = words[size:]
+    return runs
 
 
 def _flip(item: Labelled) -> Labelled:
