@@ -8,7 +8,7 @@ from typing import Literal
 from shiftalign.errors import ShiftalignError
 from shiftalign.links.symmetrize import RULES
 
-METHODS = ("shift-att", "naive-att", "similarity")
+METHODS = ("shift-aet", "shift-att", "naive-att", "similarity")
 DECODERS = ("argmax", "hmm", "learned")
 MERGES = (*RULES, "forward", "reverse")
 
@@ -41,6 +41,8 @@ class Settings:
             )
         if self.layer is not None and self.heads is not None:
             raise ShiftalignError("give --layer or --heads, not both")
+        if self.method == "shift-aet" and (self.layer is not None or self.heads is not None):
+            raise ShiftalignError("--layer and --heads are not for shift-aet, which has its own")
         if self.layer is not None and self.fast:
             raise ShiftalignError("give --layer or --fast, not both: --fast has its own layers")
         if self.symmetrize and self.decoder not in (None, "argmax"):

@@ -1,6 +1,7 @@
 """Choose a translation model's layers or heads from a sample of pairs, with no gold links."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -9,14 +10,28 @@ from shiftalign.decoding.argmax import choose
 from shiftalign.decoding.hmm import Hmm
 from shiftalign.engines.ops import Array
 from shiftalign.links.aer import agreement
-from shiftalign.methods.attention import Attended, Extraction
+from shiftalign.methods.attention import Attended, Extraction, attend, vocabularies_of
 from shiftalign.methods.heads import Heads, Layers
 from shiftalign.methods.scores import pool_max
+from shiftalign.models.translator import AttentionReader, Translator
+from shiftalign.pipeline import piece_counts
 from shiftalign.text.words import Pair, Words
 
 _N_LEADERS = 3
 _MAX_HEADS = 6
 _CLOSE_ENOUGH = 0.8  # Of the best head's agreement with the leaders.
+
+
+def attender(translator: Translator) -> Callable[[Sequence[Pair]], list[Attended]]:
+    """A function that gives every layer's attention for a sample."""
+    read = partial(attend, AttentionReader(translator, Layers.all(translator.decoder).layers))
+
+    def attend_all(pairs: Sequence[Pair]) -> list[Attended]:
+        sizes = piece_counts(pairs, vocabularies_of(translator))
+        found = translator.backbone.engine.in_batches(read, sizes)
+        return [found[pair] for pair in pairs]
+
+    return attend_all
 
 
 def select_heads(

@@ -39,8 +39,7 @@ _MAX_DOUBTS_SHOWN = 20
     help="An encoder or a translation model, from the hub or a folder; give one of each to fuse "
     "them. [sentence-transformers/LaBSE]",
 )
-@click.option("--reverse-model", metavar="NAME|DIR", help="A translation model for the other way.")
-@click.option("--langs", metavar="SRC,TGT", help="The file's languages, for a translation model.")
+@options.translation_model
 @click.option("--method", type=click.Choice(settings.METHODS), help="[the model's best]")
 @click.option(
     "--layer",

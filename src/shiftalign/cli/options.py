@@ -28,3 +28,28 @@ engine = _together(
 gold_base = click.option(
     "--gold-base", type=click.IntRange(0, 1), default=0, help="What Pharaoh gold counts from. [0]"
 )
+
+translation_model = _together(
+    click.option(
+        "--reverse-model", metavar="NAME|DIR", help="A translation model for the other way."
+    ),
+    click.option(
+        "--langs", metavar="SRC,TGT", help="The file's languages, for a translation model."
+    ),
+)
+
+model_folder = _together(
+    click.option("-o", "--output", required=True, metavar="DIR", help="The model folder to write."),
+    click.option("--force", is_flag=True, help="Replace a model folder that is already there."),
+)
+
+training = _together(
+    click.option(
+        "--minutes",
+        type=click.FloatRange(0, min_open=True),
+        metavar="N",
+        help="A budget for the whole command, which the schedule fits itself to.",
+    ),
+    click.option("--config", metavar="FILE", help="TOML that overrides any setting."),
+    click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="[32]"),
+)

@@ -2,67 +2,116 @@
 
 import logging
 import sys
+from collections.abc import Collection
 from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from shiftalign.cli import options
 from shiftalign.cli.reporting import progress_bar
+from shiftalign.errors import ShiftalignError
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.links import LinkFile
+from shiftalign.settings import parse_langs
+
+if TYPE_CHECKING:
+    from shiftalign.engines.engine import Engine
 
 log = logging.getLogger(__name__)
 
 
 @click.command()
 @options.bitext
-@click.option("-o", "--output", required=True, metavar="DIR", help="The model folder to write.")
-@click.option("--gold", required=True, metavar="FILE", help="The right links for each line.")
-@options.gold_base
-@click.option("--swap", is_flag=True, help="The gold is target first.")
+@options.model_folder
 @click.option(
     "--model",
     metavar="NAME|DIR",
-    help="An encoder, or a folder from an earlier tune. [sentence-transformers/LaBSE]",
+    help="With --gold, an encoder or a folder from an earlier tune [sentence-transformers/LaBSE]. "
+    "Without, a translation model.",
 )
+@click.option("--gold", metavar="FILE", help="The right links for each line.")
+@options.gold_base
+@click.option("--swap", is_flag=True, help="The gold is target first.")
 @click.option("--fast", is_flag=True, help="Tune the default encoder's head for fewer layers.")
-@click.option("--force", is_flag=True, help="Replace a model folder that is already there.")
+@options.translation_model
+@options.training
 @options.engine
 def tune(
     input_path: str,
     target_path: str | None,
     encoding: str,
     output: str,
-    gold: str,
-    gold_base: int,
-    swap: bool,
-    model: str | None,
-    fast: bool,
     force: bool,
+    model: str | None,
+    gold: str | None,
     device: str | None,
     float32: bool,
     threads: int | None,
+    **flags: Any,
 ) -> None:
-    """Fit the link head to your own gold links, so that it learns your conventions.
+    """Fit an aligner to your own text. Afterwards, pass the folder to 'align' as --model.
 
-    INPUT and TARGET are as for 'align', and the gold as for 'score'. Afterwards, pass the
-    folder to 'align' as --model.
+    With --gold, an encoder's link head learns your conventions. Without, a translation model
+    gets a Shift-AET module, which learns from that model's own links.
+
+    INPUT and TARGET are as for 'align', and the gold as for 'score'.
     """
+    started = monotonic()
     from shiftalign.engines.engine import Engine
     from shiftalign.models import folder
+
+    bitext = Bitext(input_path, target_path, encoding)
+    if gold is not None:
+        _refuse(["reverse_model", "minutes", "config", "seed"], "without")
+    else:
+        _refuse(["gold_base", "swap", "fast"], "with")
+    bitext.check_readable()
+    folder.check_destination(Path(output), force=force)
+    engine = Engine.choose(device, float32, threads)
+    if gold is not None:
+        gold_file = LinkFile(gold, base=flags["gold_base"], swap=flags["swap"])
+        _fit_head(bitext, gold_file, model, output, engine, fast=flags["fast"])
+        return
+
+    from shiftalign.training.run.config import TuneConfig, load
+
+    if model is None:
+        raise ShiftalignError(
+            "give --gold, to fit the default model to your own links, or a translation model as "
+            "--model, to train Shift-AET on it"
+        )
+    config = load(TuneConfig, "tune", flags["config"], minutes=flags["minutes"], seed=flags["seed"])
+    langs = parse_langs(flags["langs"])
+    from shiftalign.training import aet, tune_aet  # Slow to import, so after the checks.
+
+    request = aet.Request(bitext, Path(output), engine, force, started, threads is None)
+    if tune_aet.tune(request, config, model, flags["reverse_model"], langs):
+        log.info("Wrote %s. Use it as: align --model %s", output, output)
+
+
+def _refuse(names: Collection[str], with_or_without: str) -> None:
+    for name in names:
+        if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
+            flag = name.replace("_", "-")
+            raise ShiftalignError(f"--{flag} is only for tuning {with_or_without} --gold")
+
+
+def _fit_head(
+    bitext: Bitext, gold: LinkFile, model: str | None, output: str, engine: "Engine", *, fast: bool
+) -> None:
+    from shiftalign.models import head_folder
     from shiftalign.setup.similarity import DEFAULT_ENCODER
     from shiftalign.training.examples import read_gold
 
-    labelled = read_gold(
-        Bitext(input_path, target_path, encoding), LinkFile(gold, base=gold_base, swap=swap)
-    )
-    folder.check_destination(Path(output), force=force)
-    engine = Engine.choose(device, float32, threads)
+    labelled = read_gold(bitext, gold)
     from shiftalign.training import tune as tuning  # Slow to import, so after the checks.
 
     with progress_bar("Tuning", shown=sys.stderr.isatty()) as show:
         tuned = tuning.tune(labelled, model or DEFAULT_ENCODER, engine, fast=fast, progress=show)
-    folder.save(tuned.head, Path(output))
+    head_folder.save(tuned.head, Path(output))
     click.echo(
         f"AER on {tuned.n_held_out} held-out pairs: {tuned.aer_before:.1f} before, "
         f"{tuned.aer_after:.1f} after tuning on the other {tuned.n_trained}."

@@ -112,6 +112,9 @@ class Graph:
             return x * self.node("Sigmoid", x)
         return self.node({"gelu": "Gelu", "gelu_tanh": "FastGelu"}[kind], x, domain=_CONTRIB)
 
+    def dropout(self, x: Value) -> Value:
+        return x
+
     def serialize(self, inputs: Mapping[str, Array], outputs: Mapping[str, Value]) -> bytes:
         """Inputs of any size are allowed; the given ones show only type and rank."""
         named = [

@@ -42,6 +42,9 @@ class Ops(Protocol):
 
     def activate(self, x: Tensor, kind: str) -> Tensor: ...
 
+    def dropout(self, x: Tensor) -> Tensor:
+        """Changes nothing, except while something is trained."""
+
 
 Network = Callable[[Ops, Mapping[str, Tensor]], dict[str, Tensor]]
 Compiled = Callable[[Mapping[str, Array]], dict[str, Array]]

@@ -20,8 +20,8 @@ _ACTIVATIONS: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
 class TorchOps:
     """Linear layers compute in their weights' type; everything else stays in float32."""
 
-    def __init__(self, weights: Mapping[str, torch.Tensor]) -> None:
-        self._weights = weights
+    def __init__(self, weights: Mapping[str, torch.Tensor], dropout: float = 0.0) -> None:
+        self._weights, self._dropout = weights, dropout
 
     def has(self, name: str) -> bool:
         return f"{name}.weight" in self._weights
@@ -45,6 +45,9 @@ class TorchOps:
 
     def activate(self, x: torch.Tensor, kind: str) -> torch.Tensor:
         return _ACTIVATIONS[kind](x)
+
+    def dropout(self, x: torch.Tensor) -> torch.Tensor:
+        return functional.dropout(x, self._dropout) if self._dropout else x
 
     def _affine(self, name: str) -> tuple[torch.Tensor, torch.Tensor | None]:
         return self._weights[f"{name}.weight"], self._weights.get(f"{name}.bias")
@@ -72,17 +75,28 @@ class _OnDevice(Mapping[str, torch.Tensor]):
 
 
 class TorchNetwork:
-    def __init__(self, network: Network, weights: Weights, device: str, matrix_type: str) -> None:
+    def __init__(
+        self,
+        network: Network,
+        weights: Weights,
+        device: str,
+        matrix_type: str,
+        dropout: float = 0.0,
+    ) -> None:
         self._network, self._device = network, device
-        self._ops = TorchOps(_OnDevice(weights, device, getattr(torch, matrix_type)))
+        self._ops = TorchOps(_OnDevice(weights, device, getattr(torch, matrix_type)), dropout)
 
     @torch.inference_mode()
     def __call__(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
         try:
-            tensors = {name: torch.as_tensor(x, device=self._device) for name, x in inputs.items()}
-            return {name: y.cpu().numpy() for name, y in self._network(self._ops, tensors).items()}
+            return {name: y.cpu().numpy() for name, y in self.tensors(inputs).items()}
         except torch.OutOfMemoryError as error:
             raise ShiftalignError(f"{self._device} is out of memory; try --device cpu") from error
+
+    def tensors(self, inputs: Mapping[str, Array]) -> dict[str, torch.Tensor]:
+        """The outputs, left on the device."""
+        moved = {name: torch.as_tensor(x, device=self._device) for name, x in inputs.items()}
+        return self._network(self._ops, moved)
 
 
 def best_gpu() -> str | None:

@@ -52,6 +52,14 @@ class Bitext:
             raise self._unequal(*counts)
         return counts[0]
 
+    def check_readable(self) -> None:
+        """Fail now on a file that is missing or is no text. A pipe is left unread."""
+        for path in self.paths:
+            if path != "-" and (
+                Path(path).is_file() or Path(path).is_dir() or not Path(path).exists()
+            ):
+                next(self._lines(path), None)
+
     def __iter__(self) -> Iterator[Row]:
         if self.paths == ["-", "-"]:
             raise ShiftalignError("only one of the two files can be standard input")

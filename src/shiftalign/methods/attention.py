@@ -1,7 +1,8 @@
-"""Shift-Att and Naive-Att (Chen et al. 2020).
+"""Shift-Att, Naive-Att and Shift-AET (Chen et al. 2020).
 
 Naive-Att reads a target piece's attention at the step that predicts it. Shift-Att reads it one
 step later, when the piece is the decoder's input and so can tell the attention what to look for.
+Shift-AET reads, at that same step, a module that was trained on Shift-Att's links.
 """
 
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shiftalign.engines.ops import Array
-from shiftalign.methods.heads import Choice
+from shiftalign.methods.heads import Choice, Module
 from shiftalign.methods.scores import Direction, Grid, Scorer, Scores, word_starts
 from shiftalign.models.pieces import Vocabulary
 from shiftalign.models.translator import AttentionReader, Translator
@@ -86,7 +87,10 @@ def vocabularies_of(translator: Translator) -> tuple[Vocabulary, Vocabulary]:
 class Attention:
     def __init__(self, choices: dict[Translator, Choice], extraction: Extraction) -> None:
         """`choices` has one direction or both."""
-        self._readers = [(AttentionReader(t, c.layers), c) for t, c in choices.items()]
+        self._readers = [
+            (AttentionReader(t, c.layers, c.weights if isinstance(c, Module) else None), c)
+            for t, c in choices.items()
+        ]
         self._extraction = extraction
         self.vocabularies = [vocabularies_of(translator) for translator in choices]
         self.capacity = min(translator.capacity for translator in choices)

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from shiftalign.methods.scores import Grid, Method, Scorer, Scores
 from shiftalign.text.words import Pair
 
@@ -24,5 +22,5 @@ class Fusion:
 def _add(similarity: Scores, attention: Scores) -> Scores:
     """The two models cut words differently, so from here on a word is one piece."""
     words = similarity.words + _ATTENTION_WEIGHT * attention.words
-    grid = Grid(words, *map(np.arange, words.shape))
+    grid = Grid.of_words(words)
     return Scores(similarity.pair, {"forward": grid, "reverse": grid}, words, similarity.evidence)

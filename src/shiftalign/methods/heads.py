@@ -1,11 +1,11 @@
-"""Which of a translation model's attention is read: whole layers, or single heads."""
+"""Which of a translation model's attention is read: whole layers, single heads, or a module."""
 
 import re
 from dataclasses import dataclass
 
 import numpy as np
 
-from shiftalign.engines.ops import Array
+from shiftalign.engines.ops import Array, Weights
 from shiftalign.errors import ShiftalignError
 from shiftalign.models.spec import Stack
 
@@ -22,6 +22,10 @@ class Layers:
 
     layers: tuple[int, ...]
 
+    @staticmethod
+    def all(stack: Stack) -> "Layers":
+        return Layers(tuple(range(1, stack.n_layers + 1)))
+
     def log_scores(self, attention: dict[int, Array]) -> Array:
         mean = np.mean([attention[layer].mean(0) for layer in self.layers], axis=0)
         return np.log(mean + 1e-30)
@@ -32,11 +36,20 @@ class Layers:
                 raise ShiftalignError(f"{name} has layers 1 to {stack.n_layers}, not {layer}")
 
 
+@dataclass(frozen=True, eq=False)
+class Module(Layers):
+    """Shift-AET: attention that was trained to align, beside one layer's own."""
+
+    weights: Weights
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+
 @dataclass(frozen=True)
 class Heads:
-    """The geometric mean of these heads' weights, which favours links that all of them see."""
-
     heads: tuple[Head, ...]
+    geometric: bool = True
+    """This mean favours links that all heads see. Heads trained as a mixture need the plain one."""
 
     @classmethod
     def parse(cls, text: str) -> "Heads":
@@ -53,7 +66,9 @@ class Heads:
 
     def log_scores(self, attention: dict[int, Array]) -> Array:
         weights = np.stack([attention[layer][head - 1] for layer, head in self.heads])
-        return np.log(weights + _VETO_FLOOR).mean(0)
+        if self.geometric:
+            return np.log(weights + _VETO_FLOOR).mean(0)
+        return np.log(weights.mean(0) + 1e-30)
 
     def check(self, stack: Stack, name: str) -> None:
         Layers(self.layers).check(stack, name)

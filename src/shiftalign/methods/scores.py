@@ -22,6 +22,11 @@ class Grid:
     """Each word's first piece."""
     target_starts: Array
 
+    @classmethod
+    def of_words(cls, values: Array) -> "Grid":
+        """Where each word is one piece."""
+        return cls(values, *map(np.arange, values.shape))
+
     def transposed(self) -> "Grid":
         return Grid(self.values.T, self.target_starts, self.source_starts)
 

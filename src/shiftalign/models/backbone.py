@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 import weakref
+from collections import ChainMap
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
@@ -14,7 +15,7 @@ import numpy as np
 from safetensors import SafetensorError
 
 from shiftalign.engines.engine import Engine
-from shiftalign.engines.ops import Array, Compiled, Network
+from shiftalign.engines.ops import Array, Compiled, Network, Weights
 from shiftalign.errors import ShiftalignError
 from shiftalign.models import cache
 from shiftalign.models.pieces import Vocabulary
@@ -30,7 +31,7 @@ class Backbone:
         self.name, self.engine = name, engine
         try:
             self.spec = Spec.from_json((folder / "spec.json").read_text(encoding="utf-8"))
-            self._weights = StoredWeights(folder / "weights.safetensors")
+            self.weights = StoredWeights(folder / "weights.safetensors")
             self._tables = {path.stem: EmbeddingTable(path) for path in folder.glob("*.table")}
             self.source_vocabulary = self.target_vocabulary = Vocabulary(
                 folder, "source", self.spec
@@ -42,8 +43,8 @@ class Backbone:
                 f"the converted copy of {name} is damaged ({error}). Delete {folder} and run again"
             ) from error
         self._placing = {
-            name: self._weights[name]
-            for name in self._weights
+            name: self.weights[name]
+            for name in self.weights
             if name.endswith((".positions", ".distance_bias"))
         }
 
@@ -75,8 +76,9 @@ class Backbone:
         weakref.finalize(backbone, shutil.rmtree, folder, ignore_errors=True)
         return backbone
 
-    def compile(self, network: Network) -> Compiled:
-        return self.engine.compile(network, self._weights, self.spec.half_type)
+    def compile(self, network: Network, added: Weights | None = None) -> Compiled:
+        weights = ChainMap(dict(added), self.weights) if added else self.weights  # type: ignore[arg-type]
+        return self.engine.compile(network, weights, self.spec.half_type)
 
     def inputs(
         self, side: str, stack: Stack, sentences: Sequence[Sequence[int]]

@@ -98,8 +98,8 @@ def _check_family(model_type: object, name: str) -> None:
 
 
 @contextmanager
-def _loading(what: str) -> Iterator[None]:
-    """Hold back transformers' reports on unused weights, and turn its failures into one line."""
+def quietly() -> Iterator[None]:
+    """Hold back transformers' progress bars, and its reports on unused weights."""
     logging = transformers.utils.logging
     verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
@@ -107,15 +107,22 @@ def _loading(what: str) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()
+
+
+@contextmanager
+def _loading(what: str) -> Iterator[None]:
+    try:
+        with quietly():
+            yield
     except Exception as error:  # Each file format fails with exceptions of its own.
         reason = str(error).strip().partition("\n")[0]
         raise ShiftalignError(
             f"cannot load {what}; a file may be missing or cut short: {reason}"
         ) from error
-    finally:
-        logging.set_verbosity(verbosity)
-        if had_bars:
-            logging.enable_progress_bar()
 
 
 def _save_weights(parts: Parts, folder: Path, quantized: bool) -> None:

@@ -19,6 +19,10 @@ def base_language(code: str) -> str:
         return code
 
 
+def same_language(first: str, second: str) -> bool:
+    return _match(first, [second]) is not None
+
+
 def frames(
     languages: Languages, langs: tuple[str, str] | None, name: str, *, prefer_reverse: bool = False
 ) -> dict[bool, Frame]:

@@ -62,13 +62,15 @@ class _Layers:
         return norm(x, name, self.stack.eps)
 
     def embedded(self) -> Tensor:
-        return self.norm(self.inputs[f"{self.side}.embedded"], f"{self.side}.embedding_norm")
+        x = self.norm(self.inputs[f"{self.side}.embedded"], f"{self.side}.embedding_norm")
+        return self.ops.dropout(x)
 
     def entering(self, x: Tensor, name: str) -> Tensor:
         return self.norm(x, f"{name}.norm") if self.stack.pre_norm else x
 
     def leaving(self, x: Tensor, change: Tensor, name: str) -> Tensor:
-        return x + change if self.stack.pre_norm else self.norm(x + change, f"{name}.norm")
+        x = x + self.ops.dropout(change)
+        return x if self.stack.pre_norm else self.norm(x, f"{name}.norm")
 
     def heads(self, x: Tensor, name: str, layout: str) -> Tensor:
         by_head = self.ops.linear(x, name).reshape(-1, self.stack.head_width)
@@ -116,18 +118,38 @@ def encode(
 def cross_attention(
     ops: Ops, inputs: Mapping[str, Tensor], encoder: Stack, decoder: Stack, wanted: Collection[int]
 ) -> dict[str, Tensor]:
-    """Teacher-forced attention over the source in the wanted layers. Nothing after it is run."""
+    """Teacher-forced attention over the source in the wanted layers. Nothing after it is run.
+
+    If the weights hold an alignment module, it answers in place of the last layer.
+    """
+    last = max(wanted)
+    states, weights = _decode(ops, inputs, encoder, decoder, last)
+    name = "module" if ops.has("module.query") else f"decoder.{last}.cross"
+    layers = _Layers(ops, inputs, "decoder", decoder)
+    weights.append(layers.weights(states["query"], states["key"], name, "memory"))
+    return {str(layer): weights[layer - 1] for layer in sorted(wanted)}
+
+
+def module_inputs(
+    ops: Ops, inputs: Mapping[str, Tensor], encoder: Stack, decoder: Stack, layer: int
+) -> dict[str, Tensor]:
+    """What a layer's attention over the source makes its 'query' and its 'key' from."""
+    return _decode(ops, inputs, encoder, decoder, layer)[0]
+
+
+def _decode(
+    ops: Ops, inputs: Mapping[str, Tensor], encoder: Stack, decoder: Stack, last: int
+) -> tuple[dict[str, Tensor], list[Tensor]]:
+    """The inputs of the last layer's attention over the source, and the earlier layers' weights."""
     top = encode(ops, inputs, encoder, encoder.n_layers)[0][-1]
     memory = _Layers(ops, inputs, "encoder", encoder).norm(top, "encoder.final_norm")
     layers = _Layers(ops, inputs, "decoder", decoder)
-    x, found = layers.embedded(), {}
-    for layer in range(1, max(wanted) + 1):
+    x, weights = layers.embedded(), []
+    for layer in range(1, last):
         name = f"decoder.{layer}.cross"
         x, _ = layers.self_attention(x, layer)
-        weights = layers.weights(layers.entering(x, name), memory, name, "memory")
-        if layer in wanted:
-            found[str(layer)] = weights
-        if layer < max(wanted):
-            x = layers.leaving(x, layers.mixed(weights, memory, name, "memory"), name)
-            x = layers.feed_forward(x, layer)
-    return found
+        weights.append(layers.weights(layers.entering(x, name), memory, name, "memory"))
+        x = layers.leaving(x, layers.mixed(weights[-1], memory, name, "memory"), name)
+        x = layers.feed_forward(x, layer)
+    x, _ = layers.self_attention(x, last)
+    return {"query": layers.entering(x, f"decoder.{last}.cross"), "key": memory}, weights

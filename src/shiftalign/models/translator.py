@@ -3,8 +3,9 @@
 from collections.abc import Collection, Sequence
 from functools import partial
 from itertools import chain
+from typing import Literal
 
-from shiftalign.engines.ops import Array
+from shiftalign.engines.ops import Array, Weights
 from shiftalign.models.backbone import Backbone
 from shiftalign.models.spec import Frame, Stack
 from shiftalign.models.transformer import cross_attention
@@ -23,15 +24,37 @@ class Translator:
             len(frame.before) + len(frame.after), len(frame.decoder_start)
         )
 
+    @property
+    def direction(self) -> Literal["forward", "reverse"]:
+        return "reverse" if self.reverse else "forward"
+
+    def inputs(
+        self, read: Sequence[Sequence[int]], written: Sequence[Sequence[int]]
+    ) -> dict[str, Array]:
+        """For `transformer.py`, from sentences that are already in their frames."""
+        inputs, packing = self.backbone.inputs("encoder", self.backbone.spec.encoder, read)
+        inputs |= self.backbone.inputs("decoder", self.decoder, written)[0]
+        inputs["memory.spread"] = packing.spread(self.decoder.n_heads)
+        inputs["memory.bias"] = packing.key_bias()
+        return inputs
+
 
 class AttentionReader:
     """Runs a translator as far as the last of some layers."""
 
-    def __init__(self, translator: Translator, layers: Collection[int]) -> None:
+    def __init__(
+        self, translator: Translator, layers: Collection[int], module: Weights | None = None
+    ) -> None:
+        """An alignment `module` answers in place of the last layer."""
         self.translator = translator
         encoder, decoder = translator.backbone.spec.encoder, translator.decoder
+        added = {
+            f"module.{name}": x * decoder.head_width**-0.5 if name.startswith("query") else x
+            for name, x in (module or {}).items()
+        }
         self._run = translator.backbone.compile(
-            partial(cross_attention, encoder=encoder, decoder=decoder, wanted=frozenset(layers))
+            partial(cross_attention, encoder=encoder, decoder=decoder, wanted=frozenset(layers)),
+            added,
         )
 
     def __call__(self, pairs: Sequence[tuple[Pieces, Pieces]]) -> list[dict[int, Array]]:
@@ -41,14 +64,9 @@ class AttentionReader:
         as input. Columns for tags, prompts and EOS are dropped, with no renormalising.
         """
         backbone, frame = self.translator.backbone, self.translator.frame
-        decoder = self.translator.decoder
         read = [[*frame.before, *chain(*words), *frame.after] for words, _ in pairs]
         written = [[*frame.decoder_start, *chain(*words)] for _, words in pairs]
-        inputs, packing = backbone.inputs("encoder", backbone.spec.encoder, read)
-        inputs |= backbone.inputs("decoder", decoder, written)[0]
-        inputs["memory.spread"] = packing.spread(decoder.n_heads)
-        inputs["memory.bias"] = packing.key_bias()
-        layers = self._run(inputs)
+        layers = self._run(self.translator.inputs(read, written))
         for weights in layers.values():
             backbone.check_finite(weights)
         found = []

@@ -1,18 +1,17 @@
-"""Set up an attention method: find the models' directions, then the layers or heads to read."""
+"""Set up an attention method: the layers, heads or module to read in each direction."""
 
 import logging
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 
-from shiftalign.analysis.selection import layer_agreement, select_heads
+from shiftalign.analysis.selection import attender, layer_agreement, select_heads
 from shiftalign.errors import ShiftalignError
-from shiftalign.methods.attention import Attended, Attention, Extraction, attend, vocabularies_of
-from shiftalign.methods.heads import Choice, Heads, Layers
-from shiftalign.models.backbone import Backbone
-from shiftalign.models.languages import frames
-from shiftalign.models.translator import AttentionReader, Translator
-from shiftalign.pipeline import piece_counts, plan
+from shiftalign.methods.attention import Attention, Extraction, vocabularies_of
+from shiftalign.methods.heads import Choice, Heads, Layers, Module
+from shiftalign.models.aet_folder import Selection
+from shiftalign.models.translator import Translator
+from shiftalign.pipeline import plan
 from shiftalign.settings import Settings
+from shiftalign.setup.directions import Directions
 from shiftalign.text.words import Pair
 
 log = logging.getLogger(__name__)
@@ -29,40 +28,19 @@ _SAMPLE_WORDS = (3, 80)  # Shorter pairs tell nothing, and longer ones take too 
 _MAX_SAMPLE_WEIGHTS = 100_000_000
 
 
-def find_translators(
-    model: Backbone, reverse_model: Backbone | None, langs: tuple[str, str] | None
-) -> list[Translator]:
-    """One for each direction that can be had, forward first."""
-    first = frames(model.spec.languages, langs, model.name)
-    if reverse_model is None:
-        return [Translator(model, first[reverse], reverse=reverse) for reverse in sorted(first)]
-    if reverse_model.spec.decoder is None:
-        raise ShiftalignError(f"--reverse-model {reverse_model.name} is not a translation model")
-    second = frames(
-        reverse_model.spec.languages, langs, reverse_model.name, prefer_reverse=False in first
-    )
-    if langs is None and _same_languages(model, reverse_model):
-        second = {}
-    if False in first and True in second:
-        both = [(model, first[False]), (reverse_model, second[True])]
-    elif True in first and False in second:
-        both = [(reverse_model, second[False]), (model, first[True])]
-    else:
-        raise ShiftalignError(
-            f"{model.name} and --reverse-model {reverse_model.name} translate in the same direction"
-        )
-    return [Translator(*found, reverse=bool(k)) for k, found in enumerate(both)]
-
-
-def _same_languages(first: Backbone, second: Backbone) -> bool:
-    a, b = first.spec.languages, second.spec.languages
-    declared = a.sources.keys() != a.targets.keys()
-    return declared and (a.sources.keys(), a.targets.keys()) == (b.sources.keys(), b.targets.keys())
-
-
 class AttentionSetup:
-    def __init__(self, translators: Sequence[Translator], settings: Settings) -> None:
-        self.translators, self._settings = translators, settings
+    def __init__(self, directions: Directions, settings: Settings) -> None:
+        self.translators, self._directions = directions.translators, directions
+        self._settings = settings
+        pointed = settings.layer is not None or settings.heads is not None
+        self.name = settings.method or (
+            "shift-aet" if directions.trained and not pointed else "shift-att"
+        )
+        if self.name == "shift-aet" and not directions.trained:
+            raise ShiftalignError(
+                "--method shift-aet needs a trained module: 'shiftalign tune' gives a translation "
+                "model one, and 'shiftalign train' makes a whole model"
+            )
         self._extraction = Extraction(settings.method != "naive-att", settings.final_punctuation)
         if settings.layer == "auto":
             self._need_both_directions("--layer auto")
@@ -84,26 +62,36 @@ class AttentionSetup:
 
     def method(self, first_pairs: Sequence[Pair]) -> Attention:
         """What the settings leave open is chosen on these pairs, and forgotten afterwards."""
-        choices = self._choices
-        if len(choices) < len(self.translators):
-            choices = self._choose(first_pairs)
+        self._directions.check_sides(first_pairs)
+        choices = self.choices(first_pairs)
         last = self._last
         if last is None or last[0] != choices:  # Building the graph again would take a second.
             last = self._last = choices, Attention(choices, self._extraction)
         return last[1]
+
+    def choices(self, first_pairs: Sequence[Pair]) -> dict[Translator, Choice]:
+        settled = len(self._choices) == len(self.translators)
+        return self._choices if settled else self._choose(first_pairs)
 
     def _given(self) -> dict[Translator, Choice]:
         layer, heads = self._settings.layer, self._settings.heads
         if heads is not None:
             return self._each("--heads", [Heads.parse(text) for text in heads.split("/")])
         if layer == "all":
-            return {t: _all_layers(t) for t in self.translators}
+            return {t: Layers.all(t.decoder) for t in self.translators}
         if layer == "auto":
             return {}
         if layer is not None:
             return self._each("--layer", [Layers((number,)) for number in layer])
         if not self._extraction.shifted:
             return {t: self._usual_layer(t) for t in self.translators}
+        if trained := self._directions.trained:
+            return {
+                t: Module((trained[t].module_layer,), trained[t].module)
+                if self.name == "shift-aet"
+                else choice_of(trained[t].selection)
+                for t in self.translators
+            }
         measured = {t: MEASURED_HEADS.get(t.backbone.spec.fingerprint) for t in self.translators}
         return {t: Heads.parse(text) for t, text in measured.items() if text}
 
@@ -136,7 +124,7 @@ class AttentionSetup:
         if self._settings.layer == "auto":
             return self._choose_layers(sample)
         choices = {
-            t: self._choices.get(t) or select_heads(sample, _attender(t), self._extraction)
+            t: self._choices.get(t) or select_heads(sample, attender(t), self._extraction)
             for t in self.translators
         }
         pinned = "/".join(map(str, choices.values()))
@@ -146,7 +134,7 @@ class AttentionSetup:
         return choices
 
     def _choose_layers(self, sample: Sequence[Pair]) -> dict[Translator, Choice]:
-        forward, reverse = (_attender(t)(sample) for t in self.translators)
+        forward, reverse = (attender(t)(sample) for t in self.translators)
         table = layer_agreement(forward, reverse, self._extraction)
         best = max(table, key=table.__getitem__)
         log.info(
@@ -177,16 +165,5 @@ class AttentionSetup:
         return sample
 
 
-def _all_layers(translator: Translator) -> Layers:
-    return Layers(tuple(range(1, translator.decoder.n_layers + 1)))
-
-
-def _attender(translator: Translator) -> Callable[[Sequence[Pair]], list[Attended]]:
-    read = partial(attend, AttentionReader(translator, _all_layers(translator).layers))
-
-    def attend_all(pairs: Sequence[Pair]) -> list[Attended]:
-        sizes = piece_counts(pairs, vocabularies_of(translator))
-        found = translator.backbone.engine.in_batches(read, sizes)
-        return [found[pair] for pair in pairs]
-
-    return attend_all
+def choice_of(selection: Selection) -> Choice:
+    return Heads.parse(selection.heads) if selection.heads else Layers((selection.layer,))

@@ -1,7 +1,6 @@
 """Load a user's models, and settle on the method and decoder that they and the settings allow."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from shiftalign.decoding.argmax import Argmax
@@ -13,27 +12,14 @@ from shiftalign.errors import ShiftalignError
 from shiftalign.methods.fusion import Fusion
 from shiftalign.methods.scores import Method
 from shiftalign.methods.similarity import Similarity
-from shiftalign.models import folder
 from shiftalign.models.backbone import Backbone
-from shiftalign.models.folder import LinkHead
+from shiftalign.models.head_folder import LinkHead
 from shiftalign.settings import Settings
-from shiftalign.setup.attention import AttentionSetup, find_translators
+from shiftalign.setup.attention import AttentionSetup
+from shiftalign.setup.directions import find_directions
+from shiftalign.setup.loading import load_model
 from shiftalign.setup.similarity import DEFAULT_ENCODER, find_head, find_reading
 from shiftalign.text.words import Pair
-
-
-def load_model(source: Any, engine: Engine) -> tuple[Backbone, LinkHead | None]:
-    """The backbone, and the head if `source` is a model folder."""
-    if not folder.is_model_folder(source):
-        return Backbone.load(source, engine), None
-    head = folder.load(Path(source))
-    backbone = Backbone.load(head.encoder, engine)
-    if backbone.spec.fingerprint != head.fingerprint:
-        raise ShiftalignError(
-            f"the head in {source} was fitted to other weights than {head.encoder} has now. "
-            f"Point 'encoder' in its {folder.DESCRIPTION} at the old weights, or tune again"
-        )
-    return backbone, head
 
 
 class Recipe:
@@ -43,17 +29,14 @@ class Recipe:
         _check_before_loading(models, reverse_model, settings)
         models = models or [DEFAULT_ENCODER]
         loaded = [load_model(source, engine) for source in models]
-        encoders = [(model, head) for model, head in loaded if model.spec.decoder is None]
-        translators = [model for model, _ in loaded if model.spec.decoder is not None]
+        encoders = [(model.backbone, model.head) for model in loaded if not model.translates]
+        translators = [model for model in loaded if model.translates]
         if len(encoders) > 1 or len(translators) > 1:
             raise ShiftalignError(
                 "fusion takes one encoder and one translation model. For a translation model's "
                 "other direction, use --reverse-model"
             )
-        self._names = " fused with ".join(
-            str(source) if head else model.name
-            for source, (model, head) in zip(models, loaded, strict=True)
-        )
+        self._names = " fused with ".join(model.name for model in loaded)
         self._names += " (fast)" * settings.fast
         self._attention: AttentionSetup | None = None
         self._similarity: Similarity | None = None
@@ -62,11 +45,10 @@ class Recipe:
             if settings.method == "similarity" or (settings.fast and not encoders):
                 flag = "--fast" if settings.fast else "--method similarity"
                 raise ShiftalignError(f"{flag} is for an encoder, not {translators[0].name}")
-            other = None if reverse_model is None else Backbone.load(reverse_model, engine)
-            directions = find_translators(translators[0], other, settings.langs)
+            directions = find_directions(translators[0], reverse_model, settings.langs)
             self._attention = AttentionSetup(directions, settings)
-            ways = " and ".join("reverse" if t.reverse else "forward" for t in directions)
-            self._names += f", {settings.method or 'shift-att'} {ways}"
+            ways = " and ".join(t.direction for t in directions.translators)
+            self._names += f", {self._attention.name} {ways}"
             if not encoders and settings.symmetrize:
                 self._attention.check_merge(settings.symmetrize)
         else:

@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.models import folder
+from shiftalign.models import head_folder
 from shiftalign.models.backbone import Backbone
-from shiftalign.models.folder import LinkHead
+from shiftalign.models.head_folder import LinkHead
 from shiftalign.models.spec import Reading
 from shiftalign.settings import Layer
 
@@ -21,7 +21,7 @@ _LABSE_READING = Reading((5, 6, 7, 8), sharpness=34.0, centred=False)
 def find_head(encoder: Backbone, own_head: LinkHead | None, *, fast: bool) -> LinkHead | None:
     """`own_head` is that of the model folder, if the encoder came from one."""
     if own_head is None and encoder.spec.fingerprint == _LABSE:
-        head = folder.load(SHIPPED_HEADS / ("fast" if fast else "default"))
+        head = head_folder.load(SHIPPED_HEADS / ("fast" if fast else "default"))
         return replace(head, notice=(SHIPPED_HEADS / "NOTICE").read_text(encoding="utf-8"))
     if fast:
         hint = "a model folder keeps the layers it was tuned with" if own_head else "try --layer"

@@ -15,7 +15,6 @@ MAX_CHARACTERS = 200_000
 Sentence = str | Sequence[str]
 Words = tuple[str, ...]
 
-_WORD = re.compile(r"[^ \t]+")
 _OTHER_SPACE = re.compile(r"[^\S \t]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Thai, Lao, Myanmar, Khmer, kana and Han: the scripts written without spaces.
@@ -30,7 +29,7 @@ class Pair(NamedTuple):
 def split(sentence: Sentence) -> Words:
     """Split a string on ASCII space and tab. A list's items are kept whole."""
     if isinstance(sentence, str):
-        return tuple(_WORD.findall(sentence.rstrip("\r\n")))
+        return tuple(filter(None, sentence.rstrip("\r\n").replace("\t", " ").split(" ")))
     if isinstance(sentence, Sequence) and all(isinstance(word, str) for word in sentence):
         return tuple(sentence)
     raise ShiftalignError(f"a sentence is a string or a list of strings, not {sentence!r:.60}")

@@ -14,7 +14,7 @@ from shiftalign.engines.ops import Weights
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.links import LinkFile
 from shiftalign.methods.similarity import Similarity
-from shiftalign.models import folder
+from shiftalign.models import head_folder
 from shiftalign.models.backbone import Backbone
 from shiftalign.models.spec import Reading
 from shiftalign.setup.similarity import DEFAULT_ENCODER, SHIPPED_HEADS, vector_layer
@@ -90,10 +90,10 @@ def main(gold: Path, only: str | None) -> None:
             raise click.ClickException(f"{gold} has no NAME.txt files")
         (reading, design), fingerprint = HEADS[name], backbone.spec.fingerprint
         weights = train(sets, design)
-        head = folder.LinkHead(
+        head = head_folder.LinkHead(
             DEFAULT_ENCODER, fingerprint, reading, vector_layer(reading), weights
         )
-        folder.save(head, SHIPPED_HEADS / name)
+        head_folder.save(head, SHIPPED_HEADS / name)
         click.echo(f"{name}: {sum(len(s.real) for s in sets.values())} pairs of {', '.join(sets)}")
 
 

@@ -11,8 +11,8 @@ from shiftalign.engines.ops import Weights
 from shiftalign.errors import ShiftalignError
 from shiftalign.methods.similarity import Similarity
 from shiftalign.models.backbone import Backbone
-from shiftalign.models.folder import LinkHead
-from shiftalign.setup.recipe import load_model
+from shiftalign.models.head_folder import LinkHead
+from shiftalign.setup.loading import load_model
 from shiftalign.setup.similarity import find_head, find_reading, vector_layer
 from shiftalign.training import link_head
 from shiftalign.training.examples import Example, Labelled, check_conventions, encode
@@ -43,10 +43,11 @@ def tune(
     progress: Callable[[int, int], None] | None = None,
 ) -> Tuned:
     """Goes on from the model's head if it has one; otherwise the HMM decoder is the 'before'."""
-    backbone, own_head = load_model(model, engine)
-    if backbone.spec.decoder is not None:
+    loaded = load_model(model, engine)
+    if loaded.translates:
         raise ShiftalignError(f"--gold fits a head to an encoder; {model} is a translation model")
-    start = find_head(backbone, own_head, fast=fast)
+    backbone = loaded.backbone
+    start = find_head(backbone, loaded.head, fast=fast)
     head = replace(start, encoder=backbone.name) if start else _blank_head(backbone)
     examples = encode(labelled, Similarity(backbone, head.reading, head.vector_layer), engine)
     if len(examples) < MIN_PAIRS:

@@ -1,0 +1,119 @@
+"""Find the directions in which a user's models translate between a file's languages."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from shiftalign.errors import ShiftalignError
+from shiftalign.models.aet_folder import UNNAMED, AetModel, OneWay
+from shiftalign.models.backbone import Backbone
+from shiftalign.models.languages import frames, same_language
+from shiftalign.models.translator import Translator
+from shiftalign.setup.loading import Loaded, load_fitted, load_model
+from shiftalign.text.words import Pair
+
+log = logging.getLogger(__name__)
+
+_MIN_TELLING_WORDS = 4
+
+
+@dataclass(frozen=True)
+class Directions:
+    translators: list[Translator]
+    """One for each direction that can be had, forward first."""
+    trained: dict[Translator, OneWay] = field(default_factory=dict)
+    """What a folder from `train` or `tune` has for each, if that is where they come from."""
+    langs: tuple[str, str] = UNNAMED
+    telling_words: Sequence[Sequence[str]] = ((), ())
+
+    def check_sides(self, pairs: Sequence[Pair]) -> None:
+        """Given its languages the wrong way round, a model gives poor links and no sign of it."""
+        first, second = map(set, self.telling_words)
+        n_straight = n_crossed = 0
+        for pair in pairs if first else ():
+            source, target = ({word.casefold() for word in words} for words in pair)
+            n_straight += len(source & first) + len(target & second)
+            n_crossed += len(source & second) + len(target & first)
+        if n_crossed >= max(_MIN_TELLING_WORDS, 2 * n_straight):
+            log.warning(
+                "the two sides seem to be the other way round from what the model expects, and "
+                "links will be poor. If so, pass --langs %s,%s",
+                *self.langs[::-1],
+            )
+
+
+def find_directions(model: Loaded, reverse_model: Any, langs: tuple[str, str] | None) -> Directions:
+    engine = model.backbone.engine
+    other = None if reverse_model is None else load_model(reverse_model, engine)
+    if other and (model.aet or other.aet):
+        raise ShiftalignError(
+            "a folder from 'train' or 'tune' holds its own directions, and does not go with "
+            "--reverse-model. To have both in one, give --reverse-model to 'tune'"
+        )
+    if model.aet is None:
+        translators = _translators(model.backbone, other.backbone if other else None, langs)
+        return Directions(translators, langs=langs or UNNAMED)
+    swapped, backbones, trained = _swapped(model.aet, model.name, langs), [model.backbone], {}
+    for name, way in model.aet.directions.items():
+        if way.model != backbones[-1].name:
+            backbones.append(load_fitted(way.model, way.fingerprint, model.name, engine))
+        _check_fit(way, backbones[-1], model.name)
+        trained[Translator(backbones[-1], way.frame, reverse=(name == "reverse") != swapped)] = way
+    source, target = model.aet.langs
+    return Directions(
+        sorted(trained, key=lambda translator: translator.reverse),
+        trained,
+        (target, source) if swapped else (source, target),
+        model.aet.telling_words[:: -1 if swapped else 1],
+    )
+
+
+def _swapped(model: AetModel, name: str, langs: tuple[str, str] | None) -> bool:
+    if langs is None or langs in (model.langs, model.langs[::-1]):
+        return langs == model.langs[::-1]
+    if model.langs == UNNAMED:
+        return False
+    for swapped, own in (False, model.langs), (True, model.langs[::-1]):
+        if all(map(same_language, langs, own)):
+            return swapped
+    raise ShiftalignError(
+        f"{name} was trained on {' and '.join(model.langs)}, not {' and '.join(langs)}"
+    )
+
+
+def _check_fit(way: OneWay, backbone: Backbone, name: str) -> None:
+    shape = backbone.weights["decoder.1.cross.query.weight"].shape if backbone.spec.decoder else ()
+    fits = all(x.shape == shape[: 1 + k.endswith("weight")] for k, x in way.module.items())
+    if not fits or not way.frame.decoder_start:
+        raise ShiftalignError(f"the model folder {name} is damaged: its parts do not fit together")
+
+
+def _translators(
+    model: Backbone, reverse_model: Backbone | None, langs: tuple[str, str] | None
+) -> list[Translator]:
+    first = frames(model.spec.languages, langs, model.name)
+    if reverse_model is None:
+        return [Translator(model, first[reverse], reverse=reverse) for reverse in sorted(first)]
+    if reverse_model.spec.decoder is None:
+        raise ShiftalignError(f"--reverse-model {reverse_model.name} is not a translation model")
+    second = frames(
+        reverse_model.spec.languages, langs, reverse_model.name, prefer_reverse=False in first
+    )
+    if langs is None and _same_languages(model, reverse_model):
+        second = {}
+    if False in first and True in second:
+        both = [(model, first[False]), (reverse_model, second[True])]
+    elif True in first and False in second:
+        both = [(reverse_model, second[False]), (model, first[True])]
+    else:
+        raise ShiftalignError(
+            f"{model.name} and --reverse-model {reverse_model.name} translate in the same direction"
+        )
+    return [Translator(*found, reverse=bool(k)) for k, found in enumerate(both)]
+
+
+def _same_languages(first: Backbone, second: Backbone) -> bool:
+    a, b = first.spec.languages, second.spec.languages
+    declared = a.sources.keys() != a.targets.keys()
+    return declared and (a.sources.keys(), a.targets.keys()) == (b.sources.keys(), b.targets.keys())

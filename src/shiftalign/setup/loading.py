@@ -1,0 +1,58 @@
+"""Load what a user names as a model: a backbone alone, or a folder with what was fitted to one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from shiftalign.engines.engine import Engine
+from shiftalign.errors import ShiftalignError
+from shiftalign.models import aet_folder, folder, head_folder
+from shiftalign.models.backbone import Backbone
+
+
+@dataclass(frozen=True)
+class Loaded:
+    name: str
+    backbone: Backbone
+    """Of a folder with two, the first."""
+    head: head_folder.LinkHead | None = None
+    aet: aet_folder.AetModel | None = None
+
+    @property
+    def translates(self) -> bool:
+        return self.backbone.spec.decoder is not None
+
+
+def load_model(source: Any, engine: Engine) -> Loaded:
+    if not folder.is_model_folder(source):
+        if isinstance(source, str | Path) and not Path(source).exists():
+            _refuse_unfinished(Path(source))
+        backbone = Backbone.load(source, engine)
+        return Loaded(backbone.name, backbone)
+    name = str(source)
+    with folder.reading(Path(name)) as fields:
+        kind = fields["kind"]
+    if kind == head_folder.KIND:
+        head = head_folder.load(Path(name))
+        return Loaded(name, load_fitted(head.encoder, head.fingerprint, name, engine), head=head)
+    aet = aet_folder.load(Path(name))
+    first = next(iter(aet.directions.values()))
+    return Loaded(name, load_fitted(first.model, first.fingerprint, name, engine), aet=aet)
+
+
+def load_fitted(model: str, fingerprint: str, folder_name: str, engine: Engine) -> Backbone:
+    backbone = Backbone.load(model, engine)
+    if backbone.spec.fingerprint != fingerprint:
+        raise ShiftalignError(
+            f"{folder_name} was fitted to other weights than {model} has now. Point its "
+            f"{folder.DESCRIPTION} at the old weights, or tune again"
+        )
+    return backbone
+
+
+def _refuse_unfinished(path: Path) -> None:
+    if Path(f"{path}.partial").is_dir():
+        raise ShiftalignError(
+            f"{path} is still being trained, in {path}.partial. If that run was stopped, repeat "
+            "its command to finish it"
+        )

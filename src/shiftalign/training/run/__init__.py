@@ -1,0 +1,1 @@
+"""What a long run needs, whatever it trains: settings, checkpoints, a clock, processes, a log."""
