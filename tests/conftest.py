@@ -64,12 +64,12 @@ def write(tmp_path):
 
 @pytest.fixture
 def cli():
-    """Run a command. It must end with `status`, and never in a traceback."""
+    """Run a command. It must end with `status` if that is not None, and never in a traceback."""
 
     def invoke(*arguments, stdin=None, status=0):
         arguments = list(map(str, arguments))
         result = CliRunner().invoke(main, arguments, input=stdin, catch_exceptions=False)
-        assert result.exit_code == status, result.stderr
+        assert status in (None, result.exit_code), result.stderr
         return result
 
     return invoke
