@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import mean
 
 import click
-from measure import SHIFTALIGN, T5, Cost, aer, print_header, print_row, run
+from measure import N_LONG, SHIFTALIGN, T5, Cost, aer, long_hansards, print_header, print_row, run
 
 TEST_SETS = ("en-fr", "ro-en", "zh-en", "ja-en")
 XL_WA = ("en-bg", "en-da", "en-es", "en-et", "en-hu", "en-it")
@@ -67,7 +67,8 @@ def error_rates(system: System, data: Path, scratch: Path) -> dict[str, float]:
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--only", multiple=True, type=click.Choice([s.name for s in SYSTEMS[1:]]))
 @click.option("--speed-only", is_flag=True, help="Skip the gold sets.")
-def main(data: Path, only: Sequence[str], speed_only: bool) -> None:
+@click.option("--trained", help="Also time this folder from `train`, on 20,000 pairs.")
+def main(data: Path, only: Sequence[str], speed_only: bool, trained: str | None) -> None:
     """DATA is laid out as docs/results.md says. awesome-align always runs, as the yardstick."""
     speed_text = data / "bitext/speed.en-fr.txt"
     lines = speed_text.read_bytes().splitlines(keepends=True)
@@ -90,6 +91,12 @@ def main(data: Path, only: Sequence[str], speed_only: bool) -> None:
             rates = {} if speed_only else error_rates(system, data, Path(scratch))
             dev = mean(rates[name] for name in XL_WA) if XL_WA[0] in rates else ""
             print_row([system.name, *(rates.get(name, "") for name in TEST_SETS), dev, *speed])
+        if trained:
+            run(*SHIFTALIGN, "align", one_pair, "--model", trained)
+            files = long_hansards(data, Path(scratch))
+            seconds, peak_gb = run(*SHIFTALIGN, "align", *files, "--model", trained, "-o", output)
+            speed = [N_LONG / seconds, yardstick / len(lines) * N_LONG / seconds, f"{peak_gb:.2f}"]
+            print_row([trained, *[""] * (len(TEST_SETS) + 1), *speed])
 
 
 if __name__ == "__main__":

@@ -1,17 +1,15 @@
 """Start-up time, memory over a long input, the price of int8, and where the time goes."""
 
 import json
-import lzma
 import tempfile
 import time
 from collections import Counter
-from itertools import islice
 from pathlib import Path
 from statistics import median
 from unittest.mock import patch
 
 import click
-from measure import SHIFTALIGN, T5, aer, print_header, print_row, run
+from measure import SHIFTALIGN, T5, aer, long_hansards, print_header, print_row, run
 
 MODES = {"no flags": [], "--fast": ["--fast"], "t5-small": [*T5, "--langs", "en,fr"]}
 data_argument = click.argument(
@@ -49,10 +47,7 @@ def start(scratch: Path, data: Path) -> None:
 @click.pass_obj
 def memory(scratch: Path, data: Path, mode: str) -> None:
     """Peak GB on the speed file, and on ten times as many Hansards pairs."""
-    for side in ("en", "fr"):
-        with lzma.open(data / f"bitext/hansards.{side}.xz") as lines:
-            (scratch / side).write_bytes(b"".join(islice(lines, 0, 56 * 20_000, 56)))
-    inputs = [data / "bitext/speed.en-fr.txt"], [scratch / "en", scratch / "fr"]
+    inputs = [data / "bitext/speed.en-fr.txt"], long_hansards(data, scratch)
     print_header(["", "2,000 pairs", "20,000 pairs"])
     peaks = (run(*SHIFTALIGN, "align", *files, *MODES[mode]).peak_gb for files in inputs)
     print_row([mode, *(f"{peak:.3f}" for peak in peaks)])

@@ -1,17 +1,20 @@
 """Time whole processes and score their links. Imports no model, so it adds nothing to either."""
 
 import json
+import lzma
 import os
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 SHIFTALIGN = [sys.executable, "-m", "shiftalign"]
 T5 = ["--model", "google-t5/t5-small"]
+N_LONG = 20_000
 
 
 class Cost(NamedTuple):
@@ -35,6 +38,14 @@ def run(*command: str | Path) -> Cost:
 
 def aer(links: Path, gold: Path) -> float:
     return json.loads(subprocess.check_output([*SHIFTALIGN, "score", links, gold, "--json"]))["aer"]
+
+
+def long_hansards(data: Path, scratch: Path) -> list[Path]:
+    """Two parallel files of N_LONG pairs, spread evenly over the corpus."""
+    for side in ("en", "fr"):
+        with lzma.open(data / f"bitext/hansards.{side}.xz") as lines:
+            (scratch / side).write_bytes(b"".join(islice(lines, 0, 56 * N_LONG, 56)))
+    return [scratch / "en", scratch / "fr"]
 
 
 def print_header(cells: Sequence[str]) -> None:

@@ -199,7 +199,8 @@ def test_skipped_pairs_are_counted_by_reason(cli, command):
         "1 lopsided (line 4)",
         "and no second file (line 5)",
         "--encoding (line 6)",
-        "1 with too many pieces for the model, or none",
+        "1 with too many pieces for the model, or a side that it cannot see",
+        "The first starts with 'a'",
         "Read 102 pairs; the last 5 are held out",
     ]:
         assert expected in report
@@ -215,6 +216,7 @@ def test_skipped_pairs_are_counted_by_reason(cli, command):
         ("[guide]\nlayer = 9", "guide.layer"),
         ("[translation]\nlearning_rate = nan", "finite"),
         ("[model]\n\nwidth: 3", "line 3"),
+        ("[translation]\nminutes = 1", "above the first table"),
         ("model = 3", "model is 3"),
     ],
 )
@@ -234,6 +236,16 @@ def test_refusals_leave_nothing_behind(cli, command, write, tmp_path):
     assert "has 600 lines but" in refusal(*command(), write("short", "a\n"))
     assert "cannot read" in refusal("train", tmp_path / "missing", "-o", tmp_path / "model")
     assert names(tmp_path) == ["settings.toml", "short", "text"]
+
+
+def test_file_names_give_the_languages_and_are_checked_against_langs(cli, command, write, tmp_path):
+    sources, targets, _ = zip(*invented.labelled(60), strict=True)
+    files = write("c.en", "\n".join(sources)), write("c.fr", "\n".join(targets))
+    assert "--model '" in cli("train", *files, *command("my model")[2:]).stderr
+    flags = "--model", tmp_path / "my model", "--langs"
+    assert "Warning" not in cli("align", *files[::-1], *flags, "fr,en").stderr
+    assert "Warning" not in cli("align", *files[::-1], *flags, "target,source").stderr
+    assert "but the files are" in cli("align", *files, *flags, "fr,en").stderr
 
 
 def test_divergence_is_an_error(cli, command):

@@ -67,5 +67,7 @@ def test_flags_of_the_other_kind_of_tuning_are_refused(cli, write, tiny_model, t
     assert "--fast is only for tuning with --gold" in refusal("--fast")
     assert "--minutes is only for tuning without" in refusal("--gold", "g", "--minutes", 1)
     settings = write("settings.toml", "[model]\nwidth = 8")
-    assert "no setting model" in refusal("--model", tiny_model("marian"), "--config", settings)
+    assert "no setting model (it is for 'train' only)" in refusal(
+        "--model", tiny_model("marian"), "--config", settings
+    )
     assert sorted(path.name for path in tmp_path.iterdir()) == ["settings.toml", "text"]

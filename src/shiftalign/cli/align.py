@@ -11,6 +11,7 @@ import click
 
 from shiftalign import settings
 from shiftalign.cli import options
+from shiftalign.cli.langs import given
 from shiftalign.cli.reporting import progress_bar
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.bitext import Bitext, Row
@@ -88,6 +89,7 @@ def align(
     from shiftalign.aligner import Aligner
 
     bitext = Bitext(input_path, target_path, encoding)
+    choices["langs"] = given(choices["langs"], bitext)
     # A bar would break up links that go to the same terminal.
     shown = sys.stderr.isatty() and not (output == "-" and sys.stdout.isatty())
     total = bitext.count() if shown or target_path else None

@@ -1,11 +1,14 @@
 """Notices, warnings and progress, all on standard error."""
 
 import logging
+import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import click
+
+log = logging.getLogger(__name__)
 
 
 class _Handler(logging.Handler):
@@ -26,6 +29,10 @@ def log_to_stderr() -> Iterator[None]:
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
+
+
+def say_written(folder: str, detail: str = "") -> None:
+    log.info("Wrote %s%s. Use it as: align --model %s", folder, detail, shlex.quote(folder))
 
 
 @contextmanager

@@ -8,10 +8,10 @@ from time import monotonic
 import click
 
 from shiftalign.cli import options
+from shiftalign.cli.langs import from_suffixes, given
+from shiftalign.cli.reporting import say_written
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.bitext import Bitext
-from shiftalign.formats.files import plain_suffix
-from shiftalign.settings import parse_langs
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +54,7 @@ def train(
     from shiftalign.training.run.config import TrainConfig, load
 
     bitext = Bitext(input_path, target_path, encoding)
-    names = _checked(parse_langs(langs)) or _from_suffixes(bitext) or UNNAMED
+    names = _checked(given(langs, bitext)) or from_suffixes(bitext) or UNNAMED
     engine = Engine.choose(device, float32, threads)
     preset = preset or ("paper" if engine.device.startswith("cuda") else "cpu")
     settings = load(TrainConfig, preset, config, minutes=minutes, seed=seed)
@@ -67,7 +67,7 @@ def train(
 
     request = aet.Request(bitext, Path(output), engine, force, started, threads is None)
     if training.train(request, settings, names, print):
-        log.info("Wrote %s. Use it as: align --model %s", output, output)
+        say_written(output)
 
 
 def _checked(langs: tuple[str, str] | None) -> tuple[str, str] | None:
@@ -77,10 +77,3 @@ def _checked(langs: tuple[str, str] | None) -> tuple[str, str] | None:
             f"not {','.join(langs)!r}"
         )
     return langs
-
-
-def _from_suffixes(bitext: Bitext) -> tuple[str, str] | None:
-    """Two letters only: txt, src and tgt are language codes too."""
-    first, last = (plain_suffix(bitext.paths[k])[1:] for k in (0, -1))
-    both = re.fullmatch(r"[a-z]{2} [a-z]{2}", f"{first} {last}")
-    return (first, last) if both and first != last else None

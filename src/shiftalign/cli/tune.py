@@ -11,11 +11,11 @@ import click
 from click.core import ParameterSource
 
 from shiftalign.cli import options
-from shiftalign.cli.reporting import progress_bar
+from shiftalign.cli.langs import given
+from shiftalign.cli.reporting import progress_bar, say_written
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.links import LinkFile
-from shiftalign.settings import parse_langs
 
 if TYPE_CHECKING:
     from shiftalign.engines.engine import Engine
@@ -84,12 +84,12 @@ def tune(
             "--model, to train Shift-AET on it"
         )
     config = load(TuneConfig, "tune", flags["config"], minutes=flags["minutes"], seed=flags["seed"])
-    langs = parse_langs(flags["langs"])
+    langs = given(flags["langs"], bitext)
     from shiftalign.training import aet, tune_aet  # Slow to import, so after the checks.
 
     request = aet.Request(bitext, Path(output), engine, force, started, threads is None)
     if tune_aet.tune(request, config, model, flags["reverse_model"], langs):
-        log.info("Wrote %s. Use it as: align --model %s", output, output)
+        say_written(output)
 
 
 def _refuse(names: Collection[str], with_or_without: str) -> None:
@@ -118,4 +118,4 @@ def _fit_head(
     )
     if tuned.aer_after > tuned.aer_before:
         log.warning("tuning did not help on the held-out pairs; you may do better without it")
-    log.info("Wrote %s, fitted to all the pairs. Use it as: align --model %s", output, output)
+    say_written(output, ", fitted to all the pairs")

@@ -55,9 +55,10 @@ class AttentionSetup:
 
     def _need_both_directions(self, what: str) -> None:
         if len(self.translators) < 2:
+            remedy = "Tune again with" if self._directions.trained else "Add"
             raise ShiftalignError(
                 f"{what} needs both directions, but {self.translators[0].backbone.name} "
-                "translates only one way between these languages. Add --reverse-model"
+                f"translates only one way between these languages. {remedy} --reverse-model"
             )
 
     def method(self, first_pairs: Sequence[Pair]) -> Attention:

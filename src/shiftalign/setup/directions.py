@@ -70,9 +70,10 @@ def find_directions(model: Loaded, reverse_model: Any, langs: tuple[str, str] | 
 
 
 def _swapped(model: AetModel, name: str, langs: tuple[str, str] | None) -> bool:
-    if langs is None or langs in (model.langs, model.langs[::-1]):
-        return langs == model.langs[::-1]
-    if model.langs == UNNAMED:
+    for names in model.langs, UNNAMED:
+        if langs in (names, names[::-1]):
+            return langs != names
+    if langs is None or model.langs == UNNAMED:
         return False
     for swapped, own in (False, model.langs), (True, model.langs[::-1]):
         if all(map(same_language, langs, own)):

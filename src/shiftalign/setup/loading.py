@@ -25,8 +25,8 @@ class Loaded:
 
 def load_model(source: Any, engine: Engine) -> Loaded:
     if not folder.is_model_folder(source):
-        if isinstance(source, str | Path) and not Path(source).exists():
-            _refuse_unfinished(Path(source))
+        if isinstance(source, str | Path):
+            _refuse_unfinished(Path(str(source).rstrip("/").removesuffix(".partial")))
         backbone = Backbone.load(source, engine)
         return Loaded(backbone.name, backbone)
     name = str(source)
@@ -51,7 +51,7 @@ def load_fitted(model: str, fingerprint: str, folder_name: str, engine: Engine) 
 
 
 def _refuse_unfinished(path: Path) -> None:
-    if Path(f"{path}.partial").is_dir():
+    if not path.exists() and Path(f"{path}.partial/run.json").is_file():
         raise ShiftalignError(
             f"{path} is still being trained, in {path}.partial. If that run was stopped, repeat "
             "its command to finish it"

@@ -134,9 +134,15 @@ def split(corpus: Corpus, sentences: Sentences, config: TuneConfig) -> tuple[Arr
     return usable[:cut], usable[cut:]
 
 
-def report_unusable(sentences: Sentences) -> None:
+def report_unusable(corpus: Corpus, sentences: Sentences) -> None:
     if n := int((~sentences.usable).sum()):
-        log.warning("skipped %s with too many pieces for the model, or none", f"{n:,}")
+        first = corpus.pair(int(sentences.usable.argmin()))
+        log.warning(
+            "skipped %s with too many pieces for the model, or a side that it cannot see. "
+            "The first starts with %r",
+            f"{n:,}",
+            " ".join(first.source)[:60],
+        )
 
 
 def selections(

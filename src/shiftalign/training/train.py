@@ -75,7 +75,7 @@ def _learn_to_translate(
     networks = _new_networks(config, pieces, langs)
     # Only their vocabularies and frames are read.
     sentences = _sentences(corpus, networks, langs, replace(run.team.engine, exact=True))
-    aet.report_unusable(sentences)
+    aet.report_unusable(corpus, sentences)
     trained, held_out = aet.split(corpus, sentences, config)
     guide = None
     if config.guide.weight:

@@ -1,5 +1,6 @@
 """Fit a link head to a user's own gold links, so that it follows their conventions."""
 
+import math
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +21,7 @@ from shiftalign.training.examples import Example, Labelled, check_conventions, e
 MIN_PAIRS = 10
 _HELD_OUT = 0.15
 _MAX_HELD_OUT = 200
-_PAIRS_SEEN = 2500  # Small sets get more passes, to come near this.
+_CELLS_SEEN = 1_500_000  # Small sets get more passes, to come near this.
 _EPOCHS = (3, 12)
 _LEARNING_RATE = 3e-3
 
@@ -64,7 +65,8 @@ def tune(
     else:
         weights = link_head.initial_weights(examples[0].features, link_head.Design())
         before = [example.hmm_probabilities for example in held_out]
-    n_epochs = min(max(round(_PAIRS_SEEN / len(trained)), _EPOCHS[0]), _EPOCHS[1])
+    n_cells = sum(math.prod(example.shape) for example in trained)
+    n_epochs = min(max(round(_CELLS_SEEN / n_cells), _EPOCHS[0]), _EPOCHS[1])
     torch.set_num_threads(min(engine.threads, 4))  # The steps are too small to share further.
 
     def fit(epochs: list[list[Example]], rate: float) -> Weights:

@@ -40,7 +40,7 @@ def tune(
             Layers((config.module.layer or 1,)).check(translator.decoder, translator.backbone.name)
         corpus = aet.read_corpus(run, request.bitext)
         sentences = Sentences(corpus, directions.translators)
-        aet.report_unusable(sentences)
+        aet.report_unusable(corpus, sentences)
 
         def select() -> dict[Direction, Selection]:
             trained = aet.split(corpus, sentences, config)[0]

@@ -167,6 +167,9 @@ def _describe(problem: Any, fields: dict[str, Any]) -> str:
     if problem["type"] != "extra_forbidden":
         return f"{name} is {problem['input']!r:.40}, but {problem['msg'].removeprefix('Input ')}"
     *table, key = problem["loc"]
+    if key in TrainConfig.model_fields:
+        hint = "it goes above the first table" if table else "it is for 'train' only"
+        return f"there is no setting {name} ({hint})"
     homes = [
         f"[{k}]" for k, v in fields.items() if isinstance(v, dict) and key in v and [k] != table
     ]
