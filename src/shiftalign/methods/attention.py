@@ -18,6 +18,8 @@ from shiftalign.models.translator import AttentionReader, Translator
 from shiftalign.text.words import Pair, is_punctuation
 
 _SHARPNESS = 2.0  # Attention is flatter than the HMM's emissions should be.
+# A module is sure even of a word that has no partner. This much doubt is added for the HMM.
+_MODULE_FLOOR = 0.1
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,7 @@ class Attention:
             for t, c in choices.items()
         ]
         self._extraction = extraction
+        self._softened = any(isinstance(choice, Module) for choice in choices.values())
         self.vocabularies = [vocabularies_of(translator) for translator in choices]
         self.capacity = min(translator.capacity for translator in choices)
 
@@ -103,9 +106,11 @@ class Attention:
         for reader, choice in self._readers:
             for found, attended in zip(grids, attend(reader, pairs), strict=True):
                 found[attended.direction] = attended.grid(choice, self._extraction)
-        return list(map(_merge, pairs, grids))
+        return [_merge(*both, softened=self._softened) for both in zip(pairs, grids, strict=True)]
 
 
-def _merge(pair: Pair, grids: dict[Direction, Grid]) -> Scores:
-    words = np.mean([grid.by_words() for grid in grids.values()], axis=0)
-    return Scores(pair, grids, _SHARPNESS * words)
+def _merge(pair: Pair, grids: dict[Direction, Grid], *, softened: bool = False) -> Scores:
+    words = np.array([grid.by_words() for grid in grids.values()])
+    if softened:
+        words = np.where(np.isfinite(words), np.log(np.exp(words) + _MODULE_FLOOR), words)
+    return Scores(pair, grids, _SHARPNESS * words.mean(0))

@@ -62,9 +62,8 @@ def running(request: Request, config: TuneConfig, identity: Mapping[str, Any]) -
     bitext, settings = request.bitext, config.model_dump()
     # On a CPU the module sees its backbone in int8, as `align` will. That has no dropout.
     exact = request.engine.exact or (request.engine.on_cpu and config.module.dropout > 0)
-    with team.joined(
-        replace(request.engine, exact=exact), share_cores=request.share_cores
-    ) as joined:
+    engine = replace(request.engine, exact=exact)
+    with team.joined(engine, share_cores=request.share_cores) as joined:
         if not joined.leads:
             logging.getLogger("shiftalign").setLevel(logging.ERROR)
         workspace = Workspace(request.output, joined, config.minutes, request.started)
@@ -173,22 +172,14 @@ def finish(
     """
     config, settings, translators = run.config, run.config.module, sentences.translators
     layers = {direction: settings.layer or found.layer for direction, found in selected.items()}
+    choices = {translators[k]: labelling_heads or choice_of(v) for k, v in selected.items()}
     trained, held_out = split(corpus, sentences, config)
-    trained = np.random.default_rng(config.seed).permutation(trained)
-    if settings.updates:  # Labels that would never be seen are not made.
-        n_tokens = settings.updates * settings.accumulate * settings.batch_tokens
-        trained = trained[
-            : 1 + np.searchsorted(sentences.lengths[trained].max(1).cumsum(), n_tokens)
-        ]
     labels = label(
         run,
         corpus,
-        np.concatenate([held_out, trained]),
+        np.concatenate([held_out, _to_be_seen(trained, sentences.lengths, config)]),
         len(held_out) + 1,
-        Attention(
-            {translators[k]: labelling_heads or choice_of(v) for k, v in selected.items()},
-            Extraction(),
-        ),
+        Attention(choices, Extraction()),
         run.workspace.deadline("labels", _LABELLING_SHARE),
         same_pieces=sentences.same_pieces,
     )
@@ -211,6 +202,13 @@ def finish(
             for direction, translator in translators.items()
         }
         aet_folder.write(AetModel(langs, ways, _telling_words(corpus)), run.workspace.model)
+
+
+def _to_be_seen(pairs: Array, lengths: Array, config: TuneConfig) -> Array:
+    """In a random order, and no more than the module's updates have room for."""
+    pairs, settings = np.random.default_rng(config.seed).permutation(pairs), config.module
+    n_tokens = settings.updates * settings.accumulate * settings.batch_tokens or np.inf
+    return pairs[: 1 + np.searchsorted(lengths[pairs].max(1).cumsum(), n_tokens)]
 
 
 def _telling_words(corpus: Corpus) -> tuple[list[str], list[str]]:

@@ -8,7 +8,7 @@ import numpy as np
 import safetensors.numpy
 
 from shiftalign.decoding.argmax import Argmax
-from shiftalign.decoding.decoder import Decoder, Found
+from shiftalign.decoding.decoder import Decoder
 from shiftalign.decoding.hmm import Hmm
 from shiftalign.engines.ops import Array
 from shiftalign.methods.attention import Attention
@@ -19,8 +19,7 @@ from shiftalign.training.run.loop import Run
 from shiftalign.training.run.workspace import write_whole
 
 _SHARD_PAIRS = 256
-_LINK = np.dtype([("source", np.int16), ("target", np.int16), ("weight", np.float16)])
-_LEAST_PROBABILITY = 0.1
+_LINK = np.dtype([("source", np.int16), ("target", np.int16)])
 
 
 class Labels:
@@ -34,9 +33,8 @@ class Labels:
         """[pair, source, target], for sentences of up to `size` words or pieces."""
         links, counts = self._links.take(self._rows[pairs])
         found = np.zeros((len(pairs), size, size), np.float32)
-        found[np.repeat(np.arange(len(pairs)), counts), links["source"], links["target"]] = links[
-            "weight"
-        ]
+        owners = np.repeat(np.arange(len(pairs)), counts)
+        found[owners, links["source"], links["target"]] = 1
         return found
 
 
@@ -55,9 +53,11 @@ def label(
     `same_pieces` says that all directions cut words alike.
     """
     team, workspace = run.team, run.workspace
-    by_pieces = run.config.labels.decoder == "argmax" and same_pieces
-    argmax = _over_pieces if by_pieces else _over_words
-    decoder = argmax if run.config.labels.decoder == "argmax" else Hmm(_LEAST_PROBABILITY)
+    settings = run.config.labels
+    by_pieces = settings.decoder == "argmax" and same_pieces
+    decoder: Decoder = Hmm(settings.threshold)
+    if settings.decoder == "argmax":
+        decoder = Argmax(threshold=settings.threshold)
     folder = workspace.stage("labels", lambda _: None)
     shards = np.split(pairs, range(_SHARD_PAIRS, len(pairs), _SHARD_PAIRS))
     if not team.leaders((folder / "done").exists()):
@@ -80,8 +80,8 @@ def label(
         team.wait()
     n_done = int((folder / "done").read_bytes())
     stored = [safetensors.numpy.load(_shard(folder, k).read_bytes()) for k in range(n_done)]
-    links = np.empty(sum(len(shard["weight"]) for shard in stored), _LINK)
-    for name in ("source", "target", "weight"):
+    links = np.empty(sum(len(shard["source"]) for shard in stored), _LINK)
+    for name in ("source", "target"):
         links[name] = np.concatenate([shard[name] for shard in stored])
     starts = np.cumsum(np.concatenate([[0], *(shard["counts"] for shard in stored)]))
     return Labels(pairs[: len(starts) - 1], Ragged(links, starts), by_pieces=by_pieces)
@@ -95,29 +95,28 @@ def _links(
     corpus: Corpus, pairs: Array, method: Attention, decoder: Decoder, run: Run, by_pieces: bool
 ) -> dict[str, Array]:
     plans = [plan(corpus.pair(k), method.vocabularies, method.capacity) for k in pairs.tolist()]
-    found = score_and(decoder, plans, method, run.team.engine)
+    found = score_and(
+        lambda batch: decoder(_unworded(batch) if by_pieces else batch),
+        plans,
+        method,
+        run.team.engine,
+    )
     rows = [
         [
-            (i, j, weight) if by_pieces else (span.source[i], span.target[j], weight)
+            (i, j) if by_pieces else (span.source[i], span.target[j])
             for span, part in zip(planned.spans, planned.parts, strict=True)
-            for (i, j), weight in found[part].items()
+            for i, j in found[part]
         ]
         for planned in plans
     ]
     links = np.array([link for row in rows for link in row], _LINK)
-    columns = {name: links[name].copy() for name in ("source", "target", "weight")}
+    columns = {name: links[name].copy() for name in ("source", "target")}
     return columns | {"counts": np.array([*map(len, rows)])}
 
 
-def _over_words(batch: Sequence[Scores]) -> list[Found]:
-    return [dict.fromkeys(found, 1.0) for found in Argmax()(batch)]
-
-
-def _over_pieces(batch: Sequence[Scores]) -> list[Found]:
+def _unworded(batch: Sequence[Scores]) -> list[Scores]:
     """The paper merges its labels with each piece taken for a word."""
-    return _over_words(
-        [
-            replace(scores, pieces={k: Grid.of_words(g.values) for k, g in scores.pieces.items()})
-            for scores in batch
-        ]
-    )
+    return [
+        replace(scores, pieces={k: Grid.of_words(g.values) for k, g in scores.pieces.items()})
+        for scores in batch
+    ]

@@ -79,6 +79,7 @@ class ModuleFitting(Fitting):
 
 class Labelling(_Table):
     decoder: Literal["argmax", "hmm"]
+    threshold: Share
 
 
 class Checkpoints(_Table):
