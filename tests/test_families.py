@@ -15,7 +15,7 @@ from shiftalign.engines.engine import Engine
 from shiftalign.models.backbone import Backbone
 from shiftalign.models.encoder import Encoder
 from shiftalign.models.translator import AttentionReader
-from shiftalign.setup.attention import find_translators
+from shiftalign.setup.directions import find_translators
 
 PAIRS = [
     ("the squirrel sees a small green house", "Eichhörnchen sieht ein klein grün Haus"),

@@ -52,7 +52,7 @@ def find_directions(model: Loaded, reverse_model: Any, langs: tuple[str, str] | 
             "--reverse-model. To have both in one, give --reverse-model to 'tune'"
         )
     if model.aet is None:
-        translators = _translators(model.backbone, other.backbone if other else None, langs)
+        translators = find_translators(model.backbone, other.backbone if other else None, langs)
         return Directions(translators, langs=langs or UNNAMED)
     swapped, backbones, trained = _swapped(model.aet, model.name, langs), [model.backbone], {}
     for name, way in model.aet.directions.items():
@@ -90,7 +90,7 @@ def _check_fit(way: OneWay, backbone: Backbone, name: str) -> None:
         raise ShiftalignError(f"the model folder {name} is damaged: its parts do not fit together")
 
 
-def _translators(
+def find_translators(
     model: Backbone, reverse_model: Backbone | None, langs: tuple[str, str] | None
 ) -> list[Translator]:
     first = frames(model.spec.languages, langs, model.name)
