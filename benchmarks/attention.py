@@ -17,7 +17,8 @@ from shiftalign.methods.heads import Heads, Layers
 from shiftalign.models.backbone import Backbone
 from shiftalign.models.translator import AttentionReader
 from shiftalign.pipeline import piece_counts
-from shiftalign.setup.attention import MEASURED_HEADS, find_translators
+from shiftalign.setup.attention import MEASURED_HEADS
+from shiftalign.setup.directions import find_translators
 from shiftalign.training.examples import read_gold
 
 LAYERS = (1, 2, 3, 4, 5, 6)
