@@ -15,7 +15,7 @@ from shiftalign.links import aer
 from shiftalign.methods.attention import Extraction, attend, vocabularies_of
 from shiftalign.methods.heads import Heads, Layers
 from shiftalign.models.backbone import Backbone
-from shiftalign.models.translator import AttentionReader
+from shiftalign.models.directed import AttentionReader
 from shiftalign.pipeline import piece_counts
 from shiftalign.setup.attention import MEASURED_HEADS
 from shiftalign.setup.directions import find_translators

@@ -13,8 +13,8 @@ from conftest import T5
 from shiftalign import Aligner, ShiftalignError
 from shiftalign.engines.engine import Engine
 from shiftalign.models.backbone import Backbone
+from shiftalign.models.directed import AttentionReader
 from shiftalign.models.encoder import Encoder
-from shiftalign.models.translator import AttentionReader
 from shiftalign.setup.directions import find_translators
 
 PAIRS = [

@@ -1,21 +1,33 @@
 """Word alignment. The names in ``__all__`` are the whole public API."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.links.alignment import Alignment, Link
+from shiftalign.translation.result import Term, Translation
 from shiftalign.version import __version__
 
 if TYPE_CHECKING:
     from shiftalign.aligner import Aligner
+    from shiftalign.translator import Translator
 
-__all__ = ["Aligner", "Alignment", "Link", "ShiftalignError", "__version__"]
+__all__ = [
+    "Aligner",
+    "Alignment",
+    "Link",
+    "ShiftalignError",
+    "Term",
+    "Translation",
+    "Translator",
+    "__version__",
+]
+
+# Imported on first use, so that commands which need no model start at once.
+_HOMES = {"Aligner": "aligner", "Translator": "translator"}
 
 
 def __getattr__(name: str) -> object:
-    # Imported on first use, so that commands which need no model start at once.
-    if name == "Aligner":
-        from shiftalign.aligner import Aligner
-
-        return Aligner
+    if name in _HOMES:
+        return getattr(import_module(f"shiftalign.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'shiftalign' has no attribute {name!r}")

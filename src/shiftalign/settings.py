@@ -8,7 +8,8 @@ from typing import Literal
 from shiftalign.errors import ShiftalignError
 from shiftalign.links.symmetrize import RULES
 
-METHODS = ("shift-aet", "shift-att", "naive-att", "similarity")
+TRANSLATION_METHODS = ("shift-aet", "shift-att", "naive-att")
+METHODS = (*TRANSLATION_METHODS, "similarity")
 DECODERS = ("argmax", "hmm", "learned")
 MERGES = (*RULES, "forward", "reverse")
 

@@ -13,7 +13,7 @@ from shiftalign.links.aer import agreement
 from shiftalign.methods.attention import Attended, Extraction, attend, vocabularies_of
 from shiftalign.methods.heads import Heads, Layers
 from shiftalign.methods.scores import pool_max
-from shiftalign.models.translator import AttentionReader, Translator
+from shiftalign.models.directed import AttentionReader, DirectedModel
 from shiftalign.pipeline import piece_counts
 from shiftalign.text.words import Pair, Words
 
@@ -22,7 +22,7 @@ _MAX_HEADS = 6
 _CLOSE_ENOUGH = 0.8  # Of the best head's agreement with the leaders.
 
 
-def attender(translator: Translator) -> Callable[[Sequence[Pair]], list[Attended]]:
+def attender(translator: DirectedModel) -> Callable[[Sequence[Pair]], list[Attended]]:
     """A function that gives every layer's attention for a sample."""
     read = partial(attend, AttentionReader(translator, Layers.all(translator.decoder).layers))
 

@@ -1,10 +1,8 @@
 """`shiftalign align`"""
 
-import logging
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice, tee
+from itertools import tee
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,26 +10,23 @@ import click
 from shiftalign import settings
 from shiftalign.cli import options
 from shiftalign.cli.langs import given
-from shiftalign.cli.reporting import progress_bar
-from shiftalign.errors import ShiftalignError
+from shiftalign.cli.reporting import LineReport, is_watched, progress_bar
 from shiftalign.formats.bitext import Bitext, Row
-from shiftalign.formats.files import open_output, plain_suffix
-from shiftalign.formats.results import FORMATS
+from shiftalign.formats.files import open_output, plain_suffix, started
+from shiftalign.formats.jsonl import as_line
+from shiftalign.formats.results import alignment_record
 from shiftalign.links.alignment import Alignment
 
 if TYPE_CHECKING:
     from shiftalign.aligner import Aligner
 
-log = logging.getLogger(__name__)
-
-_MAX_DOUBTS_SHOWN = 20
 
 
 @click.command()
 @options.bitext
-@click.option("-o", "--output", default="-", metavar="OUT", help="[standard output]")
+@options.output
 @click.option(
-    "--format", "format_name", type=click.Choice(FORMATS), help="[pharaoh; jsonl for OUT.jsonl]"
+    "--format", "format_name", type=click.Choice(["pharaoh", "jsonl"]), help="[pharaoh; jsonl for OUT.jsonl]"
 )
 @click.option(
     "--model",
@@ -47,7 +42,7 @@ _MAX_DOUBTS_SHOWN = 20
     metavar="N[,N]|all|auto",
     help="A layer, from 1; forward,reverse; the mean of all; or the two that agree best.",
 )
-@click.option("--heads", metavar="LIST", help="Heads in place of a layer, such as 2.8,3.7.")
+@options.heads
 @click.option("--decoder", type=click.Choice(settings.DECODERS), help="[the model's best]")
 @click.option(
     "--symmetrize",
@@ -68,7 +63,7 @@ _MAX_DOUBTS_SHOWN = 20
 )
 @click.option("--fast", is_flag=True, help="Run fewer of the default encoder's layers.")
 @click.option("--strict", is_flag=True, help="Stop at a line that cannot be aligned.")
-@click.option("--line-buffered", is_flag=True, help="Answer each line before reading the next.")
+@options.line_buffered
 @options.engine
 def align(
     input_path: str,
@@ -90,20 +85,17 @@ def align(
 
     bitext = Bitext(input_path, target_path, encoding)
     choices["langs"] = given(choices["langs"], bitext)
-    # A bar would break up links that go to the same terminal.
-    shown = sys.stderr.isatty() and not (output == "-" and sys.stdout.isatty())
+    shown = is_watched(output)
     total = bitext.count() if shown or target_path else None
-    rows = iter(bitext)
-    if "-" not in bitext.paths:  # Fail on a file that cannot be read before any download.
-        rows = chain(list(islice(rows, 1)), rows)
-    as_line = FORMATS[format_name or ("jsonl" if plain_suffix(output) == ".jsonl" else "pharaoh")]
-    report = _Report(bitext.name, strict)
+    rows = iter(bitext) if "-" in bitext.paths else started(iter(bitext))
+    as_json = (format_name or plain_suffix(output)[1:]) == "jsonl"
+    report = LineReport(bitext.name, "aligned", strict=strict)
     with open_output(output, bitext.paths) as file:
         aligner = Aligner(list(model), **choices)
         with progress_bar("Aligning", shown=shown) as show:
             for number, result in enumerate(_results(aligner, rows, line_buffered), 1):
-                report.check(number, result)
-                file.write(as_line(result) + "\n")
+                report.check(number, result.error, result.warnings)
+                file.write((as_line(alignment_record(result)) if as_json else str(result)) + "\n")
                 if output == "-" or line_buffered:
                     file.flush()
                 show(number, total)
@@ -116,33 +108,3 @@ def _results(aligner: "Aligner", rows: Iterator[Row], line_buffered: bool) -> It
     stream = aligner.align_stream(pairs, window=1) if line_buffered else aligner.align_stream(pairs)
     for result, row in zip(stream, behind, strict=True):
         yield replace(result, error=row.error) if row.error else result
-
-
-class _Report:
-    """Names every line that was not aligned, and the first few whose links are in doubt."""
-
-    def __init__(self, name: str, strict: bool) -> None:
-        self._name, self._strict = name, strict
-        self._n_lines = self._n_failed = self._n_doubtful = 0
-
-    def check(self, number: int, result: Alignment) -> None:
-        self._n_lines = number
-        if result.error:
-            if self._strict:
-                raise ShiftalignError(f"{self._name}, line {number}: {result.error}")
-            self._n_failed += 1
-            log.warning("%s, line %d: not aligned: %s", self._name, number, result.error)
-        if result.warnings:
-            self._n_doubtful += 1
-            if self._n_doubtful <= _MAX_DOUBTS_SHOWN:
-                log.warning("%s, line %d: %s", self._name, number, "; ".join(result.warnings))
-
-    def close(self) -> None:
-        if self._n_doubtful > _MAX_DOUBTS_SHOWN:
-            log.warning(
-                "%d of %d lines have such warnings; --format jsonl gives them all",
-                self._n_doubtful,
-                self._n_lines,
-            )
-        if self._n_failed > 1:
-            log.warning("%d of %d lines were not aligned", self._n_failed, self._n_lines)

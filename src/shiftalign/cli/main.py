@@ -7,6 +7,7 @@ from shiftalign.cli.reporting import log_to_stderr
 from shiftalign.cli.score import score
 from shiftalign.cli.symmetrize import symmetrize
 from shiftalign.cli.train import train
+from shiftalign.cli.translate import translate
 from shiftalign.cli.tune import tune
 from shiftalign.errors import ShiftalignError
 from shiftalign.version import __version__
@@ -23,7 +24,7 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[align, score, symmetrize, train, tune],
+    commands=[align, score, symmetrize, train, translate, tune],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="shiftalign")

@@ -13,16 +13,30 @@ def _together(*decorators: Decorator) -> Decorator:
     return lambda command: reduce(lambda wrapped, add: add(wrapped), decorators[::-1], command)
 
 
+encoding = click.option("--encoding", default="utf-8", metavar="NAME", help="Of the text. [utf-8]")
+
+output = click.option("-o", "--output", default="-", metavar="OUT", help="[standard output]")
+
+heads = click.option("--heads", metavar="LIST", help="Heads in place of a layer, such as 2.8,3.7.")
+
+line_buffered = click.option(
+    "--line-buffered", is_flag=True, help="Answer each line before reading the next."
+)
+
 bitext = _together(
     click.argument("input_path", metavar="INPUT"),
     click.argument("target_path", metavar="[TARGET]", required=False),
-    click.option("--encoding", default="utf-8", metavar="NAME", help="Of the text. [utf-8]"),
+    encoding,
+)
+
+hardware = _together(
+    click.option("--device", metavar="NAME", help="cpu, cuda, cuda:1, mps. [a GPU if present]"),
+    click.option("--threads", type=int, metavar="N", help="[one a core]"),
 )
 
 engine = _together(
-    click.option("--device", metavar="NAME", help="cpu, cuda, cuda:1, mps. [a GPU if present]"),
     click.option("--float32", is_flag=True, help="No int8 or half precision. Twice as slow."),
-    click.option("--threads", type=int, metavar="N", help="[one a core]"),
+    hardware,
 )
 
 gold_base = click.option(

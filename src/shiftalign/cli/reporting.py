@@ -3,12 +3,16 @@
 import logging
 import shlex
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import click
 
+from shiftalign.errors import ShiftalignError
+
 log = logging.getLogger(__name__)
+
+_MAX_DOUBTS_SHOWN = 20
 
 
 class _Handler(logging.Handler):
@@ -33,6 +37,46 @@ def log_to_stderr() -> Iterator[None]:
 
 def say_written(folder: str, detail: str = "") -> None:
     log.info("Wrote %s%s. Use it as: align --model %s", folder, detail, shlex.quote(folder))
+
+
+class LineReport:
+    """Names every line that failed, and the first few whose results are in doubt."""
+
+    def __init__(self, name: str, done: str, *, strict: bool) -> None:
+        """`done` is what happens to a line, such as 'aligned'."""
+        self._name, self._done, self._strict = name, done, strict
+        self._n_lines = self._n_failed = self._n_doubtful = 0
+
+    def check(self, number: int, error: str | None, warnings: Sequence[str]) -> None:
+        self._n_lines += 1
+        if error:
+            if self._strict:
+                raise ShiftalignError(f"{self._name}, line {number}: {error}")
+            self._n_failed += 1
+            self.name_each(number, [f"not {self._done}: {error}"])
+        if warnings:
+            self._n_doubtful += 1
+            if self._n_doubtful <= _MAX_DOUBTS_SHOWN:
+                self.name_each(number, ["; ".join(warnings)])
+
+    def name_each(self, number: int, problems: Iterable[str]) -> None:
+        for problem in problems:
+            log.warning("%s, line %d: %s", self._name, number, problem)
+
+    def close(self) -> None:
+        if self._n_doubtful > _MAX_DOUBTS_SHOWN:
+            log.warning(
+                "%d of %d lines have such warnings; JSONL output gives them all",
+                self._n_doubtful,
+                self._n_lines,
+            )
+        if self._n_failed > 1:
+            log.warning("%d of %d lines were not %s", self._n_failed, self._n_lines, self._done)
+
+
+def is_watched(output: str) -> bool:
+    """Whether to show a progress bar. It would break up results that go to the same terminal."""
+    return sys.stderr.isatty() and not (output == "-" and sys.stdout.isatty())
 
 
 @contextmanager

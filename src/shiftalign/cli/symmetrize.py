@@ -5,6 +5,7 @@ from itertools import chain, islice
 
 import click
 
+from shiftalign.cli import options
 from shiftalign.formats.files import open_output
 from shiftalign.formats.links import LinkFile, side_by_side
 from shiftalign.links import symmetrize as rules
@@ -25,7 +26,7 @@ log = logging.getLogger(__name__)
     help=f"One of {', '.join(rules.RULES)}. [grow-diag-strict]",
 )
 @click.option("--swap", is_flag=True, help="REVERSE is target first.")
-@click.option("-o", "--output", default="-", metavar="OUT", help="[standard output]")
+@options.output
 def symmetrize(forward_path: str, reverse_path: str, rule: str, swap: bool, output: str) -> None:
     """Merge the links of two directions into one set.
 

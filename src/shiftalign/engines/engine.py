@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import chain
 from typing import TypeVar
@@ -58,6 +59,14 @@ class Engine:
         from shiftalign.engines.torch_engine import TorchNetwork
 
         return TorchNetwork(network, weights, self.device, "float32" if self.exact else half_type)
+
+    def guarded(self) -> AbstractContextManager[None]:
+        """For work that keeps tensors on the device: reports it if memory runs out."""
+        if self.on_cpu:
+            return nullcontext()
+        from shiftalign.engines.torch_engine import memory_errors
+
+        return memory_errors(self.device)
 
     def in_batches(
         self, function: Callable[[list[Item]], Sequence[Result]], sizes: Mapping[Item, int]

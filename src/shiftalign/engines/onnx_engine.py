@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Mapping
 
+import numpy as np
 import onnxruntime
 
 from shiftalign.engines.onnx_graph import Graph, Value
@@ -28,6 +29,14 @@ class OnnxNetwork:
             if self._session is None:
                 self._session = self._build(inputs)
         return dict(zip(self._outputs, self._session.run(self._outputs, inputs), strict=True))
+
+    tensors = __call__
+
+    def zeros(self, *shape: int) -> Array:
+        return np.zeros(shape, np.float32)
+
+    def array(self, x: Array) -> Array:
+        return x
 
     def _build(self, inputs: Mapping[str, Array]) -> onnxruntime.InferenceSession:
         graph = Graph(self._weights)

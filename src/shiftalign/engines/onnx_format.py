@@ -37,7 +37,7 @@ def tensor(name: str, array: Array, *, external: bool = False) -> Any:
 
 
 def node(
-    kind: str, inputs: Sequence[str], output: str, domain: str, attributes: Mapping[str, Any]
+    kind: str, inputs: Sequence[str], outputs: Sequence[str], domain: str, attributes: Mapping[str, Any]
 ) -> Any:
     fields = []
     for name, value in attributes.items():
@@ -46,7 +46,7 @@ def node(
         )
         fields.append({"name": name, "type": type_name, field: value})
     return _onnx.NodeProto(
-        op_type=kind, name=output, input=inputs, output=[output], domain=domain, attribute=fields
+        op_type=kind, name=outputs[0], input=inputs, output=outputs, domain=domain, attribute=fields
     )
 
 

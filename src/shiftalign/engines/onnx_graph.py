@@ -1,6 +1,7 @@
 """Write a network as an ONNX graph, with per-token int8 products where its weights are int8."""
 
-from collections.abc import Mapping
+import sys
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,6 +58,15 @@ class Value:
     def softmax(self, axis: int) -> "Value":
         return self.graph.node("Softmax", self, axis=axis)
 
+    def log_softmax(self, axis: int) -> "Value":
+        return self.graph.node("LogSoftmax", self, axis=axis)
+
+    def tensor_split(self, cuts: tuple[int], axis: int) -> tuple["Value", ...]:
+        return tuple(
+            self.graph.node("Slice", self, *(np.array([k]) for k in (start, end, axis)))
+            for start, end in ((0, cuts[0]), (cuts[0], sys.maxsize))
+        )
+
     def amax(self, axis: int, keepdim: bool) -> "Value":
         return self.graph.node("ReduceMax", self, np.array([axis]), keepdims=int(keepdim))
 
@@ -75,7 +85,7 @@ class Graph:
     def node(self, kind: str, *inputs: Any, domain: str = "", **attributes: Any) -> Value:
         names = [x.name if isinstance(x, Value) else self._constant(x) for x in inputs]
         output = f"{kind}_{len(self._nodes)}"
-        self._nodes.append(onnx_format.node(kind, names, output, domain, attributes))
+        self._nodes.append(onnx_format.node(kind, names, [output], domain, attributes))
         return Value(self, output, non_negative=kind == "Relu")
 
     def has(self, name: str) -> bool:
@@ -112,13 +122,22 @@ class Graph:
             return x * self.node("Sigmoid", x)
         return self.node({"gelu": "Gelu", "gelu_tanh": "FastGelu"}[kind], x, domain=_CONTRIB)
 
+    def concat(self, xs: Sequence[Value], axis: int) -> Value:
+        return self.node("Concat", *xs, axis=axis)
+
+    def top_k(self, x: Value, k: int) -> tuple[Value, Value]:
+        values, places = (f"TopK_{len(self._nodes)}_{part}" for part in ("values", "places"))
+        inputs = [x.name, self._constant(np.array([k]))]
+        self._nodes.append(onnx_format.node("TopK", inputs, [values, places], "", {}))
+        return Value(self, values), Value(self, places)
+
     def dropout(self, x: Value) -> Value:
         return x
 
     def serialize(self, inputs: Mapping[str, Array], outputs: Mapping[str, Value]) -> bytes:
         """Inputs of any size are allowed; the given ones show only type and rank."""
         named = [
-            onnx_format.node("Identity", [y.name], name, "", {}) for name, y in outputs.items()
+            onnx_format.node("Identity", [y.name], [name], "", {}) for name, y in outputs.items()
         ]
         opsets = {"": 18, _CONTRIB: 1}
         return onnx_format.model(self._nodes + named, self._constants, inputs, outputs, opsets)

@@ -6,7 +6,7 @@ each of which means what it does in torch. Run on torch tensors, the function co
 `Value`s, it writes an ONNX graph.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -42,13 +42,30 @@ class Ops(Protocol):
 
     def activate(self, x: Tensor, kind: str) -> Tensor: ...
 
+    def concat(self, xs: Sequence[Tensor], axis: int) -> Tensor: ...
+
+    def top_k(self, x: Tensor, k: int) -> tuple[Tensor, Tensor]:
+        """The largest values along the last axis, in falling order, and their places."""
+
     def dropout(self, x: Tensor) -> Tensor:
         """Changes nothing, except while something is trained."""
 
 
 Network = Callable[[Ops, Mapping[str, Tensor]], dict[str, Tensor]]
-Compiled = Callable[[Mapping[str, Array]], dict[str, Array]]
-"""A network with its weights, from arrays to arrays. Threads may share it."""
+
+
+class Compiled(Protocol):
+    """A network with its weights. Threads may share it."""
+
+    def __call__(self, inputs: Mapping[str, Array]) -> dict[str, Array]: ...
+
+    def tensors(self, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        """Takes arrays or the device's own tensors, and leaves the outputs on the device."""
+
+    def zeros(self, *shape: int) -> Tensor: ...
+
+    def array(self, x: Tensor) -> Array: ...
+
 
 MASKED = -1e9
 """Added to a score so that it takes no part in a softmax or a maximum."""

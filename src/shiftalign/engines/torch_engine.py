@@ -1,12 +1,13 @@
 """Run a network with torch: on a GPU, or to train it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 import torch
 from torch.nn import functional
 
-from shiftalign.engines.ops import Array, Network, Weights
+from shiftalign.engines.ops import Array, Network, Tensor, Weights
 from shiftalign.errors import ShiftalignError
 
 _ACTIVATIONS: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
@@ -45,6 +46,12 @@ class TorchOps:
 
     def activate(self, x: torch.Tensor, kind: str) -> torch.Tensor:
         return _ACTIVATIONS[kind](x)
+
+    def concat(self, xs: Sequence[torch.Tensor], axis: int) -> torch.Tensor:
+        return torch.cat(tuple(xs), axis)
+
+    def top_k(self, x: torch.Tensor, k: int) -> tuple[torch.Tensor, torch.Tensor]:
+        return x.topk(k)
 
     def dropout(self, x: torch.Tensor) -> torch.Tensor:
         return functional.dropout(x, self._dropout) if self._dropout else x
@@ -88,15 +95,26 @@ class TorchNetwork:
 
     @torch.inference_mode()
     def __call__(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
-        try:
-            return {name: y.cpu().numpy() for name, y in self.tensors(inputs).items()}
-        except torch.OutOfMemoryError as error:
-            raise ShiftalignError(f"{self._device} is out of memory; try --device cpu") from error
+        with memory_errors(self._device):
+            return {name: self.array(y) for name, y in self.tensors(inputs).items()}
 
-    def tensors(self, inputs: Mapping[str, Array]) -> dict[str, torch.Tensor]:
-        """The outputs, left on the device."""
+    def tensors(self, inputs: Mapping[str, Tensor]) -> dict[str, torch.Tensor]:
         moved = {name: torch.as_tensor(x, device=self._device) for name, x in inputs.items()}
         return self._network(self._ops, moved)
+
+    def zeros(self, *shape: int) -> torch.Tensor:
+        return torch.zeros(shape, device=self._device)
+
+    def array(self, x: torch.Tensor) -> Array:
+        return x.cpu().numpy()
+
+
+@contextmanager
+def memory_errors(device: str) -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise ShiftalignError(f"{device} is out of memory; try --device cpu") from error
 
 
 def best_gpu() -> str | None:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.files import display_name, plain_suffix, read_lines
-from shiftalign.text.words import MAX_CHARACTERS, is_text
+from shiftalign.formats.files import count_lines, display_name, plain_suffix, read_lines, unreadable
+from shiftalign.text.words import MAX_CHARACTERS
 
 log = logging.getLogger(__name__)
 
@@ -45,9 +45,9 @@ class Bitext:
 
     def count(self) -> int | None:
         """The number of lines, or None for a pipe. Unequal files are refused."""
-        if not all(path != "-" and Path(path).is_file() for path in self.paths):
+        counts = [n for path in self.paths if (n := count_lines(path, self.encoding)) is not None]
+        if len(counts) < len(self.paths):
             return None
-        counts = [sum(1 for _ in self._lines(path)) for path in self.paths]
         if counts[0] != counts[-1]:
             raise self._unequal(*counts)
         return counts[0]
@@ -106,11 +106,7 @@ class Bitext:
             yield Row(source, target)
 
     def _unreadable(self, line: str | None) -> str | None:
-        if line is None:
-            return f"too long: the limit is {MAX_CHARACTERS:,} characters a line"
-        if not is_text(line):
-            return f"not valid {self.encoding}; if the whole file is in another, pass --encoding"
-        return None
+        return unreadable(line, self.encoding, MAX_CHARACTERS)
 
     def _unequal(self, *counts: int) -> ShiftalignError:
         first, second = (

@@ -9,10 +9,14 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from shiftalign.errors import ShiftalignError
+from shiftalign.text.words import MAX_CHARACTERS, is_text
+
+Item = TypeVar("Item")
 
 _COMPRESSION: dict[str, Callable[..., Any]] = {
     # No name or time in the header, so that the same links give the same bytes.
@@ -33,7 +37,7 @@ def plain_suffix(path: str) -> str:
 
 
 @contextmanager
-def _open_text(path: str, mode: str, encoding: str, stored_at: Path) -> Iterator[io.TextIOWrapper]:
+def _open_bytes(path: str, mode: str, stored_at: Path) -> Iterator[Any]:
     with ExitStack() as stack:
         if path == "-":
             file: Any = (sys.stdin if mode == "rb" else sys.stdout).buffer
@@ -41,19 +45,33 @@ def _open_text(path: str, mode: str, encoding: str, stored_at: Path) -> Iterator
             file = stack.enter_context(stored_at.open(mode))
         if compression := _COMPRESSION.get(Path(path).suffix.lower()):
             file = stack.enter_context(compression(file, mode))
-        # Only LF ends a line, as for wc and paste. Bad bytes are kept for the reader to report.
-        text = io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="\n")
-        try:
-            yield text
-        finally:
-            text.detach()
+        yield file
+
+
+@contextmanager
+def _as_text(file: Any, encoding: str) -> Iterator[io.TextIOWrapper]:
+    # Only LF ends a line, as for wc and paste. Bad bytes are kept for the reader to report.
+    text = io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="\n")
+    try:
+        yield text
+    finally:
+        text.detach()
+
+
+@contextmanager
+def open_input(path: str) -> Iterator[IO[bytes]]:
+    try:
+        with _open_bytes(path, "rb", Path(path)) as file:
+            yield file
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        raise ShiftalignError(f"cannot read {display_name(path)}: {_reason(error)}") from error
 
 
 def read_lines(path: str, encoding: str, max_characters: int) -> Iterator[str | None]:
     """Each line without its ending, or None for one that is too long, which is never held whole."""
     name = display_name(path)
     try:
-        with _open_text(path, "rb", encoding, Path(path)) as file:
+        with open_input(path) as stream, _as_text(stream, encoding) as file:
             line = file.readline(max_characters + 2)
             _check_first_line(line, name, encoding)
             line = line.removeprefix("\ufeff")
@@ -67,16 +85,47 @@ def read_lines(path: str, encoding: str, max_characters: int) -> Iterator[str | 
         raise ShiftalignError(f"{encoding!r} is not a text encoding") from error
     except UnicodeError as error:
         raise ShiftalignError(f"{name} is not {encoding} text: {error}") from error
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise ShiftalignError(f"cannot read {name}: {_reason(error)}") from error
+
+
+def unreadable(line: str | None, encoding: str, max_characters: int) -> str | None:
+    """What is wrong with a line from `read_lines`, if anything."""
+    if line is None:
+        return f"too long: the limit is {max_characters:,} characters a line"
+    if not is_text(line):
+        return f"not valid {encoding}; if the whole file is in another, pass --encoding"
+    return None
+
+
+def checked_lines(
+    path: str, max_characters: int, encoding: str = "utf-8"
+) -> Iterator[tuple[int, str]]:
+    """Numbered from 1, for a file in which a bad line cannot be passed over."""
+    for number, line in enumerate(read_lines(path, encoding, max_characters), 1):
+        if line is None or not (line.isascii() or is_text(line)):
+            problem = f"not valid {encoding}. Save the file as UTF-8"
+            problem = problem if line else f"over {max_characters:,} characters"
+            raise ShiftalignError(f"{display_name(path)}, line {number}: {problem}")
+        yield number, line
+
+
+def count_lines(path: str, encoding: str) -> int | None:
+    """None for a pipe, which cannot be read twice."""
+    if path == "-" or not Path(path).is_file():
+        return None
+    return sum(1 for _ in read_lines(path, encoding, MAX_CHARACTERS))
+
+
+def started(items: Iterator[Item]) -> Iterator[Item]:
+    """Reads the first now, so that a bad file fails before any model is fetched."""
+    return chain(list(islice(items, 1)), items)
 
 
 def _check_first_line(line: str, name: str, encoding: str) -> None:
     if "\0" in line:
         raise ShiftalignError(
             f"{name}, line 1: this is not {encoding} text, as it holds NUL bytes. It may be "
-            "UTF-16, or compressed without .gz, .bz2 or .xz in its name. Save it as UTF-8, or "
-            "for a bitext pass --encoding utf-16"
+            "UTF-16, or compressed without .gz, .bz2 or .xz in its name. Save it as UTF-8. "
+            "For sentences, --encoding utf-16 also does"
         )
     if not line.endswith("\n") and "\r" in line.rstrip("\r"):
         raise ShiftalignError(f"{name}: lines end in CR alone. Save it with LF or CRLF endings")
@@ -95,7 +144,7 @@ def open_output(path: str, inputs: Sequence[str]) -> Iterator[IO[str]]:
             raise ShiftalignError(f"{path} is also an input, and would be overwritten")
     partial = final if in_place else final.with_name(final.name + ".partial")
     try:
-        with _open_text(path, "wb", "utf-8", partial) as file:
+        with _open_bytes(path, "wb", partial) as stream, _as_text(stream, "utf-8") as file:
             yield file
         if not in_place:
             partial.replace(final)

@@ -28,6 +28,9 @@ class Alignment:
     """Why the pair was not aligned. None if it was, even when no link was found."""
     warnings: tuple[str, ...] = ()
     """Reasons to trust the links less."""
+    source_offsets: tuple[tuple[int, int], ...] | None = None
+    """For raw text: where each word starts and ends in it, in code points."""
+    target_offsets: tuple[tuple[int, int], ...] | None = None
 
     @property
     def score(self) -> float:

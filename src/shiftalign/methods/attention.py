@@ -13,8 +13,8 @@ import numpy as np
 from shiftalign.engines.ops import Array
 from shiftalign.methods.heads import Choice, Module
 from shiftalign.methods.scores import Direction, Grid, Scorer, Scores, word_starts
+from shiftalign.models.directed import AttentionReader, DirectedModel
 from shiftalign.models.pieces import Vocabulary
-from shiftalign.models.translator import AttentionReader, Translator
 from shiftalign.text.words import Pair, is_punctuation
 
 _SHARPNESS = 2.0  # Attention is flatter than the HMM's emissions should be.
@@ -81,14 +81,15 @@ def attend(reader: AttentionReader, pairs: Sequence[Pair]) -> list[Attended]:
     ]
 
 
-def vocabularies_of(translator: Translator) -> tuple[Vocabulary, Vocabulary]:
+def vocabularies_of(translator: DirectedModel) -> tuple[Vocabulary, Vocabulary]:
     read, written = translator.backbone.source_vocabulary, translator.backbone.target_vocabulary
     return (written, read) if translator.reverse else (read, written)
 
 
 class Attention:
-    def __init__(self, choices: dict[Translator, Choice], extraction: Extraction) -> None:
+    def __init__(self, choices: dict[DirectedModel, Choice], extraction: Extraction) -> None:
         """`choices` has one direction or both."""
+        self.choices = choices
         self._readers = [
             (AttentionReader(t, c.layers, c.weights if isinstance(c, Module) else None), c)
             for t, c in choices.items()

@@ -32,7 +32,7 @@ class Backbone:
         try:
             self.spec = Spec.from_json((folder / "spec.json").read_text(encoding="utf-8"))
             self.weights = StoredWeights(folder / "weights.safetensors")
-            self._tables = {path.stem: EmbeddingTable(path) for path in folder.glob("*.table")}
+            self.tables = {path.stem: EmbeddingTable(path) for path in folder.glob("*.table")}
             self.source_vocabulary = self.target_vocabulary = Vocabulary(
                 folder, "source", self.spec
             )
@@ -84,20 +84,28 @@ class Backbone:
         self, side: str, stack: Stack, sentences: Sequence[Sequence[int]]
     ) -> tuple[dict[str, Array], Packing]:
         """What `transformer.py` needs to run a batch through the 'encoder' or the 'decoder'."""
-        packing, table = Packing([len(ids) for ids in sentences]), self._tables[stack.table]
+        packing = Packing([len(ids) for ids in sentences])
         ids = np.fromiter(chain.from_iterable(sentences), np.int64)
-        if ids.max() >= table.n_rows:
-            raise ShiftalignError(f"the tokenizer of {self.name} has pieces that its weights lack")
-        embedded = table[ids] * np.float32(stack.embedding_scale)
-        if (positions := self._placing.get(f"{side}.positions")) is not None:
-            embedded += positions[packing.positions]
-        by_distance = self._placing.get(f"{side}.distance_bias")
+        by_distance = self.distance_bias(side)
         return {
-            f"{side}.embedded": embedded,
+            f"{side}.embedded": self.embed(side, stack, ids, packing.positions),
             f"{side}.spread": packing.spread(stack.n_heads),
             f"{side}.gather": packing.gather(stack.n_heads),
             f"{side}.bias": packing.self_bias(by_distance, causal=side == "decoder"),
         }, packing
+
+    def embed(self, side: str, stack: Stack, ids: Array, positions: Array | int) -> Array:
+        table = self.tables[stack.table]
+        if ids.max() >= table.n_rows:
+            raise ShiftalignError(f"the tokenizer of {self.name} has pieces that its weights lack")
+        embedded = table[ids] * np.float32(stack.embedding_scale)
+        if (added := self._placing.get(f"{side}.positions")) is not None:
+            embedded += added[positions]
+        return embedded
+
+    def distance_bias(self, side: str) -> Array | None:
+        """[heads, key position - query position], with a distance of 0 in the middle."""
+        return self._placing.get(f"{side}.distance_bias")
 
     def check_finite(self, values: Array) -> None:
         if not np.isfinite(values).all():

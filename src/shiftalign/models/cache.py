@@ -10,7 +10,7 @@ from huggingface_hub import constants
 
 log = logging.getLogger(__name__)
 
-LAYOUT = 1
+LAYOUT = 2
 """Raise this when `convert.py` writes anything differently."""
 
 _MODEL_FILE = re.compile(

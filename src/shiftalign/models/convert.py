@@ -19,6 +19,7 @@ from shiftalign.models import hub
 from shiftalign.models.families import FAMILIES, Parts, as_array
 from shiftalign.models.frames import find_languages
 from shiftalign.models.spec import Spec
+from shiftalign.models.writing import find_writing
 
 MIN_QUANTIZED_WIDTH = 128
 """Narrower matrices gain no speed from int8."""
@@ -70,6 +71,7 @@ def convert(model: Any, tokenizer: Any, name: str, folder: Path, *, quantized: b
             raise ShiftalignError("its tokenizer files are missing")
         with torch.no_grad():
             parts = FAMILIES[model_type](model)
+            writing = find_writing(model, tokenizer, parts)
         languages = find_languages(model, tokenizer)
         _save_vocabularies(tokenizer, folder)
     except ShiftalignError as error:
@@ -85,6 +87,7 @@ def convert(model: Any, tokenizer: Any, name: str, folder: Path, *, quantized: b
         fingerprint=_fingerprint(parts),
         half_type="bfloat16" if is_t5 else "float16",  # T5's activations overflow float16.
         glue_punctuation=is_t5,
+        writing=writing,
     )
     _save_weights(parts, folder, quantized)
     (folder / "spec.json").write_text(spec.to_json(), encoding="utf-8")

@@ -8,8 +8,8 @@ import re
 from typing import Any
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.models.languages import base_language
 from shiftalign.models.spec import ANY_LANGUAGE, Frame, Languages
+from shiftalign.text.languages import base_language
 
 
 def find_languages(model: Any, tokenizer: Any) -> Languages:

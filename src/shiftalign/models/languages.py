@@ -5,18 +5,9 @@ from collections.abc import Collection
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.models.spec import ANY_LANGUAGE, Frame, Languages
+from shiftalign.text.languages import base_language
 
 log = logging.getLogger(__name__)
-
-
-def base_language(code: str) -> str:
-    """'en' for en, eng, en_XX and eng_Latn. What is no language tag comes back as it is."""
-    import langcodes
-
-    try:
-        return langcodes.standardize_tag(code, macro=True).partition("-")[0]
-    except ValueError:
-        return code
 
 
 def same_language(first: str, second: str) -> bool:

@@ -60,6 +60,25 @@ class Reading:
 
 
 @dataclass(frozen=True)
+class Writing:
+    """How a translation model picks its next piece, and what its makers ask of a search."""
+
+    table: str
+    """The one that turns a state into logits, once it is multiplied by `scale`."""
+    scale: float
+    end_ids: list[int]
+    banned_ids: list[int]
+    renormalize: bool
+    """Whether the banned pieces' probability is shared among the rest."""
+    forced_end: bool
+    beam: int
+    length_penalty: float
+    early_stopping: bool | str
+    ignored: list[str]
+    """Settings of its generation config that are not honoured."""
+
+
+@dataclass(frozen=True)
 class Spec:
     encoder: Stack
     decoder: Stack | None
@@ -73,6 +92,7 @@ class Spec:
     half_type: str = "float16"
     glue_punctuation: bool = False
     """Whether to drop a bare word marker before punctuation, which the model never saw there."""
+    writing: Writing | None = None
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -82,6 +102,7 @@ class Spec:
         fields = json.loads(text)
         fields["encoder"] = Stack(**fields["encoder"])
         fields["decoder"] = fields["decoder"] and Stack(**fields["decoder"])
+        fields["writing"] = fields["writing"] and Writing(**fields["writing"])
         fields["languages"] = Languages(
             **{
                 kind: {code: Frame(**frame) for code, frame in frames.items()}

@@ -48,6 +48,12 @@ class EmbeddingTable:
         self._lock = threading.Lock()
         weakref.finalize(self, self._file.close)
 
+    def whole(self) -> Array:
+        with self._lock:
+            self._file.seek(self._offset)
+            rows = np.fromfile(self._file, self._dtype)
+        return rows.reshape(self.n_rows, self._width).astype(np.float32, copy=False)
+
     def __getitem__(self, ids: Array) -> Array:
         distinct, places = np.unique(ids, return_inverse=True)
         rows = np.empty((len(distinct), self._width), self._dtype)

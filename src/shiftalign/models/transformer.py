@@ -49,7 +49,9 @@ class Packing:
 
 
 @dataclass(frozen=True)
-class _Layers:
+class Block:
+    """The parts that every layer of one stack is made of."""
+
     ops: Ops
     inputs: Mapping[str, Tensor]
     side: str
@@ -106,13 +108,19 @@ def encode(
     ops: Ops, inputs: Mapping[str, Tensor], stack: Stack, n_layers: int
 ) -> tuple[list[Tensor], list[Tensor]]:
     """The states after the embedding and each of the first layers, and those layers' attention."""
-    layers = _Layers(ops, inputs, "encoder", stack)
-    states, attention = [layers.embedded()], []
+    block = Block(ops, inputs, "encoder", stack)
+    states, attention = [block.embedded()], []
     for layer in range(1, n_layers + 1):
-        x, weights = layers.self_attention(states[-1], layer)
-        states.append(layers.feed_forward(x, layer))
+        x, weights = block.self_attention(states[-1], layer)
+        states.append(block.feed_forward(x, layer))
         attention.append(weights)
     return states, attention
+
+
+def encoded(ops: Ops, inputs: Mapping[str, Tensor], encoder: Stack) -> Tensor:
+    """What the decoder attends to."""
+    top = encode(ops, inputs, encoder, encoder.n_layers)[0][-1]
+    return Block(ops, inputs, "encoder", encoder).norm(top, "encoder.final_norm")
 
 
 def cross_attention(
@@ -125,8 +133,8 @@ def cross_attention(
     last = max(wanted)
     states, weights = _decode(ops, inputs, encoder, decoder, last)
     name = "module" if ops.has("module.query") else f"decoder.{last}.cross"
-    layers = _Layers(ops, inputs, "decoder", decoder)
-    weights.append(layers.weights(states["query"], states["key"], name, "memory"))
+    block = Block(ops, inputs, "decoder", decoder)
+    weights.append(block.weights(states["query"], states["key"], name, "memory"))
     return {str(layer): weights[layer - 1] for layer in sorted(wanted)}
 
 
@@ -141,15 +149,14 @@ def _decode(
     ops: Ops, inputs: Mapping[str, Tensor], encoder: Stack, decoder: Stack, last: int
 ) -> tuple[dict[str, Tensor], list[Tensor]]:
     """The inputs of the last layer's attention over the source, and the earlier layers' weights."""
-    top = encode(ops, inputs, encoder, encoder.n_layers)[0][-1]
-    memory = _Layers(ops, inputs, "encoder", encoder).norm(top, "encoder.final_norm")
-    layers = _Layers(ops, inputs, "decoder", decoder)
-    x, weights = layers.embedded(), []
+    memory = encoded(ops, inputs, encoder)
+    block = Block(ops, inputs, "decoder", decoder)
+    x, weights = block.embedded(), []
     for layer in range(1, last):
         name = f"decoder.{layer}.cross"
-        x, _ = layers.self_attention(x, layer)
-        weights.append(layers.weights(layers.entering(x, name), memory, name, "memory"))
-        x = layers.leaving(x, layers.mixed(weights[-1], memory, name, "memory"), name)
-        x = layers.feed_forward(x, layer)
-    x, _ = layers.self_attention(x, last)
-    return {"query": layers.entering(x, f"decoder.{last}.cross"), "key": memory}, weights
+        x, _ = block.self_attention(x, layer)
+        weights.append(block.weights(block.entering(x, name), memory, name, "memory"))
+        x = block.leaving(x, block.mixed(weights[-1], memory, name, "memory"), name)
+        x = block.feed_forward(x, layer)
+    x, _ = block.self_attention(x, last)
+    return {"query": block.entering(x, f"decoder.{last}.cross"), "key": memory}, weights

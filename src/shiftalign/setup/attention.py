@@ -8,7 +8,7 @@ from shiftalign.errors import ShiftalignError
 from shiftalign.methods.attention import Attention, Extraction, vocabularies_of
 from shiftalign.methods.heads import Choice, Heads, Layers, Module
 from shiftalign.models.aet_folder import Selection
-from shiftalign.models.translator import Translator
+from shiftalign.models.directed import DirectedModel
 from shiftalign.pipeline import plan
 from shiftalign.settings import Settings
 from shiftalign.setup.directions import Directions
@@ -47,7 +47,7 @@ class AttentionSetup:
         self._choices = self._given()
         for translator, choice in self._choices.items():
             choice.check(translator.decoder, translator.backbone.name)
-        self._last: tuple[dict[Translator, Choice], Attention] | None = None
+        self._last: tuple[dict[DirectedModel, Choice], Attention] | None = None
 
     def check_merge(self, rule: str) -> None:
         if rule != ("reverse" if self.translators[0].reverse else "forward"):
@@ -70,11 +70,14 @@ class AttentionSetup:
             last = self._last = choices, Attention(choices, self._extraction)
         return last[1]
 
-    def choices(self, first_pairs: Sequence[Pair]) -> dict[Translator, Choice]:
-        settled = len(self._choices) == len(self.translators)
-        return self._choices if settled else self._choose(first_pairs)
+    @property
+    def settled(self) -> bool:
+        return len(self._choices) == len(self.translators)
 
-    def _given(self) -> dict[Translator, Choice]:
+    def choices(self, first_pairs: Sequence[Pair]) -> dict[DirectedModel, Choice]:
+        return self._choices if self.settled else self._choose(first_pairs)
+
+    def _given(self) -> dict[DirectedModel, Choice]:
         layer, heads = self._settings.layer, self._settings.heads
         if heads is not None:
             return self._each("--heads", [Heads.parse(text) for text in heads.split("/")])
@@ -96,20 +99,20 @@ class AttentionSetup:
         measured = {t: MEASURED_HEADS.get(t.backbone.spec.fingerprint) for t in self.translators}
         return {t: Heads.parse(text) for t, text in measured.items() if text}
 
-    def _each(self, flag: str, choices: Sequence[Choice]) -> dict[Translator, Choice]:
+    def _each(self, flag: str, choices: Sequence[Choice]) -> dict[DirectedModel, Choice]:
         if len(choices) > 2:
             raise ShiftalignError(f"{flag} takes one choice, or one for each of two directions")
         if len(choices) == 2:
             self._need_both_directions(f"{flag} with a choice for each direction")
         return {t: choices[-1 if t.reverse else 0] for t in self.translators}
 
-    def _usual_layer(self, translator: Translator) -> Layers:
+    def _usual_layer(self, translator: DirectedModel) -> Layers:
         n_layers = translator.decoder.n_layers
         if self._extraction.shifted:  # Of 6 layers, the best is 3 in the paper and 2 in t5-small.
             return Layers((max(1, round(n_layers / 3)),))
         return Layers((max(1, n_layers - 1),))
 
-    def _choose(self, first_pairs: Sequence[Pair]) -> dict[Translator, Choice]:
+    def _choose(self, first_pairs: Sequence[Pair]) -> dict[DirectedModel, Choice]:
         sample = self._sample(first_pairs)
         if len(sample) < MIN_SAMPLE_PAIRS:
             layers = {t: self._usual_layer(t) for t in self.translators}
@@ -134,7 +137,7 @@ class AttentionSetup:
         )
         return choices
 
-    def _choose_layers(self, sample: Sequence[Pair]) -> dict[Translator, Choice]:
+    def _choose_layers(self, sample: Sequence[Pair]) -> dict[DirectedModel, Choice]:
         forward, reverse = (attender(t)(sample) for t in self.translators)
         table = layer_agreement(forward, reverse, self._extraction)
         best = max(table, key=table.__getitem__)

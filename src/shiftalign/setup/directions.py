@@ -8,8 +8,8 @@ from typing import Any
 from shiftalign.errors import ShiftalignError
 from shiftalign.models.aet_folder import UNNAMED, AetModel, OneWay
 from shiftalign.models.backbone import Backbone
+from shiftalign.models.directed import DirectedModel
 from shiftalign.models.languages import frames, same_language
-from shiftalign.models.translator import Translator
 from shiftalign.setup.loading import Loaded, load_fitted, load_model
 from shiftalign.text.words import Pair
 
@@ -20,9 +20,9 @@ _MIN_TELLING_WORDS = 4
 
 @dataclass(frozen=True)
 class Directions:
-    translators: list[Translator]
+    translators: list[DirectedModel]
     """One for each direction that can be had, forward first."""
-    trained: dict[Translator, OneWay] = field(default_factory=dict)
+    trained: dict[DirectedModel, OneWay] = field(default_factory=dict)
     """What a folder from `train` or `tune` has for each, if that is where they come from."""
     langs: tuple[str, str] = UNNAMED
     telling_words: Sequence[Sequence[str]] = ((), ())
@@ -59,7 +59,7 @@ def find_directions(model: Loaded, reverse_model: Any, langs: tuple[str, str] | 
         if way.model != backbones[-1].name:
             backbones.append(load_fitted(way.model, way.fingerprint, model.name, engine))
         _check_fit(way, backbones[-1], model.name)
-        trained[Translator(backbones[-1], way.frame, reverse=(name == "reverse") != swapped)] = way
+        trained[DirectedModel(backbones[-1], way.frame, reverse=(name == "reverse") != swapped)] = way
     source, target = model.aet.langs
     return Directions(
         sorted(trained, key=lambda translator: translator.reverse),
@@ -92,10 +92,10 @@ def _check_fit(way: OneWay, backbone: Backbone, name: str) -> None:
 
 def find_translators(
     model: Backbone, reverse_model: Backbone | None, langs: tuple[str, str] | None
-) -> list[Translator]:
+) -> list[DirectedModel]:
     first = frames(model.spec.languages, langs, model.name)
     if reverse_model is None:
-        return [Translator(model, first[reverse], reverse=reverse) for reverse in sorted(first)]
+        return [DirectedModel(model, first[reverse], reverse=reverse) for reverse in sorted(first)]
     if reverse_model.spec.decoder is None:
         raise ShiftalignError(f"--reverse-model {reverse_model.name} is not a translation model")
     second = frames(
@@ -111,7 +111,7 @@ def find_translators(
         raise ShiftalignError(
             f"{model.name} and --reverse-model {reverse_model.name} translate in the same direction"
         )
-    return [Translator(*found, reverse=bool(k)) for k, found in enumerate(both)]
+    return [DirectedModel(*found, reverse=bool(k)) for k, found in enumerate(both)]
 
 
 def _same_languages(first: Backbone, second: Backbone) -> bool:

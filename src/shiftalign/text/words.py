@@ -39,6 +39,11 @@ def is_punctuation(word: str) -> bool:
     return bool(word) and all(unicodedata.category(char)[0] == "P" for char in word)
 
 
+def is_unspaced(char: str) -> bool:
+    """Whether it is of a script that is written without spaces."""
+    return bool(_UNSPACED.match(char))
+
+
 def is_text(string: str) -> bool:
     """False if the string holds what is left of undecodable bytes."""
     return not _SURROGATE.search(string)

@@ -13,8 +13,8 @@ from shiftalign.engines.torch_engine import TorchNetwork
 from shiftalign.links.aer import agreement
 from shiftalign.links.alignment import Cell
 from shiftalign.methods.scores import Direction
+from shiftalign.models.directed import DirectedModel
 from shiftalign.models.transformer import module_inputs
-from shiftalign.models.translator import Translator
 from shiftalign.training.labels import Labels
 from shiftalign.training.run.batches import by_length
 from shiftalign.training.run.config import ModuleFitting
@@ -117,7 +117,7 @@ class Modules:
         return batch.log_attention(projected[0], projected[1], n_heads)
 
 
-def _reader(translator: Translator, layer: int, dropout: float) -> _Reader:
+def _reader(translator: DirectedModel, layer: int, dropout: float) -> _Reader:
     """With dropout, the backbone must have been loaded in floating point."""
     backbone, engine = translator.backbone, translator.backbone.engine
     network = partial(
@@ -130,7 +130,7 @@ def _reader(translator: Translator, layer: int, dropout: float) -> _Reader:
 
 
 def _first_weights(
-    translator: Translator, layer: int, role: str, start: str
+    translator: DirectedModel, layer: int, role: str, start: str
 ) -> tuple[Tensor, Tensor]:
     """Random, as in the paper, or those of the layer's own attention."""
     stored, name = translator.backbone.weights, f"decoder.{layer}.cross.{role}"

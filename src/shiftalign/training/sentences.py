@@ -10,8 +10,8 @@ from torch import Tensor
 from shiftalign.engines.ops import MASKED, Array
 from shiftalign.links.alignment import Cell
 from shiftalign.methods.scores import Direction
+from shiftalign.models.directed import DirectedModel
 from shiftalign.models.pieces import Vocabulary
-from shiftalign.models.translator import Translator
 from shiftalign.training.corpus import Corpus, Ragged, padded
 
 
@@ -70,7 +70,7 @@ def link_loss(log_attention: Tensor, labels: Array) -> Tensor:
 
 
 class Sentences:
-    def __init__(self, corpus: Corpus, translators: Sequence[Translator]) -> None:
+    def __init__(self, corpus: Corpus, translators: Sequence[DirectedModel]) -> None:
         self._corpus = corpus
         self.translators = {translator.direction: translator for translator in translators}
         self._pieces: dict[Vocabulary, Ragged] = {}

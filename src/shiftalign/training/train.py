@@ -20,8 +20,8 @@ from shiftalign.methods.scores import Direction
 from shiftalign.models import cache, convert
 from shiftalign.models.aet_folder import Selection
 from shiftalign.models.backbone import Backbone
+from shiftalign.models.directed import DirectedModel
 from shiftalign.models.languages import frames
-from shiftalign.models.translator import Translator
 from shiftalign.pipeline import plan
 from shiftalign.training import aet, marian, subwords
 from shiftalign.training.corpus import Corpus
@@ -131,7 +131,7 @@ def _sentences(
     for name, network in networks.items():
         backbone = Backbone.load(network, engine)
         found = frames(backbone.spec.languages, langs, name)
-        translators += [Translator(backbone, found[k], reverse=k) for k in sorted(found)]
+        translators += [DirectedModel(backbone, found[k], reverse=k) for k in sorted(found)]
     return Sentences(corpus, translators)
 
 

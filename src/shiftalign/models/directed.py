@@ -14,7 +14,7 @@ Pieces = Sequence[Sequence[int]]
 """A sentence's ids, word by word."""
 
 
-class Translator:
+class DirectedModel:
     def __init__(self, backbone: Backbone, frame: Frame, *, reverse: bool) -> None:
         """If `reverse`, the model reads a pair's target and writes its source."""
         assert backbone.spec.decoder is not None
@@ -28,12 +28,21 @@ class Translator:
     def direction(self) -> Literal["forward", "reverse"]:
         return "reverse" if self.reverse else "forward"
 
+    def module_weights(self, module: Weights | None) -> dict[str, Array]:
+        """An alignment module as the networks read it, with 1/sqrt(d) folded into the query."""
+        return {
+            f"module.{name}": x * self.decoder.head_width**-0.5 if name.startswith("query") else x
+            for name, x in (module or {}).items()
+        }
+
     def inputs(
         self, read: Sequence[Sequence[int]], written: Sequence[Sequence[int]]
     ) -> dict[str, Array]:
         """For `transformer.py`, from sentences that are already in their frames."""
+        return self.encoder_inputs(read) | self.backbone.inputs("decoder", self.decoder, written)[0]
+
+    def encoder_inputs(self, read: Sequence[Sequence[int]]) -> dict[str, Array]:
         inputs, packing = self.backbone.inputs("encoder", self.backbone.spec.encoder, read)
-        inputs |= self.backbone.inputs("decoder", self.decoder, written)[0]
         inputs["memory.spread"] = packing.spread(self.decoder.n_heads)
         inputs["memory.bias"] = packing.key_bias()
         return inputs
@@ -43,18 +52,14 @@ class AttentionReader:
     """Runs a translator as far as the last of some layers."""
 
     def __init__(
-        self, translator: Translator, layers: Collection[int], module: Weights | None = None
+        self, translator: DirectedModel, layers: Collection[int], module: Weights | None = None
     ) -> None:
         """An alignment `module` answers in place of the last layer."""
         self.translator = translator
         encoder, decoder = translator.backbone.spec.encoder, translator.decoder
-        added = {
-            f"module.{name}": x * decoder.head_width**-0.5 if name.startswith("query") else x
-            for name, x in (module or {}).items()
-        }
         self._run = translator.backbone.compile(
             partial(cross_attention, encoder=encoder, decoder=decoder, wanted=frozenset(layers)),
-            added,
+            translator.module_weights(module),
         )
 
     def __call__(self, pairs: Sequence[tuple[Pieces, Pieces]]) -> list[dict[int, Array]]:

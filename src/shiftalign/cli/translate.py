@@ -1,0 +1,107 @@
+"""`shiftalign translate`"""
+
+import logging
+from collections import Counter
+from dataclasses import replace
+from itertools import tee
+from typing import Any
+
+import click
+
+from shiftalign import settings
+from shiftalign.cli import options
+from shiftalign.cli.reporting import LineReport, is_watched, progress_bar
+from shiftalign.formats.files import (
+    count_lines,
+    display_name,
+    open_output,
+    plain_suffix,
+    started,
+)
+from shiftalign.formats.jsonl import as_line
+from shiftalign.formats.results import translation_record
+from shiftalign.formats.sentences import read_sentences
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@click.argument("input_path", metavar="INPUT")
+@options.encoding
+@options.output
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(["text", "jsonl"]),
+    help="jsonl adds the terms and links. [text; jsonl for OUT.jsonl]",
+)
+@click.option("--model", required=True, metavar="NAME|DIR", help="A translation model.")
+@click.option("--langs", metavar="SRC,TGT", help="The language to read and the one to write.")
+@click.option(
+    "--glossary", metavar="TERMS", help="TSV, CSV or TBX; or JSONL with the terms of each line."
+)
+@click.option(
+    "--method",
+    type=click.Choice(settings.TRANSLATION_METHODS),
+    help="What finds each term's place. [the model's best]",
+)
+@click.option("--layer", metavar="N|all", help="The layer whose attention is read, from 1.")
+@options.heads
+@click.option("--beam", type=int, metavar="N", help="[the model's own, or else 5]")
+@click.option(
+    "--max-length", type=int, metavar="N", help="In pieces. [three times the source's, plus 10]"
+)
+@click.option("--fast", is_flag=True, help="int8 or half precision, in place of float32.")
+@click.option("--strict", is_flag=True, help="Stop at a line that cannot be translated.")
+@options.line_buffered
+@options.hardware
+def translate(
+    input_path: str,
+    encoding: str,
+    output: str,
+    format_name: str | None,
+    model: str,
+    glossary: str | None,
+    strict: bool,
+    line_buffered: bool,
+    **choices: Any,
+) -> None:
+    """Translate each line, putting a glossary's terms in their places.
+
+    INPUT has one raw sentence a line, or is '-' for standard input. If it is named *.jsonl, each
+    line is {"source": "...", "terms": {"term": "translation"}}.
+    """
+    from shiftalign.translator import Translator
+
+    as_json = (format_name or plain_suffix(output)[1:]) == "jsonl"
+    by_line = glossary if glossary and plain_suffix(glossary) == ".jsonl" else None
+    lines = read_sentences(input_path, encoding, by_line)
+    ahead, behind = tee(lines if input_path == "-" else started(lines))
+    shown = is_watched(output)
+    total = count_lines(input_path, encoding) if shown else None
+    report = LineReport(display_name(input_path), "translated", strict=strict)
+    tally: Counter[bool] = Counter()
+    with open_output(output, [input_path, *filter(None, [glossary])]) as file:
+        shared = None if by_line else glossary
+        translator = Translator(model, glossary=shared, links=as_json, **choices)
+        items: Any = ((line.text, line.terms) for line in ahead)
+        results = translator.translate_stream(items, **{"window": 1} if line_buffered else {})
+        with progress_bar("Translating", shown=shown) as show:
+            for number, (result, line) in enumerate(zip(results, behind, strict=True), 1):
+                result = replace(result, error=line.error or result.error)
+                tally.update(term.applied for term in result.terms)
+                missed = (
+                    f"missed {term.source!r} → {term.target!r}"
+                    + " (not in the sentence, or inside a longer term)" * (not term.source_span)
+                    for term in result.terms
+                    if not term.applied
+                )
+                report.check(number, result.error, result.warnings)
+                report.name_each(number, missed)
+                file.write((as_line(translation_record(result)) if as_json else result.text) + "\n")
+                if output == "-" or line_buffered:
+                    file.flush()
+                show(number, total)
+    report.close()
+    if glossary or tally:
+        log.info("Terms: %d applied, %d missed.", tally[True], tally[False])

@@ -1,0 +1,31 @@
+"""One JSON value a line."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from shiftalign.errors import ShiftalignError
+from shiftalign.formats.files import checked_lines, display_name
+
+MAX_RECORD_CHARACTERS = 2_000_000
+
+# Many readers take the first three for line ends. A lone surrogate cannot be written as UTF-8.
+_ESCAPED = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
+
+
+def read_records(path: str, encoding: str = "utf-8") -> Iterator[tuple[str, Any]]:
+    """Each with its place, for messages. A blank line gives None."""
+    for number, line in checked_lines(path, MAX_RECORD_CHARACTERS, encoding):
+        place = f"{display_name(path)}, line {number}"
+        try:
+            record = json.loads(line) if line.strip() else None
+        except (ValueError, RecursionError) as error:
+            reason = getattr(error, "msg", "too deep or too large")
+            raise ShiftalignError(f"{place}: not a whole JSON value on one line: {reason}") from error
+        yield place, record
+
+
+def as_line(record: object) -> str:
+    text = json.dumps(record, ensure_ascii=False)
+    return _ESCAPED.sub(lambda char: f"\\u{ord(char[0]):04x}", text)

@@ -1,0 +1,43 @@
+"""Stream the elements of an XML file. Nothing outside the file is ever read."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from shiftalign.errors import ShiftalignError
+from shiftalign.formats.files import open_input
+
+Element = Any
+
+_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+
+
+def elements(path: str, names: Collection[str]) -> Iterator[Element]:
+    """Those of these names in any namespace. Each is dropped from memory after its turn."""
+    from lxml import etree
+
+    try:
+        with open_input(path) as file:
+            tags = [f"{{*}}{name}" for name in names]
+            for _, element in etree.iterparse(
+                file, tag=tags, resolve_entities=False, remove_comments=True, remove_pis=True
+            ):
+                for entity in element.iter(etree.Entity):
+                    raise ShiftalignError(
+                        f"{path}, line {element.sourceline}: the entity {entity.text} is not "
+                        "resolved. Write its text in its place"
+                    )
+                yield element
+                element.clear()
+                while element.getprevious() is not None:
+                    del element.getparent()[0]
+    except etree.XMLSyntaxError as error:
+        raise ShiftalignError(f"{path} is not well-formed XML: {error.msg}") from error
+
+
+def name_of(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def language_of(element: Element) -> str:
+    """Old TMX and TBX files have `lang` in place of `xml:lang`."""
+    return element.get(_XML_LANG) or element.get("lang") or ""

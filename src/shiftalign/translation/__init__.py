@@ -1,0 +1,1 @@
+"""Beam search over a translation model, guided by its own alignments."""

@@ -1,0 +1,161 @@
+"""Run a translation model's decoder a step at a time over a batch, and keep its cache."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from shiftalign.engines.onnx_graph import quantize_matrix
+from shiftalign.engines.ops import MASKED, Array, Compiled, Tensor, padding_bias
+from shiftalign.methods.heads import Choice, Module
+from shiftalign.models import stepping
+from shiftalign.models.directed import DirectedModel
+from shiftalign.models.spec import Writing
+
+_STEPS_A_CHUNK = 8  # The cache grows by this much at a time.
+
+
+class Writer:
+    """What every batch shares: the compiled networks, and the masks over the vocabulary."""
+
+    def __init__(
+        self, model: DirectedModel, writing: Writing, beam: int, breaks: Sequence[int]
+    ) -> None:
+        """`breaks` are the pieces that can follow a finished word."""
+        backbone = model.backbone
+        self.model, self.writing, self.beam = model, writing, beam
+        n_pieces = backbone.tables[writing.table].n_rows
+        self.n_candidates = min((1 + len(writing.end_ids)) * beam, n_pieces)
+        output = {"output.weight": backbone.tables[writing.table].whole() * np.float32(writing.scale)}
+        if backbone.engine.quantized:
+            output["output.weight"], output["output.scale"] = quantize_matrix(*output.values())
+        network = partial(
+            stepping.advance, decoder=model.decoder, n_rows=beam, n_best=self.n_candidates
+        )
+        self.advance = backbone.compile(network, output)
+        self.masks, self.banned = self.advance.zeros(2, n_pieces), self.advance.zeros(n_pieces)
+        self.masks[1] = MASKED
+        self.masks[1, [k for k in (*breaks, *writing.end_ids) if k < n_pieces]] = 0
+        (self.masks if writing.renormalize else self.banned)[..., writing.banned_ids] = MASKED
+        self.unguided = Reader(self, None)
+
+
+class Reader:
+    """The networks that differ with the attention that is read."""
+
+    def __init__(self, writer: Writer, choice: Choice | None) -> None:
+        model = writer.model
+        self.writer, self.choice = writer, choice
+        added = model.module_weights(choice.weights if isinstance(choice, Module) else None)
+        stacks = {"encoder": model.backbone.spec.encoder, "decoder": model.decoder}
+        shared = choice is not None and not added
+        self.memory: Compiled = (
+            writer.unguided.memory
+            if shared
+            else model.backbone.compile(partial(stepping.memory, **stacks), added)
+        )
+        network = partial(
+            stepping.probe,
+            decoder=model.decoder,
+            n_rows=writer.n_candidates,
+            wanted=choice.layers if choice else (),
+        )
+        self.probe = model.backbone.compile(network, added)
+
+
+class Scored(NamedTuple):
+    """[sentences, hypotheses, candidates] each, from the best down."""
+
+    scores: Array
+    ids: Array
+
+
+class Steps:
+    """Arrays are [sentences, rows]. `parents` are rows of the step before."""
+
+    def __init__(self, reader: Reader, sources: Sequence[Sequence[int]]) -> None:
+        self._reader, self._writer, self._model = reader, reader.writer, reader.writer.model
+        self._run, decoder = self._writer.advance, self._model.decoder
+        inputs = self._model.encoder_inputs(sources)
+        self._state: dict[str, Tensor] = reader.memory.tensors(inputs)
+        self._state["memory.bias"] = inputs["memory.bias"]
+        self._cached = [
+            f"decoder.{layer}.self.{role}"
+            for layer in range(1, decoder.n_layers + 1)
+            for role in ("key", "value")
+        ]
+        for name in self._cached:
+            self._state[name] = self._run.zeros(len(sources), decoder.n_heads, 0, decoder.head_width)
+        self._ancestors = np.zeros((len(sources), self._writer.beam, 0), bool)
+        self._position = 0
+        self._last: dict[str, Tensor] = {}
+        self._grow()
+
+    def advance(self, parents: Array, ids: Array, word_ended: Array) -> Scored:
+        """Where `word_ended`, only pieces that do not lengthen the last word are scored."""
+        writer, (n_sentences, beam) = self._writer, ids.shape
+        inputs = self._inputs(parents, ids)
+        inputs |= {"masks": writer.masks, "banned": writer.banned}
+        self._last = self._run.tensors(inputs | {"mask_rows": word_ended.ravel().astype(np.int64)})
+        slots = slice(self._position * beam, (self._position + 1) * beam)
+        for name in self._cached:
+            self._state[name][:, :, slots] = self._last[f"new.{name}"]
+        self._ancestors = self._lineage(parents)
+        self._ancestors[:, :, slots] = np.eye(beam, dtype=bool)
+        self._position += 1
+        if slots.stop == self._ancestors.shape[2]:
+            self._grow()
+        found = (self._run.array(self._last[name]) for name in ("best", "ids"))
+        scored = Scored(*(x.reshape(n_sentences, beam, -1) for x in found))
+        self._model.backbone.check_finite(scored.scores)
+        return scored
+
+    def scores_of(self, sentences: Array, rows: Array, ids: Array) -> Array:
+        """The last step's log-probabilities of any pieces."""
+        return self._run.array(self._last["scores"][sentences * self._writer.beam + rows, ids])
+
+    def attention(self, parents: Array, ids: Array, *, shifted: bool) -> Array:
+        """[sentences, rows, source places]: log scores for candidates to follow the last step."""
+        choice = self._reader.choice
+        assert choice is not None
+        found = self._reader.probe.tensors(self._inputs(parents, ids)) if shifted else self._last
+        scores = choice.log_scores(
+            {k: self._run.array(found[f"attention.{k}"]).swapaxes(0, 1) for k in choice.layers}
+        )
+        return scores if shifted else np.take_along_axis(scores, parents[:, :, None], 1)
+
+    def drop(self, sentence: int) -> None:
+        """The last sentence takes its place, so that only one is copied."""
+        for name, x in self._state.items():
+            x[sentence] = x[-1]
+            self._state[name] = x[:-1]
+        self._ancestors[sentence] = self._ancestors[-1]
+        self._ancestors = self._ancestors[:-1]
+
+    def _lineage(self, parents: Array) -> Array:
+        return self._ancestors[np.arange(len(parents))[:, None], parents]
+
+    def _inputs(self, parents: Array, ids: Array) -> dict[str, Tensor]:
+        backbone, (n_sentences, n_rows) = self._model.backbone, ids.shape
+        itself = np.broadcast_to(np.eye(n_rows, dtype=bool), (n_sentences, n_rows, n_rows))
+        seen = np.concatenate([itself, self._lineage(parents)], 2)
+        distances = np.zeros((1, 1), np.float32)
+        if (by_distance := backbone.distance_bias("decoder")) is not None:
+            past = np.arange(self._ancestors.shape[2]) // self._writer.beam - self._position
+            distances = by_distance[:, np.pad(past, (n_rows, 0)) + by_distance.shape[1] // 2]
+        return self._state | {
+            "decoder.embedded": backbone.embed(
+                "decoder", self._model.decoder, ids.ravel(), self._position
+            ),
+            "ancestry": padding_bias(seen)[:, None],
+            "distances": np.ascontiguousarray(distances[:, None]),
+        }
+
+    def _grow(self) -> None:
+        n_added = _STEPS_A_CHUNK * self._writer.beam
+        for name in self._cached:
+            n_sentences, n_heads, n_slots, width = (old := self._state[name]).shape
+            self._state[name] = self._run.zeros(n_sentences, n_heads, n_slots + n_added, width)
+            self._state[name][:, :, :n_slots] = old
+        self._ancestors = np.pad(self._ancestors, ((0, 0), (0, 0), (0, n_added)))
