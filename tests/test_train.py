@@ -16,7 +16,7 @@ from conftest import ROOT, cells
 from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from shiftalign import Aligner, ShiftalignError
+from shiftalign import Aligner, ShiftalignError, Translator
 from shiftalign.cli.main import main
 
 
@@ -234,3 +234,21 @@ def test_a_folder_that_cannot_be_trusted_is_refused(old, new, message, tmp_path)
     description.write_text(description.read_text().replace(old, new))
     with pytest.raises(ShiftalignError, match=message):
         Aligner(tmp_path / "model")
+
+
+@pytest.mark.parametrize("method", ["shift-aet", "shift-att"])
+@pytest.mark.parametrize("reverse", [False, True])
+def test_a_glossary_replaces_the_right_word_in_either_direction(shared, method, reverse):
+    langs = ("en", "xx")[:: -1 if reverse else 1]
+    translator = Translator(shared[0], langs=langs, method=method, links=False)
+    sentences = [pair[reverse] for pair in invented.UNSEEN[:40]]
+    entries = [entry[:: -1 if reverse else 1] for entry in invented.NOUNS]
+    chosen = [next(entry for entry in entries if entry[0] in text.split()) for text in sentences]
+    results = translator.translate_batch(
+        (text, {word: usual.upper()}) for text, (word, usual) in zip(sentences, chosen, strict=True)
+    )
+    counts = [
+        (result.text.split().count(usual.upper()), result.text.split().count(usual))
+        for result, (_, usual) in zip(results, chosen, strict=True)
+    ]
+    assert counts.count((1, 0)) >= 32

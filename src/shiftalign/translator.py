@@ -18,8 +18,9 @@ from shiftalign.settings import Settings, parse_langs, parse_layer
 from shiftalign.setup.translating import TranslationSetup
 from shiftalign.text.segments import RawPair
 from shiftalign.text.terms import Glossary
+from shiftalign.translation.beam import Hypothesis
 from shiftalign.translation.result import Translation
-from shiftalign.translation.search import search
+from shiftalign.translation.search import Job, search
 from shiftalign.translation.sentences import Prepared, Sentences
 from shiftalign.translation.steps import Reader
 
@@ -125,14 +126,15 @@ class Translator:
 
     def _translate(self, prepared: Sequence[Prepared], guided: Reader | None) -> list[Translation]:
         """Sentences with no term are searched apart, at no extra cost."""
-        jobs, best = [p.job for p in prepared if p.job], {}
+        jobs = [p.job for p in prepared if p.job]
+        best: dict[Job, Hypothesis] = {}
         for reader, has_terms in (self._setup.writer.unguided, False), (guided, True):
             if sizes := {job: len(job.source) for job in jobs if bool(job.guide) == has_terms}:
                 assert reader is not None
                 run = partial(search, reader, shifted=self._setup.shifted)
                 with self._engine.guarded():
                     best |= self._engine.in_batches(run, sizes)
-        return [self._sentences.finish(p, p.job and best[p.job]) for p in prepared]
+        return [self._sentences.finish(p, best[p.job] if p.job else None) for p in prepared]
 
     def _drafts(self, texts: Sequence[str]) -> list[RawPair]:
         texts = list(dict.fromkeys(texts))[:_N_DRAFTS]

@@ -21,12 +21,14 @@ if TYPE_CHECKING:
     from shiftalign.aligner import Aligner
 
 
-
 @click.command()
 @options.bitext
 @options.output
 @click.option(
-    "--format", "format_name", type=click.Choice(["pharaoh", "jsonl"]), help="[pharaoh; jsonl for OUT.jsonl]"
+    "--format",
+    "format_name",
+    type=click.Choice(["pharaoh", "jsonl"]),
+    help="[pharaoh; jsonl for OUT.jsonl]",
 )
 @click.option(
     "--model",

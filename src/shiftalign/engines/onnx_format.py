@@ -37,7 +37,11 @@ def tensor(name: str, array: Array, *, external: bool = False) -> Any:
 
 
 def node(
-    kind: str, inputs: Sequence[str], outputs: Sequence[str], domain: str, attributes: Mapping[str, Any]
+    kind: str,
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    domain: str,
+    attributes: Mapping[str, Any],
 ) -> Any:
     fields = []
     for name, value in attributes.items():

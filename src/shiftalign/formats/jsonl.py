@@ -22,7 +22,9 @@ def read_records(path: str, encoding: str = "utf-8") -> Iterator[tuple[str, Any]
             record = json.loads(line) if line.strip() else None
         except (ValueError, RecursionError) as error:
             reason = getattr(error, "msg", "too deep or too large")
-            raise ShiftalignError(f"{place}: not a whole JSON value on one line: {reason}") from error
+            raise ShiftalignError(
+                f"{place}: not a whole JSON value on one line: {reason}"
+            ) from error
         yield place, record
 
 

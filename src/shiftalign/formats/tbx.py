@@ -14,7 +14,8 @@ def read_tbx(path: str, langs: tuple[str, str] | None) -> Iterator[Entry]:
     """Every source term of a concept maps to its preferred target, or else its first."""
     if langs is None:
         raise ShiftalignError(f"{path} needs --langs, to say which of its languages to read")
-    seen, n_found = set(), 0
+    seen: set[str] = set()
+    n_found = 0
     for concept in elements(path, ("termEntry", "conceptEntry")):
         sections: dict[str, list[Element]] = {}
         for section in concept.iter("{*}langSet", "{*}langSec"):

@@ -37,7 +37,7 @@ def advance(
     logits = ops.linear(step.block.norm(x, "decoder.final_norm"), "output")
     scores = (logits + inputs["masks"][inputs["mask_rows"]]).log_softmax(-1) + inputs["banned"]
     best, ids = ops.top_k(scores, n_best)
-    return step.found | {"scores": scores, "best": best, "ids": ids}
+    return step.found | {"best": best, "ids": ids}
 
 
 def probe(

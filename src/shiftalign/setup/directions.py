@@ -59,7 +59,9 @@ def find_directions(model: Loaded, reverse_model: Any, langs: tuple[str, str] | 
         if way.model != backbones[-1].name:
             backbones.append(load_fitted(way.model, way.fingerprint, model.name, engine))
         _check_fit(way, backbones[-1], model.name)
-        trained[DirectedModel(backbones[-1], way.frame, reverse=(name == "reverse") != swapped)] = way
+        trained[DirectedModel(backbones[-1], way.frame, reverse=(name == "reverse") != swapped)] = (
+            way
+        )
     source, target = model.aet.langs
     return Directions(
         sorted(trained, key=lambda translator: translator.reverse),

@@ -7,7 +7,7 @@ import numpy as np
 
 from shiftalign.engines.ops import Array
 from shiftalign.translation.beam import Beam, Hypothesis, by_score
-from shiftalign.translation.guidance import Guide, P
+from shiftalign.translation.guidance import Guide
 from shiftalign.translation.steps import Reader, Scored, Steps, Writer
 
 
@@ -31,19 +31,16 @@ def search(reader: Reader, jobs: Sequence[Job], *, shifted: bool) -> list[Hypoth
         scored = steps.advance(zeros, zeros + piece, zeros)
     while True:
         candidates = [
-            _extend(beam, Scored(scored.scores[k], scored.ids[k]), writer, steps, k)
+            _extend(beam, Scored(scored.scores[k], scored.ids[k]), writer)
             for k, (_, beam) in enumerate(live)
         ]
         if jobs[0].guide:
             parents, ids, _ = _as_arrays(candidates, writer.n_candidates)
             attention = steps.attention(parents, ids, shifted=shifted)
-            for k, (job, _) in enumerate(live):
+            for k, (job, beam) in enumerate(live):
                 assert job.guide is not None
-                kept, swaps = job.guide.revise(candidates[k], attention[k])
-                if swaps and P["own"]:
-                    own = steps.scores_of(np.array(k), np.array([h.parent for h in swaps]), np.array([h.ids[-1] for h in swaps]))
-                    swaps = [h._replace(score=h.score + P["reward"] + P["own"] * max(o, -P["clip"])) for h, o in zip(swaps, own.tolist())]
-                candidates[k] = sorted(kept + swaps, key=by_score, reverse=True)
+                revised = job.guide.revise(candidates[k], attention[k], last_step=beam.at_last_step)
+                candidates[k] = sorted(revised, key=by_score, reverse=True)
         for (_, beam), found in zip(live, candidates, strict=True):
             beam.take(found)
         for k in reversed(range(len(live))):
@@ -56,8 +53,8 @@ def search(reader: Reader, jobs: Sequence[Job], *, shifted: bool) -> list[Hypoth
         scored = steps.advance(*_as_arrays([beam.running for _, beam in live], writer.beam))
 
 
-def _extend(beam: Beam, scored: Scored, writer: Writer, steps, sentence) -> list[Hypothesis]:
-    """The best continuations. Inside a term there is only one, which scores as the best would."""
+def _extend(beam: Beam, scored: Scored, writer: Writer) -> list[Hypothesis]:
+    """The best continuations. Inside a term there is only one, which costs nothing."""
     options = []
     ending = beam.at_last_step and writer.writing.forced_end
     for row, hypothesis in enumerate(beam.running):
@@ -65,8 +62,7 @@ def _extend(beam: Beam, scored: Scored, writer: Writer, steps, sentence) -> list
         if ending:
             scores, ids = [0.0], writer.writing.end_ids[:1]
         elif hypothesis.owed:
-            own = max(float(steps.scores_of(np.array([sentence]), row, hypothesis.owed[0])[0]), -P["clip"])
-            scores, ids = [P["forced"] * scores[0] + P["ownrest"] * own], hypothesis.owed[:1]
+            scores, ids = [0.0], hypothesis.owed[:1]
         options += [(hypothesis.score + s, row, k) for s, k in zip(scores, ids, strict=True)]
     options.sort(key=lambda option: -option[0])
     return [

@@ -64,7 +64,9 @@ class Sentences:
         warnings = (f"the model cannot read {' '.join(unseen)[:40]!r}",) if unseen else ()
         terms = [self.spelling.spell(match.entry.target) for match in matches]
         columns = slice(len(frame.before), len(frame.before) + len(ids))
-        guide = Guide(terms, covered.astype(float), columns, self.spelling, self.writer.writing.end_ids)
+        guide = Guide(
+            terms, covered.astype(float), columns, self.spelling, self.writer.writing.end_ids
+        )
         limit = self.max_length or 3 * len(ids) + 10 + sum(len(term.spaced) for term in terms)
         source = [*frame.before, *ids, *frame.after]
         job = Job(source, min(limit, model.capacity), guide if terms else None)
@@ -88,7 +90,9 @@ class Sentences:
         if len(hypothesis.ids) == job.limit:
             warnings.append(f"the translation reached the limit of {job.limit} pieces and was cut")
         if self.spelling.n_unknown(hypothesis):
-            warnings.append("the model wrote characters that it has no pieces for; they are missing")
+            warnings.append(
+                "the model wrote characters that it has no pieces for; they are missing"
+            )
         if not text:
             warnings.append("the model wrote nothing")
         return Translation(text, terms + prepared.absent, warnings=tuple(warnings))

@@ -53,7 +53,10 @@ class Spelling:
         text, starts, done, ids = "", {}, 0, hypothesis.ids
         for term, start, end in hypothesis.placed:
             text += self._decode(ids[done:start])
-            if ids[start] == terms[term].spaced[0] and self._decode(ids[start : start + 1])[:1] == " ":
+            if (
+                ids[start] == terms[term].spaced[0]
+                and self._decode(ids[start : start + 1])[:1] == " "
+            ):
                 text = text.rstrip(" ") + " "
             text = text.lstrip()
             starts[term], done = len(text), end

@@ -27,7 +27,9 @@ class Writer:
         self.model, self.writing, self.beam = model, writing, beam
         n_pieces = backbone.tables[writing.table].n_rows
         self.n_candidates = min((1 + len(writing.end_ids)) * beam, n_pieces)
-        output = {"output.weight": backbone.tables[writing.table].whole() * np.float32(writing.scale)}
+        output = {
+            "output.weight": backbone.tables[writing.table].whole() * np.float32(writing.scale)
+        }
         if backbone.engine.quantized:
             output["output.weight"], output["output.scale"] = quantize_matrix(*output.values())
         network = partial(
@@ -48,12 +50,12 @@ class Reader:
         model = writer.model
         self.writer, self.choice = writer, choice
         added = model.module_weights(choice.weights if isinstance(choice, Module) else None)
-        stacks = {"encoder": model.backbone.spec.encoder, "decoder": model.decoder}
+        memory = partial(
+            stepping.memory, encoder=model.backbone.spec.encoder, decoder=model.decoder
+        )
         shared = choice is not None and not added
         self.memory: Compiled = (
-            writer.unguided.memory
-            if shared
-            else model.backbone.compile(partial(stepping.memory, **stacks), added)
+            writer.unguided.memory if shared else model.backbone.compile(memory, added)
         )
         network = partial(
             stepping.probe,
@@ -86,7 +88,9 @@ class Steps:
             for role in ("key", "value")
         ]
         for name in self._cached:
-            self._state[name] = self._run.zeros(len(sources), decoder.n_heads, 0, decoder.head_width)
+            self._state[name] = self._run.zeros(
+                len(sources), decoder.n_heads, 0, decoder.head_width
+            )
         self._ancestors = np.zeros((len(sources), self._writer.beam, 0), bool)
         self._position = 0
         self._last: dict[str, Tensor] = {}
@@ -110,10 +114,6 @@ class Steps:
         scored = Scored(*(x.reshape(n_sentences, beam, -1) for x in found))
         self._model.backbone.check_finite(scored.scores)
         return scored
-
-    def scores_of(self, sentences: Array, rows: Array, ids: Array) -> Array:
-        """The last step's log-probabilities of any pieces."""
-        return self._run.array(self._last["scores"][sentences * self._writer.beam + rows, ids])
 
     def attention(self, parents: Array, ids: Array, *, shifted: bool) -> Array:
         """[sentences, rows, source places]: log scores for candidates to follow the last step."""
