@@ -3,15 +3,18 @@
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, tee
 from typing import TYPE_CHECKING, TypeAlias
 
 from shiftalign.engines.engine import Engine
 from shiftalign.errors import ShiftalignError
 from shiftalign.links.alignment import Alignment
-from shiftalign.pipeline import WINDOW_PAIRS, align_window, windows
+from shiftalign.pipeline import WINDOW_PAIRS, align_window, checked, windows
 from shiftalign.settings import Settings, parse_langs, parse_layer
 from shiftalign.setup.recipe import Recipe
-from shiftalign.text.words import Sentence
+from shiftalign.text.segments import RawPair, TokenisedPair, check_segmenter
+from shiftalign.text.words import Pair, Sentence
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel, PreTrainedTokenizerBase
@@ -44,6 +47,7 @@ class Aligner:
         threshold: Keep links whose probability is above this.
         final_punctuation: Whether attention methods tie a closing mark to a closing mark.
         fast: Run fewer of the default encoder's layers.
+        segmenter: What finds the words of raw text: "icu", or "jieba" for its Chinese.
         device: "cpu", "cuda", "cuda:1", "mps". The default is a GPU if there is one.
         float32: Compute in float32, in place of int8 on a CPU or half precision on a GPU.
         threads: How many batches run at once. The default is one a core.
@@ -66,6 +70,7 @@ class Aligner:
         threshold: float | None = None,
         final_punctuation: bool = True,
         fast: bool = False,
+        segmenter: str = "icu",
         device: str | None = None,
         float32: bool = False,
         threads: int | None = None,
@@ -81,44 +86,64 @@ class Aligner:
             final_punctuation=final_punctuation,
             fast=fast,
         )
+        check_segmenter(segmenter)
+        self._segmenter = segmenter
         self._engine = Engine.choose(device, float32, threads)
         models = model if isinstance(model, list) else [] if model is None else [model]
         self._recipe = Recipe(models, reverse_model, settings, self._engine)
         log.info("Aligning with %s, on %s.", self._recipe, self._engine)
 
-    def align(self, source: Sentence, target: Sentence) -> Alignment:
-        """A pair that cannot be aligned, such as one with an empty side, has `error` set."""
-        return self.align_batch([(source, target)])[0]
+    def align(self, source: Sentence, target: Sentence, *, raw: bool = False) -> Alignment:
+        """A pair that cannot be aligned, such as one with an empty side, has `error` set.
+
+        With `raw`, the words of two untokenised strings are found, and given with their offsets.
+        """
+        return self.align_batch([(source, target)], raw=raw)[0]
 
     def align_batch(
         self,
         pairs: Iterable[Sequence[Sentence]],
         *,
+        raw: bool = False,
         progress: Callable[[int], object] | None = None,
     ) -> list[Alignment]:
         """One result for each (source, target), in order. `progress` is told how many are done."""
         results = []
-        for window in self._align_windows(pairs, WINDOW_PAIRS):
+        for window in self._align_windows(pairs, WINDOW_PAIRS, raw):
             results += window
             if progress:
                 progress(len(results))
         return results
 
     def align_stream(
-        self, pairs: Iterable[Sequence[Sentence]], *, window: int = WINDOW_PAIRS
+        self, pairs: Iterable[Sequence[Sentence]], *, raw: bool = False, window: int = WINDOW_PAIRS
     ) -> Iterator[Alignment]:
         """As `align_batch`, in flat memory. Reads at most `window` pairs ahead of its results."""
         if window < 1:
             raise ShiftalignError(f"window must be at least 1, not {window}")
-        return (result for results in self._align_windows(pairs, window) for result in results)
+        return chain.from_iterable(self._align_windows(pairs, window, raw))
 
     def _align_windows(
-        self, pairs: Iterable[Sequence[Sentence]], size: int
+        self, pairs: Iterable[Sequence[Sentence]], size: int, raw: bool
     ) -> Iterator[list[Alignment]]:
+        kind = partial(RawPair.of, segmenter=self._segmenter) if raw else TokenisedPair.of
+        ahead, behind = tee(kind(*checked(pair)) for pair in pairs)
+        align = self._session()
+        for window in windows((pair.words for pair in ahead), size):
+            yield [next(behind).locate(result) for result in align(window)]
+
+    def _session(self, *, weak_links: bool = False) -> Callable[[list[Pair]], Iterator[Alignment]]:
+        """A function that keeps to whatever is chosen on the first pairs that it is given."""
         method = None
-        for window in windows(pairs, size):
-            method = method or self._recipe.method(window)
-            yield align_window(window, method, self._recipe.decoder, self._engine)
+        decoder = self._recipe.weak_decoder if weak_links else self._recipe.decoder
+
+        def align(pairs: list[Pair]) -> Iterator[Alignment]:
+            nonlocal method
+            for window in windows(pairs, len(pairs)):
+                method = method or self._recipe.method(window)
+                yield from align_window(window, method, decoder, self._engine)
+
+        return align
 
     def __repr__(self) -> str:
         return f"<Aligner: {self._recipe}, on {self._engine}>"

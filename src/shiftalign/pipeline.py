@@ -38,12 +38,17 @@ class Plan:
         ]
 
 
+def checked(pair: Sequence[Sentence]) -> tuple[Sentence, Sentence]:
+    if isinstance(pair, str | Mapping | Set) or not isinstance(pair, Sized) or len(pair) != 2:
+        raise ShiftalignError(f"a pair is (source, target), not {pair!r:.60}")
+    source, target = pair
+    return source, target
+
+
 def windows(pairs: Iterable[Sequence[Sentence]], size: int = WINDOW_PAIRS) -> Iterator[list[Pair]]:
     """Runs of pairs, which depend on nothing but the input. Only one is in memory at a time."""
     window, n_words = [], 0
     for pair in pairs:
-        if isinstance(pair, str | Mapping | Set) or not isinstance(pair, Sized) or len(pair) != 2:
-            raise ShiftalignError(f"a pair is (source, target), not {pair!r:.60}")
         window.append(Pair(*map(split, pair)))
         n_words += sum(map(len, window[-1]))
         if len(window) == size or n_words >= _WINDOW_WORDS:
@@ -63,7 +68,7 @@ def plan(pair: Pair, vocabularies: Sequence[tuple[Vocabulary, Vocabulary]], capa
             return Plan(pair, error=f"the {side} has only characters that the model cannot see")
         if looks_unsegmented(words, pair[1 - k]):
             warnings.append(
-                f"the {side} is a single word; it seems not to be split by plain spaces"
+                f"the {side} is a single word; if it is not split by plain spaces, use --raw"
             )
         if n_unknown >= _MANY_UNKNOWN * len(words):
             share = n_unknown / len(words)

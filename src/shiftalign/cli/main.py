@@ -3,8 +3,12 @@
 import click
 
 from shiftalign.cli.align import align
+from shiftalign.cli.lexicon import lexicon
+from shiftalign.cli.project import project
 from shiftalign.cli.reporting import log_to_stderr
 from shiftalign.cli.score import score
+from shiftalign.cli.serve import serve
+from shiftalign.cli.show import show
 from shiftalign.cli.symmetrize import symmetrize
 from shiftalign.cli.train import train
 from shiftalign.cli.translate import translate
@@ -24,7 +28,7 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[align, score, symmetrize, train, translate, tune],
+    commands=[align, lexicon, project, score, serve, show, symmetrize, train, translate, tune],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="shiftalign")

@@ -42,16 +42,16 @@ def say_written(folder: str, detail: str = "") -> None:
 class LineReport:
     """Names every line that failed, and the first few whose results are in doubt."""
 
-    def __init__(self, name: str, done: str, *, strict: bool) -> None:
+    def __init__(self, name: str, done: str, *, strict: bool, unit: str = "line") -> None:
         """`done` is what happens to a line, such as 'aligned'."""
-        self._name, self._done, self._strict = name, done, strict
+        self._name, self._done, self._strict, self._unit = name, done, strict, unit
         self._n_lines = self._n_failed = self._n_doubtful = 0
 
     def check(self, number: int, error: str | None, warnings: Sequence[str]) -> None:
         self._n_lines += 1
         if error:
             if self._strict:
-                raise ShiftalignError(f"{self._name}, line {number}: {error}")
+                raise ShiftalignError(f"{self._name}, {self._unit} {number}: {error}")
             self._n_failed += 1
             self.name_each(number, [f"not {self._done}: {error}"])
         if warnings:
@@ -61,7 +61,7 @@ class LineReport:
 
     def name_each(self, number: int, problems: Iterable[str]) -> None:
         for problem in problems:
-            log.warning("%s, line %d: %s", self._name, number, problem)
+            log.warning("%s, %s %d: %s", self._name, self._unit, number, problem)
 
     def close(self) -> None:
         if self._n_doubtful > _MAX_DOUBTS_SHOWN:

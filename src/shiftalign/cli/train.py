@@ -12,6 +12,7 @@ from shiftalign.cli.langs import from_suffixes, given
 from shiftalign.cli.reporting import say_written
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.bitext import Bitext
+from shiftalign.settings import parse_langs
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +54,7 @@ def train(
     from shiftalign.models.aet_folder import UNNAMED
     from shiftalign.training.run.config import TrainConfig, load
 
-    bitext = Bitext(input_path, target_path, encoding)
+    bitext = Bitext(input_path, target_path, encoding, langs=parse_langs(langs))
     names = _checked(given(langs, bitext)) or from_suffixes(bitext) or UNNAMED
     engine = Engine.choose(device, float32, threads)
     preset = preset or ("paper" if engine.device.startswith("cuda") else "cpu")

@@ -16,6 +16,7 @@ from shiftalign.cli.reporting import progress_bar, say_written
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.links import LinkFile
+from shiftalign.settings import parse_langs
 
 if TYPE_CHECKING:
     from shiftalign.engines.engine import Engine
@@ -63,7 +64,7 @@ def tune(
     from shiftalign.engines.engine import Engine
     from shiftalign.models import folder
 
-    bitext = Bitext(input_path, target_path, encoding)
+    bitext = Bitext(input_path, target_path, encoding, langs=parse_langs(flags["langs"]))
     if gold is not None:
         _refuse(["reverse_model", "minutes", "config", "seed"], "without")
     else:

@@ -10,7 +10,7 @@ from shiftalign.links.symmetrize import symmetrize
 from shiftalign.methods.scores import Direction, Grid, Scores, softmax
 
 
-@dataclass(frozen=True)
+@dataclass
 class Argmax:
     rule: str = "grow-diag-strict"
     """How to merge two directions, or 'forward' or 'reverse' to keep one."""

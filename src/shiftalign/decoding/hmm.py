@@ -17,7 +17,7 @@ _DECAY = 0.5  # In log weight, for each word that a jump is off from +1.
 _FAR = 5  # Jumps of this many words or more all weigh the same.
 
 
-@dataclass(frozen=True)
+@dataclass
 class Hmm:
     threshold: float = 0.5
 

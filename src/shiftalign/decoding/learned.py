@@ -15,10 +15,10 @@ from shiftalign.methods.scores import Scores
 class Learned:
     def __init__(self, weights: Weights, engine: Engine, threshold: float = 0.5) -> None:
         self._run = engine.compile(symmetric, weights)
-        self._threshold = threshold
+        self.threshold = threshold
 
     def __call__(self, batch: Sequence[Scores]) -> list[Found]:
-        return [above(cells, self._threshold) for cells in self.probabilities(features(batch))]
+        return [above(cells, self.threshold) for cells in self.probabilities(features(batch))]
 
     def probabilities(self, batch: Sequence[Features]) -> list[Array]:
         logits = self._run(batch_inputs(batch))["logits"][..., 0]

@@ -1,4 +1,4 @@
-"""Sentence pairs from one file ('source ||| target', or TSV) or from two parallel files."""
+"""Sentence pairs from one file ('source ||| target', TSV, JSONL, TMX or XLIFF) or from two."""
 
 import logging
 import re
@@ -10,7 +10,10 @@ from typing import NamedTuple
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.files import count_lines, display_name, plain_suffix, read_lines, unreadable
-from shiftalign.text.words import MAX_CHARACTERS
+from shiftalign.formats.jsonl import read_records
+from shiftalign.formats.memories import TMX_SUFFIXES, XLIFF_SUFFIXES, read_tmx, read_xliff
+from shiftalign.text.segments import RawPair
+from shiftalign.text.words import MAX_CHARACTERS, Pair, Sentence, split
 
 log = logging.getLogger(__name__)
 
@@ -24,8 +27,8 @@ _QUOTED_CELL = re.compile(r'"(?! )([^"]*(?:""[^"]*)*)"')
 class Row(NamedTuple):
     """One input line. If it is malformed, `error` says how and both sides are empty."""
 
-    source: str = ""
-    target: str = ""
+    source: Sentence = ""
+    target: Sentence = ""
     error: str | None = None
 
 
@@ -34,6 +37,26 @@ class Bitext:
     path: str
     target_path: str | None = None
     encoding: str = "utf-8"
+    raw: bool = False
+    """Whether the reader wants untokenised text. If not, that of TMX and XLIFF is segmented."""
+    langs: tuple[str, str] | None = None
+    """Which to take from TMX."""
+    segmenter: str = "icu"
+
+    @property
+    def is_memory(self) -> bool:
+        suffixes = TMX_SUFFIXES + XLIFF_SUFFIXES
+        return self.target_path is None and plain_suffix(self.path) in suffixes
+
+    @property
+    def unit(self) -> str:
+        """What holds a pair, for messages."""
+        return "unit" if self.is_memory else "line"
+
+    def words(self, row: Row) -> Pair:
+        if self.raw:
+            return RawPair.of(row.source, row.target, self.segmenter).words
+        return Pair(split(row.source), split(row.target))
 
     @property
     def paths(self) -> list[str]:
@@ -45,6 +68,8 @@ class Bitext:
 
     def count(self) -> int | None:
         """The number of lines, or None for a pipe. Unequal files are refused."""
+        if self.is_memory:
+            return sum(1 for _ in self) if Path(self.path).is_file() else None
         counts = [n for path in self.paths if (n := count_lines(path, self.encoding)) is not None]
         if len(counts) < len(self.paths):
             return None
@@ -58,12 +83,36 @@ class Bitext:
             if path != "-" and (
                 Path(path).is_file() or Path(path).is_dir() or not Path(path).exists()
             ):
-                next(self._lines(path), None)
+                next(iter(self) if self.is_memory else self._lines(path), None)
 
     def __iter__(self) -> Iterator[Row]:
         if self.paths == ["-", "-"]:
             raise ShiftalignError("only one of the two files can be standard input")
-        return self._joint() if self.target_path is None else self._parallel(self.target_path)
+        if self.target_path is not None:
+            return self._parallel(self.target_path)
+        if self.is_memory:
+            return self._memory()
+        return self._records() if plain_suffix(self.path) == ".jsonl" else self._joint()
+
+    def _memory(self) -> Iterator[Row]:
+        is_tmx = plain_suffix(self.path) in TMX_SUFFIXES
+        for texts in read_tmx(self.path, self.langs) if is_tmx else read_xliff(self.path):
+            source, target = texts if self.raw else RawPair.of(*texts, self.segmenter).words
+            yield Row(source, target)
+
+    def _records(self) -> Iterator[Row]:
+        for _, record in read_records(self.path, self.encoding):
+            fields = record if isinstance(record, dict) else {}
+            sides = [fields.get(side) for side in Pair._fields]
+            if self.raw:
+                sides = [fields.get(f"{side}_text", fields.get(side)) for side in Pair._fields]
+            if record is None:
+                yield Row(error="the line is empty")
+            elif all(isinstance(side, str) or (not self.raw and _is_words(side)) for side in sides):
+                yield Row(*sides)  # type: ignore[arg-type]
+            else:
+                kinds = "a string" if self.raw else "a string or a list of words"
+                yield Row(error=f"a record needs 'source' and 'target', each {kinds}")
 
     def _lines(self, path: str) -> Iterator[str | None]:
         return read_lines(path, self.encoding, MAX_CHARACTERS)
@@ -80,7 +129,7 @@ class Bitext:
                 tabbed = "\t" in line
             if number == 1 and not tabbed and _LEADING_ID.match(line):
                 self._warn_of_ids()
-            yield _split(line, tabbed)
+            yield _split(line, tabbed, self.raw)
 
     def _parallel(self, target_path: str) -> Iterator[Row]:
         # Each line is wrapped, since None stands for one that is too long.
@@ -123,7 +172,11 @@ class Bitext:
         )
 
 
-def _split(line: str, tabbed: bool) -> Row:
+def _is_words(side: object) -> bool:
+    return isinstance(side, list) and all(isinstance(word, str) for word in side)
+
+
+def _split(line: str, tabbed: bool, raw: bool) -> Row:
     if not line.strip():
         return Row(error="the line is empty")
     if tabbed:
@@ -132,11 +185,13 @@ def _split(line: str, tabbed: bool) -> Row:
             cells.pop()
         if len(cells) > 2:
             return Row(error=f"{len(cells)} tab-separated columns, where 2 are expected")
-        cells = [_unquote(cell) for cell in cells]
+        # Raw text may be a quotation. Saved by a spreadsheet, its marks would be doubled.
+        cells = [cell if raw and '""' not in cell else _unquote(cell) for cell in cells]
     else:
         cells = line.split(_BARS)
         if len(cells) > 2 or _BARS + "|" in line:
             return Row(error=f"more than one '{_BARS}'; give such text as two files")
+        cells = [cells[0].removesuffix(" "), *(cell.removeprefix(" ") for cell in cells[1:])]
     if len(cells) < 2:
         return Row(error=f"no '{_BARS}' or tab between source and target, and no second file")
     return Row(cells[0], cells[1])

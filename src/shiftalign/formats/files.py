@@ -132,7 +132,7 @@ def _check_first_line(line: str, name: str, encoding: str) -> None:
 
 
 @contextmanager
-def open_output(path: str, inputs: Sequence[str]) -> Iterator[IO[str]]:
+def open_output(path: str, inputs: Sequence[str]) -> Iterator[io.TextIOWrapper]:
     """UTF-8 output. A file is written as NAME.partial and takes its name only once it is whole."""
     if path.endswith(("/", os.sep)):
         raise ShiftalignError(f"cannot write {path}: name a file, not a folder")

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from shiftalign.errors import ShiftalignError
@@ -16,7 +16,11 @@ _ESCAPED = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
 
 def read_records(path: str, encoding: str = "utf-8") -> Iterator[tuple[str, Any]]:
     """Each with its place, for messages. A blank line gives None."""
-    for number, line in checked_lines(path, MAX_RECORD_CHARACTERS, encoding):
+    return records(checked_lines(path, MAX_RECORD_CHARACTERS, encoding), path)
+
+
+def records(lines: Iterable[tuple[int, str]], path: str) -> Iterator[tuple[str, Any]]:
+    for number, line in lines:
         place = f"{display_name(path)}, line {number}"
         try:
             record = json.loads(line) if line.strip() else None

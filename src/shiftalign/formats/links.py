@@ -70,17 +70,10 @@ class LinkFile:
             pair_id = None
             if (start := _ID.match(text)) and not _LINK.fullmatch(start[0].strip()):
                 pair_id, text = start[0].strip(), text[start.end() :]
-            sure, possible = set(), set()
-            for token in text.split():
-                if not (link := _LINK.fullmatch(token)):
-                    raise self._error(number, f"{token[:40]!r} is not a link such as 0-1 or 0p1")
-                cell = int(link[1]) - self._base, int(link[3]) - self._base
-                if min(cell) < 0:
-                    raise self._error(number, f"{token} has a 0, so the file does not count from 1")
-                possible.add(cell)
-                if link[2] == "-":
-                    sure.add(cell)
-            yield Entry(Gold(frozenset(sure), frozenset(possible)), pair_id)
+            try:
+                yield Entry(parse_pharaoh(text, self._base), pair_id)
+            except ShiftalignError as error:
+                raise self._error(number, str(error)) from error
 
     def _jsonl(self, lines: Lines) -> Iterator[Entry]:
         for number, text in lines:
@@ -149,6 +142,20 @@ class LinkFile:
             yield from (Entry() for _ in range(pair - last - 1))
             yield Entry(pairs[pair])
             last = pair
+
+
+def parse_pharaoh(text: str, base: int = 0) -> Gold:
+    sure, possible = set(), set()
+    for token in text.split():
+        if not (link := _LINK.fullmatch(token)):
+            raise ShiftalignError(f"{token[:40]!r} is not a link such as 0-1 or 0p1")
+        cell = int(link[1]) - base, int(link[3]) - base
+        if min(cell) < 0:
+            raise ShiftalignError(f"{token} has a 0, so the file does not count from 1")
+        possible.add(cell)
+        if link[2] == "-":
+            sure.add(cell)
+    return Gold(frozenset(sure), frozenset(possible))
 
 
 def _format_of(line: str) -> str:

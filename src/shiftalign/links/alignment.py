@@ -41,6 +41,24 @@ class Alignment:
             target[j] = max(target[j], probability)
         return (sum(source) + sum(target)) / (len(source) + len(target) or 1)
 
+    @property
+    def source_unaligned(self) -> list[int]:
+        """The indices of the source words that have no link."""
+        return [i for i, partners in enumerate(self.by_source()) if not partners]
+
+    @property
+    def target_unaligned(self) -> list[int]:
+        return [j for j, partners in enumerate(self.by_target()) if not partners]
+
+    @property
+    def source_coverage(self) -> float:
+        """The share of the source's words that have a link."""
+        return len({link.source for link in self.links}) / (len(self.source) or 1)
+
+    @property
+    def target_coverage(self) -> float:
+        return len({link.target for link in self.links}) / (len(self.target) or 1)
+
     def by_source(self) -> list[list[int]]:
         """For each source word, the target words that it is linked to."""
         return _group(((i, j) for i, j, _ in self.links), len(self.source))
@@ -51,6 +69,11 @@ class Alignment:
 
     def __str__(self) -> str:
         return pharaoh((i, j) for i, j, _ in self.links)
+
+    def _repr_html_(self) -> str | None:
+        from shiftalign.pictures.picture import in_notebook
+
+        return in_notebook(self)
 
 
 def pharaoh(cells: Iterable[Cell]) -> str:

@@ -1,11 +1,13 @@
 """Notice when two sets of links count from different bases, or run in different directions."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from itertools import product
 from typing import NamedTuple
 
+from shiftalign.errors import ShiftalignError
 from shiftalign.links.aer import agreement
 from shiftalign.links.alignment import Cell, transpose
+from shiftalign.text.words import Pair
 
 N_SAMPLE_PAIRS = 500
 _CLEAR_GAIN = 5.0  # Points of agreement.
@@ -43,3 +45,12 @@ def _never_zero(corpus: Corpus) -> bool:
 
 def _lowered(corpus: Corpus) -> Corpus:
     return [{(i - 1, j - 1) for i, j in cells} for cells in corpus]
+
+
+def check_inside(pair: Pair, cells: Iterable[Cell], place: str) -> None:
+    for i, j in sorted(cells):
+        if not (0 <= i < len(pair.source) and 0 <= j < len(pair.target)):
+            raise ShiftalignError(
+                f"{place}: the link {i}-{j} is outside sentences of {len(pair.source)} and "
+                f"{len(pair.target)} words. Links must count from 0, source first"
+            )

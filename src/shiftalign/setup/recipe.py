@@ -1,10 +1,10 @@
 """Load a user's models, and settle on the method and decoder that they and the settings allow."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
 from shiftalign.decoding.argmax import Argmax
-from shiftalign.decoding.decoder import Decoder
 from shiftalign.decoding.hmm import Hmm
 from shiftalign.decoding.learned import Learned
 from shiftalign.engines.engine import Engine
@@ -20,6 +20,9 @@ from shiftalign.setup.directions import find_directions
 from shiftalign.setup.loading import load_model
 from shiftalign.setup.similarity import DEFAULT_ENCODER, find_head, find_reading
 from shiftalign.text.words import Pair
+
+
+_WEAK = 0.02
 
 
 class Recipe:
@@ -57,6 +60,11 @@ class Recipe:
         head = self._set_up_encoder(*encoders[0], settings) if encoders else None
         self._decoder_name = _decoder_name(settings, head)
         self.decoder = _decoder(self._decoder_name, settings, head, engine)
+        self.weak_decoder = self.decoder
+        """Also gives the links that are too weak to be reported, unless a threshold was set."""
+        if settings.threshold is None and self._decoder_name != "argmax":
+            self.weak_decoder = copy(self.decoder)
+            self.weak_decoder.threshold = _WEAK
 
     def method(self, first_pairs: Sequence[Pair]) -> Method:
         if self._attention is None:
@@ -107,7 +115,7 @@ def _decoder_name(settings: Settings, head: LinkHead | None) -> str:
     return settings.decoder or ("argmax" if settings.symmetrize else "learned" if head else "hmm")
 
 
-def _decoder(name: str, settings: Settings, head: LinkHead | None, engine: Engine) -> Decoder:
+def _decoder(name: str, settings: Settings, head: LinkHead | None, engine: Engine) -> Argmax | Hmm | Learned:
     if name == "argmax":
         return Argmax(settings.symmetrize or Argmax.rule, settings.threshold or 0.0)
     threshold = 0.5 if settings.threshold is None else settings.threshold

@@ -41,7 +41,8 @@ class Glossary:
         self.entries: dict[str, Entry] = {}
         for source, target, place in entries:
             key, entry = term_key(source), Entry(source.strip(), target.strip(), place)
-            _check(key, entry)
+            if problem := _problem(key, entry):
+                raise ShiftalignError(f"{place}: {problem}")
             first = self.entries.setdefault(key, entry)
             if first is not entry and _spelling(first.target) != _spelling(entry.target):
                 raise ShiftalignError(
@@ -55,17 +56,20 @@ def _spelling(text: str) -> list[str]:
     return unicodedata.normalize("NFC", text).split()
 
 
-def _check(key: str, entry: Entry) -> None:
+def is_term(source: str, target: str) -> bool:
+    """Whether a glossary may hold this entry."""
+    return not _problem(term_key(source), Entry(source.strip(), target.strip(), ""))
+
+
+def _problem(key: str, entry: Entry) -> str | None:
     both = entry.source + entry.target
     if not key or not entry.target:
-        problem = "a term and its translation must both have text"
-    elif max(len(entry.source), len(entry.target)) > MAX_TERM_CHARACTERS:
-        problem = f"a term may have {MAX_TERM_CHARACTERS} characters at most"
-    elif not both.isprintable() and (len(both.splitlines()) > 1 or not is_text(both)):
-        problem = f"the term {entry.source[:40]!r} holds a line break, or is not valid Unicode"
-    else:
-        return
-    raise ShiftalignError(f"{entry.place}: {problem}")
+        return "a term and its translation must both have text"
+    if max(len(entry.source), len(entry.target)) > MAX_TERM_CHARACTERS:
+        return f"a term may have {MAX_TERM_CHARACTERS} characters at most"
+    if not both.isprintable() and (len(both.splitlines()) > 1 or not is_text(both)):
+        return f"the term {entry.source[:40]!r} holds a line break, or is not valid Unicode"
+    return None
 
 
 def find_terms(text: str, glossaries: Sequence[Glossary]) -> list[Match]:

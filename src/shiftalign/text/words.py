@@ -19,6 +19,7 @@ _OTHER_SPACE = re.compile(r"[^\S \t]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Thai, Lao, Myanmar, Khmer, kana and Han: the scripts written without spaces.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u4e00-\u9fff]")
+_GLUED_MARK = re.compile(r"[^\W\d_]{2}[,!?](?: |$)|[^\W\d_]{5}\.$|\w{4}[、，。]\w|\w{6}[。！？]$")
 
 
 class Pair(NamedTuple):
@@ -63,6 +64,15 @@ def refusal(pair: Pair) -> str | None:
         if not is_text("".join(words)):
             return f"the {side} is not valid Unicode"
     return None
+
+
+def looks_raw(sentence: Sentence) -> bool:
+    """Whether marks stick to the words of a string, and none stands alone."""
+    if not isinstance(sentence, str) or len(sentence) > MAX_CHARACTERS:
+        return False
+    return bool(_GLUED_MARK.search(sentence.strip())) and not any(
+        word in (",", ".", "!", "?", "，", "、", "。") for word in split(sentence)
+    )
 
 
 def looks_unsegmented(words: Words, other_side: Words) -> bool:

@@ -1,6 +1,7 @@
 """The result of translating one sentence."""
 
 from dataclasses import dataclass
+from html import escape
 from typing import NamedTuple
 
 from shiftalign.links.alignment import Alignment
@@ -35,3 +36,7 @@ class Translation:
 
     def __str__(self) -> str:
         return self.text
+
+    def _repr_html_(self) -> str:
+        picture = self.alignment and self.alignment._repr_html_()
+        return f'<p dir="auto">{escape(self.error or self.text)}</p>{picture or ""}'

@@ -1,0 +1,42 @@
+"""What the commands that align a file have in common."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import tee
+from typing import TYPE_CHECKING, Any
+
+from shiftalign.cli.langs import given
+from shiftalign.formats.bitext import Bitext, Row
+from shiftalign.formats.files import started
+from shiftalign.links.alignment import Alignment
+
+if TYPE_CHECKING:
+    from shiftalign.aligner import Aligner
+
+
+def take_bitext(flags: dict[str, Any]) -> Bitext:
+    """Leaves in `flags` only the arguments of `Aligner`."""
+    bitext = Bitext(*(flags.pop(name) for name in ("input_path", "target_path", "encoding")))
+    flags["langs"] = given(flags["langs"], bitext)
+    raw = flags.pop("raw") or bitext.is_memory
+    return replace(bitext, raw=raw, langs=flags["langs"], segmenter=flags["segmenter"])
+
+
+def load_aligner(flags: Mapping[str, Any]) -> "Aligner":
+    from shiftalign.aligner import Aligner
+
+    return Aligner(**{**flags, "model": list(flags["model"])})
+
+
+def rows_of(bitext: Bitext) -> Iterator[Row]:
+    return iter(bitext) if "-" in bitext.paths else started(iter(bitext))
+
+
+def aligned_rows(
+    aligner: "Aligner", rows: Iterator[Row], *, raw: bool, line_buffered: bool = False
+) -> Iterator[tuple[Row, Alignment]]:
+    ahead, behind = tee(rows)
+    pairs = ((row.source, row.target) for row in ahead)
+    stream = aligner.align_stream(pairs, raw=raw, **{"window": 1} if line_buffered else {})
+    for result, row in zip(stream, behind, strict=True):
+        yield row, replace(result, error=row.error) if row.error else result

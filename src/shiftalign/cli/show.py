@@ -1,0 +1,91 @@
+"""`shiftalign show`"""
+
+import logging
+import sys
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from shiftalign.cli import options
+from shiftalign.cli.aligning import load_aligner, take_bitext
+from shiftalign.errors import ShiftalignError
+from shiftalign.formats.files import open_output, plain_suffix
+from shiftalign.formats.links import LinkFile
+from shiftalign.links.aer import Gold
+from shiftalign.links.alignment import Alignment, Link
+from shiftalign.links.conventions import check_inside
+from shiftalign.pictures.picture import FORMATS, Picture, gold_text
+from shiftalign.text.words import Pair, refusal
+
+log = logging.getLogger(__name__)
+Item = TypeVar("Item")
+
+
+@click.command()
+@options.bitext
+@options.raw
+@click.option("--line", type=click.IntRange(1, 2**62), default=1, metavar="N", help="From 1. [1]")
+@click.option(
+    "--links",
+    multiple=True,
+    metavar="[NAME=]FILE",
+    help="A system's links; repeat it for more. Then no model is run, unless --model names one.",
+)
+@click.option("--gold", metavar="FILE", help="The right links, to compare with.")
+@options.gold_base
+@options.output
+@click.option("--format", "kind", type=click.Choice(FORMATS), help="[by OUT's name, or text]")
+@options.aligner
+def show(
+    line: int,
+    links: tuple[str, ...],
+    gold: str | None,
+    gold_base: int,
+    output: str,
+    kind: str | None,
+    **flags: Any,
+) -> None:
+    """Show one pair's links: in the terminal, or as a grid in SVG, PNG or HTML.
+
+    INPUT and TARGET are as for 'align'.
+    """
+    kind = kind or {"": "text", "txt": "text", "htm": "html"}.get(k := plain_suffix(output)[1:], k)
+    if kind not in FORMATS:
+        raise ShiftalignError(f"end {output} in .svg, .png, .html or .txt, or give --format")
+    bitext = take_bitext(flags)
+    row = _nth(bitext, line, bitext.name)
+    pair, place = bitext.words(row), f"{bitext.name}, {bitext.unit} {line}"
+    if error := row.error or refusal(pair):
+        raise ShiftalignError(f"{place}: {error}")
+    Picture(Alignment(*pair))  # Refuses what is too long, before any model is loaded.
+    systems, paths = {}, [*bitext.paths, *filter(None, [gold])]
+    for given in links:
+        name, _, path = ("", "", given) if Path(given).exists() else given.rpartition("=")
+        cells = sorted(_links(LinkFile(path), line, pair).possible)
+        name = name or (path if Path(path).name in systems else Path(path).name)
+        systems[name] = Alignment(*pair, tuple(Link(i, j, 1.0) for i, j in cells))
+        paths.append(path)
+    right = gold and gold_text(_links(LinkFile(gold, base=gold_base), line, pair))
+    with open_output(output, paths) as file:
+        if flags["model"] or not links:
+            result = load_aligner(flags).align(row.source, row.target, raw=bitext.raw)
+            for problem in filter(None, [result.error, *result.warnings]):
+                log.warning("%s: %s", place, problem)
+            systems = {"shiftalign": result} | systems
+        colour = output == "-" and sys.stdout.isatty()
+        file.buffer.write(Picture(systems, right)._as_bytes(kind, colour=colour))
+
+
+def _links(file: LinkFile, line: int, pair: Pair) -> Gold:
+    links = _nth(file, line, file.name).links
+    check_inside(pair, links.possible, f"{file.name}, pair {line}")
+    return links
+
+
+def _nth(items: Iterable[Item], number: int, name: str) -> Item:
+    for item in islice(items, number - 1, number):
+        return item
+    raise ShiftalignError(f"{name} has no pair {number}")

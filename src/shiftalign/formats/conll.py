@@ -1,0 +1,122 @@
+"""CoNLL files: a token a line, with any other columns, and a blank line after each sentence."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from shiftalign.errors import ShiftalignError
+from shiftalign.formats.files import checked_lines, display_name
+from shiftalign.text.labels import is_label
+from shiftalign.text.words import MAX_CHARACTERS, MAX_WORDS
+
+_MAX_SPACES_IN_A_TOKEN = 4
+_COMMENT = re.compile(r"#(?: +\S|[\w.-]+ *[=:] )")
+_NO_TOKEN = re.compile(r"\d+[-.]\d+")  # CoNLL-U's multiword tokens and empty nodes.
+
+
+@dataclass
+class Sentence:
+    lines: list[str] = field(default_factory=list)
+    """As they were, with the comments and blank lines that came before."""
+    rows: dict[int, list[str]] = field(default_factory=dict)
+    """Each token's columns, by its place in `lines`."""
+    start: int = 1
+    """The number in the file of the first of `lines`."""
+    numbered: bool = False
+
+    @property
+    def line(self) -> int:
+        return self.start + next(iter(self.rows), 0)
+
+    @property
+    def words(self) -> list[str]:
+        return [row[self.numbered] for row in self.rows.values()]
+
+    @property
+    def labels(self) -> list[str]:
+        return [row[-1] for row in self.rows.values()]
+
+    def labelled(self, labels: Sequence[str]) -> str:
+        """With one more column."""
+        lines = list(self.lines)
+        for (place, row), label in zip(self.rows.items(), labels, strict=True):
+            separator = "\t" if len(row) == 1 or "\t" in lines[place] else " "
+            lines[place] = lines[place].rstrip(" \t") + separator + label
+        return "".join(line + "\n" for line in lines) + "\n"
+
+
+def read_conll(path: str, encoding: str, *, labelled: bool) -> Iterator[Sentence]:
+    name, numbered = display_name(path), False
+    for sentence in _blocks(path, encoding):
+        numbered = sentence.numbered = _is_numbered(sentence, 2 + labelled, numbered)
+        for place, row in list(sentence.rows.items()):
+            if numbered and _NO_TOKEN.fullmatch(row[0]):
+                del sentence.rows[place]
+            elif labelled and (len(row) < 2 or not is_label(row[-1])):
+                raise ShiftalignError(
+                    f"{name}, line {sentence.start + place}: a line needs a token, then a tab or "
+                    f"space, and last a label such as O or B-LOC; not {' '.join(row)!r:.60}"
+                )
+        if not labelled and len(sentence.rows) > 1:
+            _check_not_sentences(sentence, name)
+        yield sentence
+
+
+def _check_not_sentences(sentence: Sentence, name: str) -> None:
+    for place, row in sentence.rows.items():
+        if len(row) == 1 and row[0].count(" ") > _MAX_SPACES_IN_A_TOKEN:
+            raise ShiftalignError(
+                f"{name}, line {sentence.start + place}: this seems to be a sentence. Put one "
+                "token a line, and a blank line after each sentence"
+            )
+
+
+def _blocks(path: str, encoding: str) -> Iterator[Sentence]:
+    sentence = Sentence()
+    for number, line in checked_lines(path, MAX_CHARACTERS, encoding):
+        text = line.strip(" \t")
+        if not text and sentence.rows:
+            yield _with_columns(sentence)
+            sentence = Sentence(start=number + 1)
+            continue
+        if text and not text.startswith("-DOCSTART-") and (sentence.rows or not _is_comment(text)):
+            sentence.rows[len(sentence.lines)] = [text]
+        sentence.lines.append(line if text else "")
+        if len(sentence.lines) > 2 * MAX_WORDS:
+            raise ShiftalignError(
+                f"{display_name(path)}, line {sentence.line}: this sentence has over "
+                f"{MAX_WORDS:,} tokens. Put a blank line after each sentence"
+            )
+    if sentence.rows:
+        yield _with_columns(sentence)
+
+
+def _with_columns(sentence: Sentence) -> Sentence:
+    """Spaces part columns only if all lines have as many, or end in a label.
+
+    Otherwise they are inside bare tokens, as in Vietnamese.
+    """
+    spaced = [re.split("[ \t]+", text) for (text,) in sentence.rows.values()]
+    even = len(set(map(len, spaced))) == 1
+    for (place, (text,)), cells in zip(sentence.rows.items(), spaced, strict=True):
+        if "\t" in text:
+            sentence.rows[place] = [cell.strip(" ") for cell in re.split("\t+", text)]
+        elif even or is_label(cells[-1]):
+            sentence.rows[place] = cells
+    return sentence
+
+
+def _is_comment(text: str) -> bool:
+    """A line such as '# O' or '#tag B-ORG' holds a token."""
+    columns = text.split()
+    is_token = len(columns) <= 4 and "=" not in columns and is_label(columns[-1])
+    return bool(_COMMENT.match(text)) and not is_token
+
+
+def _is_numbered(sentence: Sentence, n_columns: int, last_was: bool) -> bool:
+    rows = [row for row in sentence.rows.values() if not _NO_TOKEN.fullmatch(row[0])]
+    if not rows or any(len(row) < n_columns for row in rows):
+        return False
+    firsts = [row[0] for row in rows]
+    counts = any(firsts == [str(k + base) for k in range(len(rows))] for base in (0, 1))
+    return counts and (len(rows) > 1 or last_was or sentence.start == 1)
