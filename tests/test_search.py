@@ -25,6 +25,10 @@ def generate(name, family, sentences, beam, limit):
     if codes and family != "nllb-legacy":
         code = tokenizer(text_target="")["input_ids"][0 if n_prefix == 2 else -1]
         start = {"forced_bos_token_id" if n_prefix == 2 else "decoder_start_token_id": code}
+    if n_prefix == 2:  # As real checkpoints have it in their configuration.
+        start["decoder_start_token_id"] = tokenizer.eos_token_id
+    if family == "madlad":  # transformers sizes its cache by the encoder, which is shallower here.
+        start["use_cache"] = False
     for text in sentences:
         inputs = tokenizer(prompt + text, return_tensors="pt")
         ids = model.generate(**inputs, **start, num_beams=beam, max_new_tokens=limit + n_prefix - 1)

@@ -40,7 +40,9 @@ def align(
     as_json = (format_name or ("jsonl" if bitext.raw else plain_suffix(output)[1:])) == "jsonl"
     report = LineReport(bitext.name, "aligned", strict=strict, unit=bitext.unit)
     with open_output(output, bitext.paths) as file:
-        results = aligned_rows(load_aligner(flags), rows, raw=bitext.raw, line_buffered=line_buffered)
+        results = aligned_rows(
+            load_aligner(flags), rows, raw=bitext.raw, line_buffered=line_buffered
+        )
         with progress_bar("Aligning", shown=shown) as show:
             for number, (row, result) in enumerate(results, 1):
                 report.check(number, result.error, result.warnings)

@@ -51,5 +51,7 @@ def lexicon(output: str, links: str | None, min_count: int, phrases: bool, **fla
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
         writer.writerow(counting.LexiconEntry._fields)
         for source, target, count, *shares in entries:
-            writer.writerow([guarded(source), guarded(target), count, *(f"{p:.6f}" for p in shares)])
+            writer.writerow(
+                [guarded(source), guarded(target), count, *(f"{p:.6f}" for p in shares)]
+            )
     report.close()

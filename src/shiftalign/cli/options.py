@@ -72,41 +72,46 @@ training = _together(
 )
 raw = click.option("--raw", is_flag=True, help="The text is not tokenised: find its words.")
 aligner = _together(
-click.option(
-    "--model",
-    multiple=True,
-    metavar="NAME|DIR",
-    help="An encoder or a translation model, from the hub or a folder; give one of each to fuse "
-    "them. [sentence-transformers/LaBSE]",
-),
-translation_model,
-click.option("--method", type=click.Choice(settings.METHODS), help="[the model's best]"),
-click.option(
-    "--layer",
-    metavar="N[,N]|all|auto",
-    help="A layer, from 1; forward,reverse; the mean of all; or the two that agree best.",
-),
-heads,
-click.option("--decoder", type=click.Choice(settings.DECODERS), help="[the model's best]"),
-click.option(
-    "--symmetrize",
-    type=click.Choice(settings.MERGES),
-    metavar="RULE",
-    help=f"How argmax merges two directions: {', '.join(settings.MERGES)}. [grow-diag-strict]",
-),
-click.option(
-    "--threshold",
-    type=float,
-    metavar="P",
-    help="Keep links above this probability; higher is more precise. [0.5; 0 for argmax]",
-),
-click.option(
-    "--final-punctuation/--no-final-punctuation",
-    default=True,
-    help="In attention methods, link a closing mark only to a closing mark. [on]",
-),
-click.option("--fast", is_flag=True, help="Run fewer of the default encoder's layers."),
-click.option("--segmenter", type=click.Choice(SEGMENTERS), default="icu", help="What finds the words of raw text; jieba is for Chinese. [icu]"),
-engine,
+    click.option(
+        "--model",
+        multiple=True,
+        metavar="NAME|DIR",
+        help="An encoder or a translation model, from the hub or a folder; give one of each to fuse "
+        "them. [sentence-transformers/LaBSE]",
+    ),
+    translation_model,
+    click.option("--method", type=click.Choice(settings.METHODS), help="[the model's best]"),
+    click.option(
+        "--layer",
+        metavar="N[,N]|all|auto",
+        help="A layer, from 1; forward,reverse; the mean of all; or the two that agree best.",
+    ),
+    heads,
+    click.option("--decoder", type=click.Choice(settings.DECODERS), help="[the model's best]"),
+    click.option(
+        "--symmetrize",
+        type=click.Choice(settings.MERGES),
+        metavar="RULE",
+        help=f"How argmax merges two directions: {', '.join(settings.MERGES)}. [grow-diag-strict]",
+    ),
+    click.option(
+        "--threshold",
+        type=float,
+        metavar="P",
+        help="Keep links above this probability; higher is more precise. [0.5; 0 for argmax]",
+    ),
+    click.option(
+        "--final-punctuation/--no-final-punctuation",
+        default=True,
+        help="In attention methods, link a closing mark only to a closing mark. [on]",
+    ),
+    click.option("--fast", is_flag=True, help="Run fewer of the default encoder's layers."),
+    click.option(
+        "--segmenter",
+        type=click.Choice(SEGMENTERS),
+        default="icu",
+        help="What finds the words of raw text; jieba is for Chinese. [icu]",
+    ),
+    engine,
 )
 """The arguments of `Aligner`."""

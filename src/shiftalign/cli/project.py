@@ -78,7 +78,11 @@ class _Markup:
         return result.text + "\n"
 
 
-_KINDS: dict[str, _Conll | _Spans | _Markup] = {"conll": _Conll(), "spans": _Spans(), "xml": _Markup()}
+_KINDS: dict[str, _Conll | _Spans | _Markup] = {
+    "conll": _Conll(),
+    "spans": _Spans(),
+    "xml": _Markup(),
+}
 
 
 @click.command()
@@ -123,7 +127,9 @@ def project(
         return _together(sides, paths, kind.unit)
 
     # Files are checked whole before any model is loaded.
-    total = sum(1 for _ in pairs()) if all(k != "-" and not Path(k).is_fifo() for k in paths) else None
+    total = (
+        sum(1 for _ in pairs()) if all(k != "-" and not Path(k).is_fifo() for k in paths) else None
+    )
     as_json = kind_name != "spans" and (format_name or plain_suffix(output)[1:]) == "jsonl"
     report = LineReport(display_name(source_path), "projected", strict=strict)
     tally: Counter[str] = Counter()
@@ -131,7 +137,9 @@ def project(
     with open_output(output, paths) as file:
         results = kind.project(Projector(load_aligner(flags)), ahead)
         with progress_bar("Projecting", shown=is_watched(output)) as show:
-            for number, (result, (source, target)) in enumerate(zip(results, behind, strict=True), 1):
+            for number, (result, (source, target)) in enumerate(
+                zip(results, behind, strict=True), 1
+            ):
                 line = kind.line(number, source)
                 report.check(line, result.error, result.warnings)
                 report.name_each(line, _doubtful(result, tally))

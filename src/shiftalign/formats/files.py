@@ -55,7 +55,8 @@ def _as_text(file: Any, encoding: str) -> Iterator[io.TextIOWrapper]:
     try:
         yield text
     finally:
-        text.detach()
+        if not file.closed:
+            text.detach()
 
 
 @contextmanager

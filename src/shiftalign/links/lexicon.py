@@ -82,7 +82,9 @@ def _groups(alignment: Alignment) -> Iterator[tuple[str, str]]:
                 _phrase(alignment.target, alignment.target_offsets, sorted(columns)),
             )
         else:
-            yield from ((alignment.source[i], alignment.target[j]) for i in rows for j in by_source[i])
+            yield from (
+                (alignment.source[i], alignment.target[j]) for i in rows for j in by_source[i]
+            )
 
 
 def _phrase(

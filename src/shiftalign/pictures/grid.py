@@ -69,7 +69,9 @@ def _panel(scene: Scene, links: Mapping[Cell, float]) -> Iterator[str]:
     for j, word in enumerate(scene.target):
         yield _text(word, f'transform="translate({_CELL * j + 13} -5) rotate(-{_SLANT})"')
     for cell in sorted(scene.gold.possible) if scene.gold else ():
-        yield _square(cell, 0, _SURE if scene.gold and cell in scene.gold.sure else _POSSIBLE) + "/>"
+        yield (
+            _square(cell, 0, _SURE if scene.gold and cell in scene.gold.sure else _POSSIBLE) + "/>"
+        )
     lines = [f"M{x} 0V{height}" for x in range(0, width + 1, _CELL)]
     lines += [f"M0 {y}H{width}" for y in range(0, height + 1, _CELL)]
     yield f'<path d="{"".join(lines)}" stroke="#ccc" fill="none"/>'

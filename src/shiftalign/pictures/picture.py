@@ -38,7 +38,9 @@ class Picture:
             raise ShiftalignError(f"give an Alignment, or several by name; not {alignments!r:.60}")
         pairs = {Pair(alignment.source, alignment.target) for alignment in named.values()}
         if len(pairs) != 1 or len(named) > MAX_SYSTEMS:
-            raise ShiftalignError(f"a picture takes 1 to {MAX_SYSTEMS} alignments of the same words")
+            raise ShiftalignError(
+                f"a picture takes 1 to {MAX_SYSTEMS} alignments of the same words"
+            )
         (pair,) = pairs
         if max(map(len, pair)) > MAX_WORDS:
             raise ShiftalignError(f"a picture takes at most {MAX_WORDS} words a side")

@@ -25,7 +25,9 @@ class Scene:
     def title(self, name: str) -> str:
         if self.gold is None:
             return shown(name)
-        return f"{shown(name)} (AER {quality([count(self.systems[name].keys(), self.gold)]).aer:.1f})"
+        return (
+            f"{shown(name)} (AER {quality([count(self.systems[name].keys(), self.gold)]).aer:.1f})"
+        )
 
     def is_wrong(self, cell: Cell) -> bool:
         return self.gold is not None and cell not in self.gold.possible

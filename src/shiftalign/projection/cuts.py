@@ -24,7 +24,9 @@ def cut_pair(
     for text in {source[start:end].strip() for start, end in spans}:
         if 0 < len(text) <= _MAX_COPIED_CHARACTERS:
             copies = re.finditer(rf"(?<!\w){re.escape(text)}(?!\w)", target)
-            cuts.update(edge for copy in copies for edge in copy.span() if not _in_number(target, edge))
+            cuts.update(
+                edge for copy in copies for edge in copy.span() if not _in_number(target, edge)
+            )
     first = _cut(segment(source, segmenter), {edge for span in spans for edge in span})
     second = _cut(segment(target, segmenter), cuts)
     return RawPair(Pair(words_at(source, first), words_at(target, second)), first, second)

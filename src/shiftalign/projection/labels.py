@@ -26,7 +26,9 @@ class LabelJob:
         return Projection(
             " ".join(self._target),
             tuple(
-                Placement(chunk.kind, chunk[:2], place and place[:2], place.confidence if place else 0.0)
+                Placement(
+                    chunk.kind, chunk[:2], place and place[:2], place.confidence if place else 0.0
+                )
                 for chunk, place in both
             ),
             tuple(bio(placed, len(self._target))),

@@ -1,11 +1,10 @@
 """Find the run of target words that translates a run of source words.
 
 Each target word gains by its best link into the source run, and loses by its best link to any other
-word. The run with the highest sum wins, so gaps are filled and stray links are left out.
+word. The run with the highest sum wins, so gaps are filled and stray links are left out. Its edges
+then count for or against it. All constants are in units of a sure link.
 """
 
-import os
-import json
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -18,7 +17,18 @@ from shiftalign.links.alignment import Alignment
 Range = tuple[int, int]
 """Of words. The end is not part of it."""
 
-C = dict(rival=1.0, word=0.25, inner=0.3, mark=0.6, copy=1.0, least=0.1, lead=0.0, power=1.0, glue=0.3, brack=1.0, clause=0.5) | json.loads(os.environ.get("C", "{}"))
+_LEAST = 0.1  # With no link above this, a run is not found.
+_REACH = 3  # How many words past such links an edge may lie.
+_RIVAL = 0.7
+_UNLINKED = 0.2
+# A short word that is no source word's first choice is mostly an article or a particle.
+_SHORT_BYTES, _SHORT_WEIGHT = 3, 0.3
+_MARK = 0.6  # Against punctuation at an edge where the source has none.
+_COMPOUND = 0.3  # Against an edge between two words of one unspaced script.
+_HALF_BRACKET = 1.0
+_CAPITAL = 0.3
+_COPY = 1.0
+_SENTENCE = 1.0
 _BRACKETS = dict(zip("([{（［「『【《〈«“", ")]}）］」』】》〉»”", strict=True))
 _CLOSERS = {closer: opener for opener, closer in _BRACKETS.items()}
 
@@ -32,25 +42,30 @@ class Found(NamedTuple):
 class Finder:
     def __init__(self, alignment: Alignment) -> None:
         """It should have weak links too."""
-        self.source, self.target = alignment.source, alignment.target
-        self.links = np.zeros((len(self.source), len(self.target)), np.float32)
+        self._source, target = alignment.source, alignment.target
+        self.links = np.zeros((len(self._source), len(target)), np.float32)
         for i, j, probability in alignment.links:
-            self.links[i, j] = probability ** C["power"]
-        self._marks = np.array([*map(is_mark, self.target)], bool)
-        self._brackets = bracket_pairs(self.target)
-        self._folded = [word.casefold() for word in self.target]
-        self._cut_costs = np.zeros(len(self.target) + 1)
-        offsets = alignment.target_offsets or ()
+            self.links[i, j] = probability
+        self._folded = [word.casefold() for word in target]
+        self._marks = np.array([*map(_is_mark, target)], bool)
+        self._short = np.array(
+            [len(word.encode(errors="replace")) <= _SHORT_BYTES for word in target]
+        )
+        self._capitals = np.array([j > 0 and word[:1].isupper() for j, word in enumerate(target)])
+        self._source_breaks, self._breaks = _breaks(self._source), _breaks(target)
+        self._brackets = bracket_pairs(target)
+        self._cut_costs, offsets = np.zeros(len(target) + 1), alignment.target_offsets or ()
         for j in range(1, len(offsets)):
-            if offsets[j - 1][1] == offsets[j][0] and _one_word(*self.target[j - 1 : j + 1]):
-                self._cut_costs[j] = C["glue"]
+            if offsets[j - 1][1] == offsets[j][0] and _one_script(target[j - 1][-1], target[j][0]):
+                self._cut_costs[j] = _COMPOUND
 
     def find_all(self, ranges: Sequence[Range], within: Range | None = None) -> list[Found | None]:
         """Runs that share no source word share no target word. The surest chooses first."""
-        within = within or (0, len(self.target))
+        within = within or (0, len(self._folded))
         found = [self._find(words, within, []) for words in ranges]
+        doubts = [-first.confidence if first else 0 for first in found]
         placed: list[tuple[Range, Found]] = []
-        for k in sorted(range(len(ranges)), key=lambda k: -(f.confidence if (f := found[k]) else 0)):
+        for k in sorted(range(len(ranges)), key=doubts.__getitem__):
             taken = [other[:2] for words, other in placed if not _overlap(words, ranges[k])]
             if (best := found[k]) and any(_overlap(best[:2], other) for other in taken):
                 best = found[k] = self._find(ranges[k], within, taken)
@@ -59,61 +74,55 @@ class Finder:
         return found
 
     def _find(self, words: Range, within: Range, taken: Sequence[Range]) -> Found | None:
-        start, end = words
-        if start == end:
-            return None
-        inside = self.links[start:end].max(0, initial=0)
-        outside = np.delete(self.links, slice(start, end), 0).max(0, initial=0)
+        own = self.links[slice(*words)]
+        inside = own.max(0, initial=0)
         free = np.zeros(len(inside), bool)
         free[slice(*within)] = True
         for other in taken:
             free[slice(*other)] = False
-        (anchors,) = np.nonzero(free & (inside > C["least"]))
+        (anchors,) = np.nonzero(free & (inside > _LEAST))
         if not len(anchors):
             return None
-        low, high = max(within[0], anchors[0] - 3), min(within[1], anchors[-1] + 4)
-        scores = self._scores(words, inside, outside, free, low, high)
-        first, last = np.unravel_index(scores.argmax(), scores.shape)
-        if not np.isfinite(scores[first, last]):
-            return None
-        first, last = int(first + low), int(last + low + 1)
-        return Found(first, last, self._confidence(words, inside, outside, first, last))
+        low, high = max(within[0], anchors[0] - _REACH), min(within[1], anchors[-1] + _REACH + 1)
+        seen = slice(int(low), int(high))
+        leads = np.isin(np.arange(len(inside)), own.argmax(1))[seen]
+        inside, outside = inside[seen], np.delete(self.links[:, seen], slice(*words), 0)
+        rivals = outside.max(0, initial=0)
+        counted = inside * np.where(self._short[seen] & ~leads, _SHORT_WEIGHT, 1)
+        gains = counted - _RIVAL * rivals - _UNLINKED * (1 - np.maximum(counted, rivals))
+        scores = _sums(gains) + self._edges(words, seen, 1 - inside * leads)
+        allowed = (_sums(inside > _LEAST) > 0) & (_sums(~free[seen]) == 0)
+        first, last = divmod(int(np.where(allowed, scores, -np.inf).argmax()), len(inside))
+        run = slice(first, last + 1)
+        # The share of the links that stay between the two runs, times how strong those are.
+        kept = inside[run].sum() / (own.max(0).sum() + (rivals - inside)[run].clip(0).sum())
+        strength = (own[:, seen][:, run].max(1).mean() + inside[run].mean()) / 2
+        return Found(seen.start + first, seen.start + last + 1, min(1.0, float(kept * strength)))
 
-    def _scores(
-        self, words: Range, inside: Array, outside: Array, free: Array, low: int, high: int
-    ) -> Array:
-        """[first word, last word], counting from `low`."""
-        own = self.source[slice(*words)]
-        gains = inside - C["rival"] * outside * (1 - inside * C["lead"]) - C["inner"] * (1-np.maximum(inside, outside)) - C["word"] * 0.1
-        sums, n_anchors, n_taken = (
-            np.cumsum([0, *x[low:high]]) for x in (gains, inside > C["least"], ~free)
-        )
-        marks = self._marks[low:high]
-        opening = -C["mark"] * (marks & (not is_mark(own[0]))) - self._cut_costs[low:high]
-        closing = -C["mark"] * (marks & (not is_mark(own[-1]))) - self._cut_costs[low + 1 : high + 1]
-        scores = (sums[1:] + closing) - (sums[:-1] - opening)[:, None]
-        folded = [word.casefold() for word in own]
-        for j in range(low, high - len(own) + 1):
-            if self._folded[j : j + len(own)] == folded:
-                scores[j - low, j - low + len(own) - 1] += C["copy"]
-        if len(bracket_pairs(own)) * 2 == sum(word in _BRACKETS or word in _CLOSERS for word in own):
-            places = np.arange(low, high)
+    def _edges(self, words: Range, seen: slice, unsure: Array) -> Array:
+        """[first word, last word], of those that are seen."""
+        own, after = self._source[slice(*words)], slice(seen.start + 1, seen.stop + 1)
+        marks = _MARK * self._marks[seen] * unsure
+        opening = -marks * (not _is_mark(own[0])) - self._cut_costs[seen]
+        closing = -marks * (not _is_mark(own[-1])) - self._cut_costs[after]
+        if own[0][:1].isupper() and words[0]:
+            opening += _CAPITAL * self._capitals[seen]
+        if len(own) > 3 and self._source_breaks[list(words)].all():
+            opening += _SENTENCE * self._breaks[seen]
+            closing += _SENTENCE * self._breaks[after]
+        scores = opening[:, None] + closing
+        folded, target = [word.casefold() for word in own], self._folded[seen]
+        for j in range(len(target) - len(own) + 1):
+            scores[j, j + len(own) - 1] += _COPY * (target[j : j + len(own)] == folded)
+        if 2 * len(bracket_pairs(own)) == sum(
+            word in _BRACKETS or word in _CLOSERS for word in own
+        ):
             for a, b in self._brackets:
-                first, last = ((places[:, None] <= k) & (k <= places) for k in (a, b))
-                scores -= C["brack"] * (first != last)
-        allowed = (n_anchors[1:] > n_anchors[:-1, None]) & (n_taken[1:] == n_taken[:-1, None])
-        return np.where(allowed, scores, -np.inf)
-
-    def _confidence(self, words: Range, inside: Array, outside: Array, first: int, last: int) -> float:
-        """How much of the source run is linked into the target run, and the other way round."""
-        rows = self.links[slice(*words), first:last].max(1)
-        columns = inside[first:last]
-        kept = columns.sum() / max(inside.sum() + outside[first:last].clip(columns).sum() - columns.sum(), 1e-9)
-        return float(kept * (rows.mean() + columns.mean()) / 2)
-
-
-def is_mark(word: str) -> bool:
-    return not any(map(str.isalnum, word))
+                if seen.start <= a < seen.stop or seen.start <= b < seen.stop:
+                    a, b = max(0, a + 1 - seen.start), b - seen.start
+                    scores[:a, max(0, a - 1) : b] -= _HALF_BRACKET
+                    scores[a : b + 1, b:] -= _HALF_BRACKET
+        return scores
 
 
 def bracket_pairs(words: Sequence[str]) -> list[tuple[int, int]]:
@@ -127,11 +136,24 @@ def bracket_pairs(words: Sequence[str]) -> list[tuple[int, int]]:
     return found
 
 
+def _sums(values: Array) -> Array:
+    """[first, last], with both counted."""
+    totals = np.concatenate([[0], np.cumsum(values)]).astype(np.float32)
+    return totals[1:] - totals[:-1, None]
+
+
+def _is_mark(word: str) -> bool:
+    return not any(map(str.isalnum, word))
+
+
 def _overlap(a: Range, b: Range) -> bool:
     return a[0] < b[1] and b[0] < a[1]
 
 
-def _one_word(before: str, after: str) -> bool:
-    """Whether a script runs on, as it does within a compound."""
-    scripts = {unicodedata.name(char, "")[:3] for char in (before[-1], after[0])}
-    return len(scripts) == 1 and before[-1].isalpha()
+def _one_script(first: str, second: str) -> bool:
+    return first.isalpha() and unicodedata.name(first, "")[:3] == unicodedata.name(second, "")[:3]
+
+
+def _breaks(words: Sequence[str]) -> Array:
+    """For each gap between words, and both ends: whether a sentence may start or end there."""
+    return np.array([True, *(word in set(".!?:。！？：") for word in words[:-1]), True])

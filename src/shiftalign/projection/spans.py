@@ -25,7 +25,8 @@ class SpanJob:
             Placement(
                 label,
                 span,
-                place and (raw.target_offsets[place.start][0], raw.target_offsets[place.end - 1][1]),
+                place
+                and (raw.target_offsets[place.start][0], raw.target_offsets[place.end - 1][1]),
                 place.confidence if place else 0.0,
             )
             for label, span, place in zip(self._labels, self._spans, found, strict=True)

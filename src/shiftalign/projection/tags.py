@@ -75,7 +75,9 @@ class TagJob:
             parts += [*atoms[done:place], written]
             done = place
         placements = tuple(
-            Placement(p.tag.opening, (p.tag.start, p.tag.end), (p.start, p.end), p.confidence, p.guessed)
+            Placement(
+                p.tag.opening, (p.tag.start, p.tag.end), (p.start, p.end), p.confidence, p.guessed
+            )
             for p in root.descendants()
         )
         warnings = (*self._warnings, *alignment.warnings)
@@ -108,7 +110,10 @@ class TagJob:
                 gap, confidence = self._gap(words[0], whole, within, taken)
                 confidence *= words[0] == words[1]
                 offset = self._offset(tag, gap, parent, within)
-                child, inner = _Placed(tag, offset, offset, confidence, confidence < _SURE), (gap, gap)
+                child, inner = (
+                    _Placed(tag, offset, offset, confidence, confidence < _SURE),
+                    (gap, gap),
+                )
             child.guessed |= parent.guessed or any(
                 _inside_word(self._source, edge) for edge in (tag.start, tag.end)
             )
@@ -124,7 +129,9 @@ class TagJob:
             return place
         for a, b in bracket_pairs(target):
             marks = "[［【" if tag.name in _LINKS else "[［【「"
-            if target[a] not in marks or not (within[0] <= a <= place.start < place.end <= b + 1 <= within[1]):
+            if target[a] not in marks or not (
+                within[0] <= a <= place.start < place.end <= b + 1 <= within[1]
+            ):
                 continue
             between = self._finder.links[:, a + 1 : b]
             rivals = np.delete(between, slice(first, last), 0).max(0, initial=0)
@@ -142,7 +149,9 @@ class TagJob:
             end = parent.end if self._source[tag.end - 1].isspace() else end
         return start, end
 
-    def _gap(self, before: int, whole: Range, within: Range, taken: list[Range]) -> tuple[int, float]:
+    def _gap(
+        self, before: int, whole: Range, within: Range, taken: list[Range]
+    ) -> tuple[int, float]:
         """The target word that a point goes before, given the source word that it is before."""
         if before in whole:
             return within[before != whole[0]], 1.0
@@ -180,4 +189,6 @@ def _runs_on(text: str, place: int) -> bool:
 
 def _inside_word(text: str, place: int) -> bool:
     around = text[max(0, place - 1) : place + 1]
-    return len(around) == 2 and around.isalpha() and around[1].islower() and not is_unspaced(around[0])
+    return (
+        len(around) == 2 and around.isalpha() and around[1].islower() and not is_unspaced(around[0])
+    )

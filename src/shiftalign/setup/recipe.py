@@ -21,7 +21,6 @@ from shiftalign.setup.loading import load_model
 from shiftalign.setup.similarity import DEFAULT_ENCODER, find_head, find_reading
 from shiftalign.text.words import Pair
 
-
 _WEAK = 0.02
 
 
@@ -115,7 +114,9 @@ def _decoder_name(settings: Settings, head: LinkHead | None) -> str:
     return settings.decoder or ("argmax" if settings.symmetrize else "learned" if head else "hmm")
 
 
-def _decoder(name: str, settings: Settings, head: LinkHead | None, engine: Engine) -> Argmax | Hmm | Learned:
+def _decoder(
+    name: str, settings: Settings, head: LinkHead | None, engine: Engine
+) -> Argmax | Hmm | Learned:
     if name == "argmax":
         return Argmax(settings.symmetrize or Argmax.rule, settings.threshold or 0.0)
     threshold = 0.5 if settings.threshold is None else settings.threshold

@@ -1,0 +1,45 @@
+"""Turn away a request before its body is parsed: too large, or sent by another site's page."""
+
+from collections.abc import Collection
+
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from shiftalign.web.schemas import MAX_BODY_BYTES
+
+_TOO_LARGE = f"the request is over the limit of {MAX_BODY_BYTES:,} bytes"
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, hosts: Collection[str] | None) -> None:
+        """Only `hosts` are answered, so a site cannot point its own name at a local server."""
+        self._app, self._hosts = app, hosts
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        n_bytes = 0
+
+        async def counted() -> Message:
+            nonlocal n_bytes
+            message = await receive()
+            n_bytes += len(message.get("body", b""))
+            if n_bytes > MAX_BODY_BYTES:
+                raise HTTPException(413, _TOO_LARGE)
+            return message
+
+        if scope["type"] == "http" and (refusal := self._refusal(Headers(scope=scope))):
+            await JSONResponse({"detail": refusal[1]}, refusal[0])(scope, receive, send)
+        else:
+            await self._app(scope, counted, send)
+
+    def _refusal(self, headers: Headers) -> tuple[int, str] | None:
+        host = headers.get("host", "").lower()
+        name = host if host.endswith("]") else host.rpartition(":")[0] or host
+        if self._hosts is not None and name not in self._hosts:
+            return 403, f"this server answers only as {', '.join(sorted(self._hosts))}"
+        if headers.get("sec-fetch-site") == "cross-site" and "origin" in headers:
+            return 403, "another site's page may not call this server"
+        if float(headers.get("content-length", 0)) > MAX_BODY_BYTES:
+            return 413, _TOO_LARGE
+        return None

@@ -1,0 +1,109 @@
+"""The API's requests and answers, from which its OpenAPI description is made."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from shiftalign.formats.spans import MAX_SPANS
+
+MAX_BODY_BYTES = 2_000_000
+MAX_BATCH_PAIRS = 256
+MAX_FILE_PAIRS = 5000
+
+Sentence = Annotated[
+    str | list[str],
+    Field(description="A string is split on spaces; a list's words are kept whole."),
+]
+Span = tuple[int, int]
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class PairIn(_Request):
+    source: Sentence
+    target: Sentence
+
+
+class _AlignOptions(_Request):
+    raw: bool = Field(False, description="The text is not tokenised: find its words and offsets.")
+    offsets: Literal["code-points", "utf-16"] = Field(
+        "code-points", description="What offsets count. JavaScript and Java index by UTF-16 units."
+    )
+
+
+class AlignIn(_AlignOptions, PairIn):
+    pass
+
+
+class BatchIn(_AlignOptions):
+    pairs: list[PairIn] = Field(max_length=MAX_BATCH_PAIRS)
+
+
+class LabelsIn(PairIn):
+    labels: list[str] = Field(description="A BIO label for each source word.")
+
+
+class MarkupIn(_Request):
+    source: str = Field(description="With inline tags.")
+    target: str = Field(description="With none.")
+
+
+class SpanIn(_Request):
+    start: int = Field(description="In code points, from 0.")
+    end: int = Field(description="Not part of the span.")
+    label: str | None = None
+    text: str | None = Field(None, description="If given, it is checked against the offsets.")
+
+
+class SpansIn(_Request):
+    source: str
+    spans: list[SpanIn] = Field(max_length=MAX_SPANS)
+    target: str
+
+
+class _Doubts(BaseModel):
+    warnings: list[str] = []
+    error: str | None = Field(None, description="In a batch: why this pair was not aligned.")
+
+
+class AlignOut(_Doubts):
+    source: list[str]
+    target: list[str]
+    links: list[tuple[int, int, float]] = Field(description="Source, target, probability; from 0.")
+    score: float
+    source_coverage: float
+    target_coverage: float
+    source_unaligned: list[int]
+    target_unaligned: list[int]
+    source_offsets: list[Span] | None = None
+    target_offsets: list[Span] | None = None
+
+
+class BatchOut(BaseModel):
+    results: list[AlignOut]
+
+
+class PlacementOut(BaseModel):
+    label: str | None
+    source_span: Span
+    target_span: Span | None = Field(description="null if it was not found.")
+    confidence: float
+    guessed: bool
+
+
+class ProjectionOut(_Doubts):
+    text: str
+    labels: list[str] | None = None
+    placements: list[PlacementOut]
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+PROBLEMS: dict[int | str, dict[str, Any]] = {
+    413: {"model": Problem, "description": f"The body is over {MAX_BODY_BYTES:,} bytes."},
+    422: {"model": Problem, "description": "The request or its text cannot be used."},
+}

@@ -1,0 +1,44 @@
+"""The pairs of a file that the page opens, read as `align` would."""
+
+import tempfile
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from shiftalign.errors import ShiftalignError
+from shiftalign.formats.aligned import read_aligned
+from shiftalign.formats.bitext import Bitext
+from shiftalign.formats.jsonl import read_records
+from shiftalign.formats.links import LinkFile
+from shiftalign.formats.memories import TMX_SUFFIXES, XLIFF_SUFFIXES
+from shiftalign.web.schemas import MAX_FILE_PAIRS
+
+_SUFFIXES = (".tsv", ".jsonl", *TMX_SUFFIXES, *XLIFF_SUFFIXES)
+
+
+def read_upload(name: str, content: bytes, *, raw: bool) -> list[dict[str, Any]]:
+    """Of the name, only a known suffix is used. Nothing is decompressed."""
+    suffix = next((k for k in _SUFFIXES if name.lower().endswith(k)), ".txt")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / f"upload{suffix}"
+        path.write_bytes(content)
+        try:
+            return _pairs(str(path), raw)
+        except ShiftalignError as error:
+            raise ShiftalignError(str(error).replace(str(path), name[:100])) from error
+
+
+def _pairs(path: str, raw: bool) -> list[dict[str, Any]]:
+    first = next(read_records(path), ("", None))[1] if path.endswith(".jsonl") else None
+    has_links = isinstance(first, dict) and "links" in first
+    raw = (raw and not has_links) or Bitext(path).is_memory
+    bitext = Bitext(path, raw=raw)
+    rows = list(islice(bitext, MAX_FILE_PAIRS + 1))
+    if not 0 < len(rows) <= MAX_FILE_PAIRS:
+        raise ShiftalignError(f"{path}: the page takes 1 to {MAX_FILE_PAIRS:,} pairs")
+    pairs = [row._asdict() | {"raw": raw} for row in rows]
+    if has_links and "score" not in (first or {}):  # A model's own links are no corrections.
+        for pair, found in zip(pairs, read_aligned(bitext, LinkFile(path)), strict=True):
+            links = [link[:2] for link in found.links]
+            pair |= {"source": found.source, "target": found.target, "links": links}
+    return pairs
