@@ -12,9 +12,14 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+import click
+
 SHIFTALIGN = [sys.executable, "-m", "shiftalign"]
 T5 = ["--model", "google-t5/t5-small"]
 N_LONG = 20_000
+data_argument = click.argument(
+    "data", type=click.Path(exists=True, file_okay=False, path_type=Path)
+)
 
 
 class Cost(NamedTuple):
@@ -40,11 +45,11 @@ def aer(links: Path, gold: Path) -> float:
     return json.loads(subprocess.check_output([*SHIFTALIGN, "score", links, gold, "--json"]))["aer"]
 
 
-def long_hansards(data: Path, scratch: Path) -> list[Path]:
+def long_hansards(data: Path, scratch: Path, skip: int = 0) -> list[Path]:
     """Two parallel files of N_LONG pairs, spread evenly over the corpus."""
     for side in ("en", "fr"):
         with lzma.open(data / f"bitext/hansards.{side}.xz") as lines:
-            (scratch / side).write_bytes(b"".join(islice(lines, 0, 56 * N_LONG, 56)))
+            (scratch / side).write_bytes(b"".join(islice(lines, skip, 56 * N_LONG, 56)))
     return [scratch / "en", scratch / "fr"]
 
 

@@ -6,12 +6,9 @@ from itertools import product
 from pathlib import Path
 
 import click
-from measure import SHIFTALIGN, T5, aer, print_header, print_row, run
+from measure import SHIFTALIGN, T5, aer, data_argument, print_header, print_row, run
 
 STRICT = ["--decoder", "argmax", "--symmetrize", "grow-diag-strict"]
-data_argument = click.argument(
-    "data", type=click.Path(exists=True, file_okay=False, path_type=Path)
-)
 folder_argument = click.argument("folder", type=click.Path(path_type=Path))
 
 

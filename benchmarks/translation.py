@@ -9,16 +9,13 @@ from pathlib import Path
 
 import click
 import constraints
-from measure import print_header, print_row
+from measure import data_argument, print_header, print_row
 from sacrebleu.metrics import BLEU
 
 from shiftalign import ShiftalignError, Translator
 
 T5 = "google-t5/t5-small"
 N_COMPARED = 200
-data_argument = click.argument(
-    "data", type=click.Path(exists=True, file_okay=False, path_type=Path)
-)
 threads_option = click.option("--threads", default=2)
 
 

@@ -31,7 +31,7 @@ def test_python(name):
 @pytest.mark.parametrize("page", PAGES, ids=TEXTS)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", TEXTS[page.name]):
-        text = (page.parent / path if path else page).read_text(encoding="utf-8")
+        text = (page.parent / path if path else page).read_text("utf-8", errors="replace")
         headings = [re.sub(r"[^\w -]", "", line).strip() for line in re.findall("^#.*", text, re.M)]
         assert not anchor or anchor in [line.lower().replace(" ", "-") for line in headings]
 

@@ -24,7 +24,8 @@ FILES = {
     "excel.csv": '\ufeffmouse,souris\r\nhard drive,"disque dur, interne"\r\n,\r\n',
     "european.csv": "Source;Target;Note\nmouse;souris;\nhard drive;disque dur, interne;IT\n",
     "hint.csv": "sep=;\nmouse;souris\nhard drive;disque dur, interne",
-    "names.tsv": "French\tGerman\tEnglish\nsouris\tMaus\tmouse\ndisque dur, interne\t\thard drive\n",
+    "names.tsv": "French\tGerman\tEnglish\nsouris\tMaus\tmouse\n"
+    "disque dur, interne\t\thard drive\n",
     "codes.txt": "My terms\nen-US\tfr_FR\n mouse \tsouris\n\nhard drive\tdisque dur, interne\n",
     "repeated.tsv": "mouse\tsouris\nMouse\tsouris\nhard drive\tdisque dur, interne\n",
     "counted.tsv": "source\ttarget\tcount\nmouse\trat\t2\nmouse\tsouris\t10\n"

@@ -60,7 +60,8 @@ def test_untokenised_text_gets_a_warning(cli):
 
 
 TMX = """<?xml version="1.0" encoding="{}"?><tmx version="1.4"><header srclang="en-US"/><body>
-<tu><tuv xml:lang="fr-FR"><seg>Le <bpt i="1">&lt;b&gt;</bpt>café<ept i="1">&lt;/b&gt;</ept></seg></tuv>
+<tu>
+<tuv xml:lang="fr-FR"><seg>Le <bpt i="1">&lt;b&gt;</bpt>café<ept i="1">&lt;/b&gt;</ept></seg></tuv>
 <tuv xml:lang="en-US"><seg>The<ph>&lt;br/&gt;</ph><hi>coffee</hi></seg></tuv></tu>
 <tu><tuv xml:lang="en-US"><seg>Alone</seg></tuv>{}</tu></body></tmx>"""
 

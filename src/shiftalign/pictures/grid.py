@@ -1,4 +1,4 @@
-"""Links as grids side by side in SVG, with the source down the side and the target along the top."""
+"""Links as grids side by side in SVG: the source down the side, the target along the top."""
 
 import unicodedata
 from collections.abc import Iterator, Mapping

@@ -18,11 +18,12 @@ Range = tuple[int, int]
 """Of words. The end is not part of it."""
 
 _LEAST = 0.1  # With no link above this, a run is not found.
+_LEAST_CONFIDENCE = 0.1
 _REACH = 3  # How many words past such links an edge may lie.
 _RIVAL = 0.7
 _UNLINKED = 0.2
 # A short word that is no source word's first choice is mostly an article or a particle.
-_SHORT_BYTES, _SHORT_WEIGHT = 3, 0.3
+_SHORT_BYTES, _SHORT_WEIGHT = 3, 0.1
 _MARK = 0.6  # Against punctuation at an edge where the source has none.
 _COMPOUND = 0.3  # Against an edge between two words of one unspaced script.
 _HALF_BRACKET = 1.0
@@ -55,7 +56,7 @@ class Finder:
         self._source_breaks, self._breaks = _breaks(self._source), _breaks(target)
         self._brackets = bracket_pairs(target)
         self._cut_costs, offsets = np.zeros(len(target) + 1), alignment.target_offsets or ()
-        for j in range(1, len(offsets)):
+        for j in range(1, len(target) if offsets else 0):
             if offsets[j - 1][1] == offsets[j][0] and _one_script(target[j - 1][-1], target[j][0]):
                 self._cut_costs[j] = _COMPOUND
 
@@ -97,7 +98,9 @@ class Finder:
         # The share of the links that stay between the two runs, times how strong those are.
         kept = inside[run].sum() / (own.max(0).sum() + (rivals - inside)[run].clip(0).sum())
         strength = (own[:, seen][:, run].max(1).mean() + inside[run].mean()) / 2
-        return Found(seen.start + first, seen.start + last + 1, min(1.0, float(kept * strength)))
+        confidence = min(1.0, float(kept * strength))
+        found = Found(seen.start + first, seen.start + last + 1, confidence)
+        return found if confidence > _LEAST_CONFIDENCE else None
 
     def _edges(self, words: Range, seen: slice, unsure: Array) -> Array:
         """[first word, last word], of those that are seen."""
