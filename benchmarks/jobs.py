@@ -94,9 +94,7 @@ def score(data: Path, flags: tuple[str, ...]) -> None:
     print(f"ROC AUC {(np.sign(true[:, None] - false).mean() + 1) / 2:.3f}")
     for low, high in (1, 10), (11, 25), (26, 500):
         chosen = (low <= lengths) & (lengths <= high)
-        print(
-            f"{low} to {high} words: medians {median(true[chosen]):.2f} and {median(false[chosen]):.2f}"
-        )
+        print(f"{low} to {high} words, medians:", median(true[chosen]), median(false[chosen]))
     print_header(["Cut-off", "True pairs kept, %", "Mismatched kept, %"])
     for cut in 0.3, 0.4, 0.5, 0.6:
         print_row([str(cut), 100 * (true >= cut).mean(), 100 * (false >= cut).mean()])

@@ -92,7 +92,7 @@ aligner = _together(
         "--symmetrize",
         type=click.Choice(settings.MERGES),
         metavar="RULE",
-        help=f"How argmax merges directions: {', '.join(settings.MERGES)}. [grow-diag-strict]",
+        help=f"How argmax merges: {', '.join(settings.MERGES)}. [grow-diag-strict]",
     ),
     click.option(
         "--threshold",
