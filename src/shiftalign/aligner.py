@@ -12,6 +12,7 @@ from shiftalign.errors import ShiftalignError
 from shiftalign.links.alignment import Alignment
 from shiftalign.pipeline import WINDOW_PAIRS, align_window, checked, windows
 from shiftalign.settings import Settings, parse_langs, parse_layer
+from shiftalign.setup.loading import needs_float32
 from shiftalign.setup.recipe import Recipe
 from shiftalign.text.segments import RawPair, TokenisedPair, check_segmenter
 from shiftalign.text.words import Pair, Sentence
@@ -39,7 +40,7 @@ class Aligner:
             A list of an encoder and a translation model fuses them. The default is LaBSE.
         reverse_model: A translation model for the other direction.
         langs: The pairs' languages, source first: "en,fr" or ("en", "fr").
-        method: "shift-att" or "naive-att" for a translation model, "similarity" for an encoder.
+        method: Such as "shift-att". "fast-align" and "ibm4" learn from each call's pairs.
         layer: A layer from 1, a (forward, reverse) tuple, "all" or "auto".
         heads: Such as "2.8,3.7", each LAYER.HEAD from 1; "FORWARD/REVERSE" for two lists.
         decoder: "learned", "hmm" or "argmax".
@@ -47,6 +48,7 @@ class Aligner:
         threshold: Keep links whose probability is above this.
         final_punctuation: Whether attention methods tie a closing mark to a closing mark.
         fast: Run fewer of the default encoder's layers.
+        samples: How many noisy copies SmoothGrad averages. The default is 30.
         segmenter: What finds the words of raw text: "icu", or "jieba" for its Chinese.
         device: "cpu", "cuda", "cuda:1", "mps". The default is a GPU if there is one.
         float32: Compute in float32, in place of int8 on a CPU or half precision on a GPU.
@@ -70,6 +72,7 @@ class Aligner:
         threshold: float | None = None,
         final_punctuation: bool = True,
         fast: bool = False,
+        samples: int | None = None,
         segmenter: str = "icu",
         device: str | None = None,
         float32: bool = False,
@@ -85,11 +88,12 @@ class Aligner:
             threshold=threshold,
             final_punctuation=final_punctuation,
             fast=fast,
+            samples=samples,
         )
         check_segmenter(segmenter)
         self._segmenter = segmenter
-        self._engine = Engine.choose(device, float32, threads)
         models = model if isinstance(model, list) else [] if model is None else [model]
+        self._engine = Engine.choose(device, float32 or needs_float32(method, models), threads)
         self._recipe = Recipe(models, reverse_model, settings, self._engine)
         log.info("Aligning with %s, on %s.", self._recipe, self._engine)
 
@@ -128,19 +132,25 @@ class Aligner:
     ) -> Iterator[list[Alignment]]:
         kind = partial(RawPair.of, segmenter=self._segmenter) if raw else TokenisedPair.of
         ahead, behind = tee(kind(*checked(pair)) for pair in pairs)
-        align = self._session()
-        for window in windows((pair.words for pair in ahead), size):
+        words: Iterable[Pair] = (pair.words for pair in ahead)
+        align = self._session(words := list(words)) if self._recipe.learns else self._session()
+        for window in windows(words, size):
             yield [next(behind).locate(result) for result in align(window)]
 
-    def _session(self, *, weak_links: bool = False) -> Callable[[list[Pair]], Iterator[Alignment]]:
-        """A function that keeps to whatever is chosen on the first pairs that it is given."""
+    def _session(
+        self, corpus: Sequence[Pair] = (), *, weak_links: bool = False
+    ) -> Callable[[list[Pair]], Iterator[Alignment]]:
+        """A function that keeps to whatever is chosen on the first pairs that it is given.
+
+        A method that learns from its input needs the whole `corpus`.
+        """
         method = None
         decoder = self._recipe.weak_decoder if weak_links else self._recipe.decoder
 
         def align(pairs: list[Pair]) -> Iterator[Alignment]:
             nonlocal method
-            for window in windows(pairs, len(pairs)):
-                method = method or self._recipe.method(window)
+            for window in windows(pairs, max(len(pairs), WINDOW_PAIRS)):
+                method = method or self._recipe.method(corpus or window)
                 yield from align_window(window, method, decoder, self._engine)
 
         return align

@@ -8,8 +8,7 @@ from shiftalign.decoding.decoder import Decoder, Found
 from shiftalign.engines.engine import Engine
 from shiftalign.errors import ShiftalignError
 from shiftalign.links.alignment import Alignment, Link
-from shiftalign.methods.scores import Method, Scores
-from shiftalign.models.pieces import Vocabulary
+from shiftalign.methods.scores import Cutter, Method, Scores
 from shiftalign.text.spans import SPAN_PIECES, Span, cut
 from shiftalign.text.words import Pair, Sentence, Words, looks_unsegmented, refusal, split
 
@@ -58,7 +57,7 @@ def windows(pairs: Iterable[Sequence[Sentence]], size: int = WINDOW_PAIRS) -> It
         yield window
 
 
-def plan(pair: Pair, vocabularies: Sequence[tuple[Vocabulary, Vocabulary]], capacity: int) -> Plan:
+def plan(pair: Pair, vocabularies: Sequence[tuple[Cutter, Cutter]], capacity: int) -> Plan:
     if error := refusal(pair):
         return Plan(pair, error=error)
     sizes, warnings = [], []
@@ -85,7 +84,7 @@ def plan(pair: Pair, vocabularies: Sequence[tuple[Vocabulary, Vocabulary]], capa
     return Plan(pair, cut(sizes[0], sizes[1], capacity), warnings=tuple(warnings))
 
 
-def _measure(words: Words, vocabularies: set[Vocabulary]) -> tuple[list[int], int]:
+def _measure(words: Words, vocabularies: set[Cutter]) -> tuple[list[int], int]:
     """Each word's most pieces, or 0 if a vocabulary cannot see it; and how many are unknown."""
     sizes, unknown = [], set()
     for vocabulary in vocabularies:
@@ -95,9 +94,7 @@ def _measure(words: Words, vocabularies: set[Vocabulary]) -> tuple[list[int], in
     return [min(ns) and max(ns) for ns in zip(*sizes, strict=True)], len(unknown)
 
 
-def piece_counts(
-    pairs: Sequence[Pair], vocabularies: tuple[Vocabulary, Vocabulary]
-) -> dict[Pair, int]:
+def piece_counts(pairs: Sequence[Pair], vocabularies: tuple[Cutter, Cutter]) -> dict[Pair, int]:
     source, target = vocabularies
     return {pair: source.count(pair.source) + target.count(pair.target) for pair in pairs}
 

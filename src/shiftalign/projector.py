@@ -35,6 +35,11 @@ class Projector:
         if aligner is not None and not isinstance(aligner, Aligner):
             raise ShiftalignError(f"give an Aligner, as in Projector(Aligner({aligner!r:.60}))")
         self._aligner = aligner or Aligner()
+        if self._aligner._recipe.learns:
+            raise ShiftalignError(
+                "to project with a statistical aligner, first save one with 'shiftalign train "
+                "--method', and give its folder as the model"
+            )
 
     def labels(self, source: Sentence, labels: Sequence[str], target: Sentence) -> Projection:
         """Both sides are split into words. `labels` has a BIO label for each source word."""

@@ -9,7 +9,12 @@ from shiftalign.errors import ShiftalignError
 from shiftalign.links.symmetrize import RULES
 
 TRANSLATION_METHODS = ("shift-aet", "shift-att", "naive-att")
-METHODS = (*TRANSLATION_METHODS, "similarity")
+TRAINED_BASELINES = ("add-sgd", "mtl-fullc", "bao-guided")
+GRADIENT_METHODS = ("smoothgrad", "sd-smoothgrad")
+BASELINES = ("pd", *GRADIENT_METHODS, *TRAINED_BASELINES)
+STATISTICAL_METHODS = ("fast-align", "ibm4")
+METHODS = (*TRANSLATION_METHODS, "similarity", *BASELINES, *STATISTICAL_METHODS)
+MAX_SAMPLES = 1000
 DECODERS = ("argmax", "hmm", "learned")
 MERGES = (*RULES, "forward", "reverse")
 
@@ -29,6 +34,12 @@ class Settings:
     threshold: float | None = None
     final_punctuation: bool = True
     fast: bool = False
+    samples: int | None = None
+
+    @property
+    def points(self) -> bool:
+        """Whether layers or heads are named."""
+        return self.layer is not None or self.heads is not None
 
     def __post_init__(self) -> None:
         _check_choice("--method", self.method, METHODS)
@@ -42,8 +53,12 @@ class Settings:
             )
         if self.layer is not None and self.heads is not None:
             raise ShiftalignError("give --layer or --heads, not both")
-        if self.method == "shift-aet" and (self.layer is not None or self.heads is not None):
-            raise ShiftalignError("--layer and --heads are not for shift-aet, which has its own")
+        if self.method in ("shift-aet", *BASELINES, *STATISTICAL_METHODS) and self.points:
+            raise ShiftalignError(f"--layer and --heads are not for {self.method}")
+        if self.samples is not None and self.method not in GRADIENT_METHODS:
+            raise ShiftalignError(f"--samples is for --method {' or '.join(GRADIENT_METHODS)}")
+        if self.samples is not None and self.samples not in range(1, MAX_SAMPLES + 1):
+            raise ShiftalignError(f"--samples is from 1 to {MAX_SAMPLES}, not {self.samples!r}")
         if self.layer is not None and self.fast:
             raise ShiftalignError("give --layer or --fast, not both: --fast has its own layers")
         if self.symmetrize and self.decoder not in (None, "argmax"):

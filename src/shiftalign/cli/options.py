@@ -67,6 +67,12 @@ training = _together(
         metavar="N",
         help="A budget for the whole command, which the schedule fits itself to.",
     ),
+    click.option(
+        "--labels",
+        multiple=True,
+        metavar="FILE",
+        help="Another aligner's links for the corpus, to learn from; twice for its two directions.",
+    ),
     click.option("--config", metavar="FILE", help="TOML that overrides any setting."),
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="[32]"),
 )
@@ -76,11 +82,16 @@ aligner = _together(
         "--model",
         multiple=True,
         metavar="NAME|DIR",
-        help="An encoder or a translation model, from the hub or a folder; give one of each to fuse "
+        help="An encoder or a translation model, from the hub or a folder; give two kinds to fuse "
         "them. [sentence-transformers/LaBSE]",
     ),
     translation_model,
-    click.option("--method", type=click.Choice(settings.METHODS), help="[the model's best]"),
+    click.option(
+        "--method",
+        type=click.Choice(settings.METHODS),
+        metavar="NAME",
+        help=f"{', '.join(settings.METHODS)}. [the model's best]",
+    ),
     click.option(
         "--layer",
         metavar="N[,N]|all|auto",
@@ -105,6 +116,7 @@ aligner = _together(
         default=True,
         help="In attention methods, link a closing mark only to a closing mark. [on]",
     ),
+    click.option("--samples", type=int, metavar="N", help="Noisy copies, for SmoothGrad. [30]"),
     click.option("--fast", is_flag=True, help="Run fewer of the default encoder's layers."),
     click.option(
         "--segmenter",

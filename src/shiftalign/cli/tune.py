@@ -2,21 +2,20 @@
 
 import logging
 import sys
-from collections.abc import Collection
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 import click
-from click.core import ParameterSource
 
 from shiftalign.cli import options
 from shiftalign.cli.langs import given
 from shiftalign.cli.reporting import progress_bar, say_written
+from shiftalign.cli.training import check_labels, refuse
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.links import LinkFile
-from shiftalign.settings import parse_langs
+from shiftalign.settings import TRAINED_BASELINES, parse_langs
 
 if TYPE_CHECKING:
     from shiftalign.engines.engine import Engine
@@ -37,6 +36,12 @@ log = logging.getLogger(__name__)
 @options.gold_base
 @click.option("--swap", is_flag=True, help="The gold is target first.")
 @click.option("--fast", is_flag=True, help="Tune the default encoder's head for fewer layers.")
+@click.option(
+    "--method",
+    type=click.Choice(["shift-aet", *TRAINED_BASELINES]),
+    default="shift-aet",
+    help="What a translation model is to learn. [shift-aet]",
+)
 @options.translation_model
 @options.training
 @options.engine
@@ -66,9 +71,13 @@ def tune(
 
     bitext = Bitext(input_path, target_path, encoding, langs=parse_langs(flags["langs"]))
     if gold is not None:
-        _refuse(["reverse_model", "minutes", "config", "seed"], "without")
+        refuse(
+            ["reverse_model", "method", "labels", "minutes", "config", "seed"],
+            "is only for tuning without --gold",
+        )
     else:
-        _refuse(["gold_base", "swap", "fast"], "with")
+        refuse(["gold_base", "swap", "fast"], "is only for tuning with --gold")
+        check_labels(flags["labels"], flags["method"])
     bitext.check_readable()
     folder.check_destination(Path(output), force=force)
     engine = Engine.choose(device, float32, threads)
@@ -84,20 +93,29 @@ def tune(
             "give --gold, to fit the default model to your own links, or a translation model as "
             "--model, to train Shift-AET on it"
         )
-    config = load(TuneConfig, "tune", flags["config"], minutes=flags["minutes"], seed=flags["seed"])
+    config = load(
+        TuneConfig,
+        "tune",
+        flags["config"],
+        flags["method"],
+        minutes=flags["minutes"],
+        seed=flags["seed"],
+    )
     langs = given(flags["langs"], bitext)
     from shiftalign.training import aet, tune_aet  # Slow to import, so after the checks.
 
-    request = aet.Request(bitext, Path(output), engine, force, started, threads is None)
+    request = aet.Request(
+        bitext,
+        Path(output),
+        engine,
+        force,
+        started,
+        threads is None,
+        flags["method"],
+        flags["labels"],
+    )
     if tune_aet.tune(request, config, model, flags["reverse_model"], langs):
         say_written(output)
-
-
-def _refuse(names: Collection[str], with_or_without: str) -> None:
-    for name in names:
-        if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
-            flag = name.replace("_", "-")
-            raise ShiftalignError(f"--{flag} is only for tuning {with_or_without} --gold")
 
 
 def _fit_head(

@@ -60,7 +60,7 @@ class TorchOps:
         return self._weights[f"{name}.weight"], self._weights.get(f"{name}.bias")
 
 
-class _OnDevice(Mapping[str, torch.Tensor]):
+class OnDevice(Mapping[str, torch.Tensor]):
     """Moves each weight when it is first used, so that layers which never run take no memory."""
 
     def __init__(self, weights: Weights, device: str, matrix_type: torch.dtype) -> None:
@@ -91,7 +91,7 @@ class TorchNetwork:
         dropout: float = 0.0,
     ) -> None:
         self._network, self._device = network, device
-        self._ops = TorchOps(_OnDevice(weights, device, getattr(torch, matrix_type)), dropout)
+        self._ops = TorchOps(OnDevice(weights, device, getattr(torch, matrix_type)), dropout)
 
     @torch.inference_mode()
     def __call__(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
@@ -115,6 +115,17 @@ def memory_errors(device: str) -> Iterator[None]:
         yield
     except torch.OutOfMemoryError as error:
         raise ShiftalignError(f"{device} is out of memory; try --device cpu") from error
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For work that the engine already spreads over cores, a batch on each."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def best_gpu() -> str | None:

@@ -13,9 +13,9 @@ import numpy as np
 from shiftalign.engines.ops import Array
 from shiftalign.methods.heads import Choice, Module
 from shiftalign.methods.scores import Direction, Grid, Scorer, Scores, word_starts
-from shiftalign.models.directed import AttentionReader, DirectedModel
+from shiftalign.models.directed import AttentionReader, DirectedModel, Pieces
 from shiftalign.models.pieces import Vocabulary
-from shiftalign.text.words import Pair, is_punctuation
+from shiftalign.text.words import Pair, Words, is_punctuation
 
 _SHARPNESS = 2.0  # Attention is flatter than the HMM's emissions should be.
 # A module is sure even of a word that has no partner. This much doubt is added for the HMM.
@@ -45,36 +45,42 @@ class Attended:
     def grid(self, choice: Choice, extraction: Extraction) -> Grid:
         steps = choice.log_scores(self.attention)
         values = (steps[1:] if extraction.shifted else steps[:-1]).T  # [read, written]
-        if extraction.final_punctuation:
-            self._tie_final_marks(values)
         grid = Grid(values, self.read_starts, self.written_starts)
+        if extraction.final_punctuation:
+            tie_final_marks(grid, *self.pair[:: -1 if self.reverse else 1])
         return grid.transposed() if self.reverse else grid
-
-    def _tie_final_marks(self, values: Array) -> None:
-        """A closing mark soaks up attention, so only the other side's closing mark may take it.
-
-        The authors' code has this rule, though the paper does not mention it.
-        """
-        read, written = self.pair[::-1] if self.reverse else self.pair
-        if is_punctuation(read[-1]):
-            values[self.read_starts[-1] :] = -np.inf
-            if is_punctuation(written[-1]):
-                values[:, self.written_starts[-1] :] = -np.inf
-                values[self.read_starts[-1] :, self.written_starts[-1] :] = 0
 
     def scores(self, choice: Choice, extraction: Extraction) -> Scores:
         return _merge(self.pair, {self.direction: self.grid(choice, extraction)})
 
 
-def attend(reader: AttentionReader, pairs: Sequence[Pair]) -> list[Attended]:
-    backbone, reverse = reader.translator.backbone, reader.translator.reverse
-    pieces = [
+def tie_final_marks(grid: Grid, read: Words, written: Words) -> None:
+    """A closing mark soaks up attention, so only the other side's closing mark may take it.
+
+    The authors' code has this rule, and the paper does not. `grid` is [read, written].
+    """
+    values, row, column = grid.values, grid.source_starts[-1], grid.target_starts[-1]
+    if is_punctuation(read[-1]):
+        values[row:] = -np.inf
+        if is_punctuation(written[-1]):
+            values[:, column:] = -np.inf
+            values[row:, column:] = 0
+
+
+def cut(translator: DirectedModel, pairs: Sequence[Pair]) -> list[tuple[Pieces, Pieces]]:
+    """What the model reads of each pair, and what it writes."""
+    backbone = translator.backbone
+    return [
         (
             [backbone.source_vocabulary.ids(word) for word in read],
             [backbone.target_vocabulary.ids(word) for word in written],
         )
-        for read, written in (pair[::-1] if reverse else pair for pair in pairs)
+        for read, written in (pair[::-1] if translator.reverse else pair for pair in pairs)
     ]
+
+
+def attend(reader: AttentionReader, pairs: Sequence[Pair]) -> list[Attended]:
+    pieces, reverse = cut(reader.translator, pairs), reader.translator.reverse
     return [
         Attended(pair, reverse, attention, word_starts(read), word_starts(written))
         for pair, attention, (read, written) in zip(pairs, reader(pieces), pieces, strict=True)

@@ -26,6 +26,10 @@ class Layers:
     def all(stack: Stack) -> "Layers":
         return Layers(tuple(range(1, stack.n_layers + 1)))
 
+    @staticmethod
+    def penultimate(stack: Stack) -> "Layers":
+        return Layers((max(1, stack.n_layers - 1),))
+
     def log_scores(self, attention: dict[int, Array]) -> Array:
         mean = np.mean([attention[layer].mean(0) for layer in self.layers], axis=0)
         return np.log(mean + 1e-30)

@@ -7,8 +7,7 @@ from typing import Literal, Protocol
 import numpy as np
 
 from shiftalign.engines.ops import Array
-from shiftalign.models.pieces import Vocabulary
-from shiftalign.text.words import Pair
+from shiftalign.text.words import Pair, Words
 
 Direction = Literal["forward", "reverse"]
 """Forward, each target piece chooses among the source's. Reverse, the other way round."""
@@ -49,9 +48,21 @@ class Scores:
 Scorer = Callable[[Sequence[Pair]], list[Scores]]
 
 
+class Cutter(Protocol):
+    """Cuts one side's words into pieces."""
+
+    @property
+    def unknown_id(self) -> int: ...
+
+    @property
+    def ids(self) -> Callable[[str], tuple[int, ...]]: ...
+
+    def count(self, words: Words) -> int: ...
+
+
 class Method(Protocol):
     @property
-    def vocabularies(self) -> Sequence[tuple[Vocabulary, Vocabulary]]:
+    def vocabularies(self) -> Sequence[tuple[Cutter, Cutter]]:
         """Each way in which it cuts a source and a target."""
 
     @property

@@ -1,4 +1,4 @@
-"""A model folder that holds Shift-AET's modules, and their translation models or their names."""
+"""A model folder that holds what a method learned on translation models, and those or their names."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -10,7 +10,6 @@ from shiftalign.engines.ops import Array, Weights
 from shiftalign.models.folder import describe, locate, reading, take_in
 from shiftalign.models.spec import Frame
 
-KIND = "shift-aet"
 UNNAMED = ("source", "target")
 """Stand for the languages of a corpus that did not name them."""
 
@@ -44,6 +43,8 @@ class AetModel:
     """'forward', 'reverse' or both, as seen from the corpus that it learned from."""
     telling_words: tuple[list[str], list[str]]
     """Common on one side of that corpus and not on the other, case-folded."""
+    method: str
+    """The folder's kind."""
 
 
 def load(folder: Path) -> AetModel:
@@ -56,7 +57,7 @@ def load(folder: Path) -> AetModel:
                 Frame(**{part: list(map(int, ids)) for part, ids in way["frame"].items()}),
                 Selection(int(way["layer"]), way["heads"] and str(way["heads"])),
                 int(way["module_layer"]),
-                {part: weights[f"{name}.{part}"] for part in _PARTS},
+                _module(weights, name, fields["kind"]),
             )
             for name, way in sorted(fields["directions"].items())
         }
@@ -64,7 +65,12 @@ def load(folder: Path) -> AetModel:
             raise ValueError("its directions are not forward, reverse or both")
         source, target = map(str, fields["langs"])
         first, second = (list(map(str, words)) for words in fields["telling_words"])
-        return AetModel((source, target), directions, (first, second))
+        return AetModel((source, target), directions, (first, second), fields["kind"])
+
+
+def _module(weights: Weights, direction: str, kind: str) -> Weights:
+    own = {k.partition(".")[2]: x for k, x in weights.items() if k.startswith(f"{direction}.")}
+    return {part: own[part] for part in _PARTS} if kind == "shift-aet" else own
 
 
 def write(model: AetModel, folder: Path) -> None:
@@ -73,7 +79,7 @@ def write(model: AetModel, folder: Path) -> None:
     shared = len(ways) == 2 and len({way.model for way in ways.values()}) == 1
     directions: dict[str, Any] = {}
     for name, way in ways.items():
-        weights |= {f"{name}.{part}": way.module[part] for part in _PARTS}
+        weights |= {f"{name}.{part}": x for part, x in way.module.items()}
         directions[name] = {
             "model": take_in(way.model, folder, "both" if shared else name),
             "fingerprint": way.fingerprint,
@@ -83,4 +89,4 @@ def write(model: AetModel, folder: Path) -> None:
         }
     (folder / _WEIGHTS).write_bytes(safetensors.numpy.save(weights))
     fields = {"langs": model.langs, "directions": directions, "telling_words": model.telling_words}
-    describe(folder, KIND, fields)
+    describe(folder, model.method, fields)

@@ -94,11 +94,14 @@ class Backbone:
             f"{side}.bias": packing.self_bias(by_distance, causal=side == "decoder"),
         }, packing
 
-    def embed(self, side: str, stack: Stack, ids: Array, positions: Array | int) -> Array:
+    def word_vectors(self, stack: Stack, ids: Array) -> Array:
         table = self.tables[stack.table]
         if ids.max() >= table.n_rows:
             raise ShiftalignError(f"the tokenizer of {self.name} has pieces that its weights lack")
-        embedded = table[ids] * np.float32(stack.embedding_scale)
+        return table[ids] * np.float32(stack.embedding_scale)
+
+    def embed(self, side: str, stack: Stack, ids: Array, positions: Array | int) -> Array:
+        embedded = self.word_vectors(stack, ids)
         if (added := self._placing.get(f"{side}.positions")) is not None:
             embedded += added[positions]
         return embedded

@@ -5,9 +5,12 @@ from functools import partial
 from itertools import chain
 from typing import Literal
 
+import numpy as np
+
 from shiftalign.engines.ops import Array, Weights
+from shiftalign.errors import ShiftalignError
 from shiftalign.models.backbone import Backbone
-from shiftalign.models.spec import Frame, Stack
+from shiftalign.models.spec import Frame, Stack, Writing
 from shiftalign.models.transformer import cross_attention
 
 Pieces = Sequence[Sequence[int]]
@@ -27,6 +30,35 @@ class DirectedModel:
     @property
     def direction(self) -> Literal["forward", "reverse"]:
         return "reverse" if self.reverse else "forward"
+
+    @property
+    def writing(self) -> Writing:
+        if (writing := self.backbone.spec.writing) is None:
+            raise ShiftalignError(
+                f"{self.backbone.name} has no output layer, so it cannot translate"
+            )
+        return writing
+
+    def output_weights(self) -> dict[str, Array]:
+        """The layer that turns a state into logits."""
+        weight = self.backbone.tables[self.writing.table].whole() * np.float32(self.writing.scale)
+        if not self.backbone.engine.quantized:
+            return {"output.weight": weight}
+        from shiftalign.engines.onnx_graph import quantize_matrix
+
+        return dict(zip(("output.weight", "output.scale"), quantize_matrix(weight), strict=True))
+
+    def framed(
+        self, pairs: Sequence[tuple[Pieces, Pieces]]
+    ) -> tuple[list[list[int]], list[list[int]]]:
+        """The encoder's and the decoder's input for each (read, written)."""
+        read = [[*self.frame.before, *chain(*words), *self.frame.after] for words, _ in pairs]
+        return read, [[*self.frame.decoder_start, *chain(*words)] for _, words in pairs]
+
+    def text_of(self, read: Sequence[int], written: Sequence[int]) -> tuple[slice, slice]:
+        """The steps from the one that predicts the first piece, and the places of the text."""
+        steps = slice(len(self.frame.decoder_start) - 1, len(written))
+        return steps, slice(len(self.frame.before), len(read) - len(self.frame.after))
 
     def module_weights(self, module: Weights | None) -> dict[str, Array]:
         """An alignment module as the networks read it, with 1/sqrt(d) folded into the query."""
@@ -68,15 +100,12 @@ class AttentionReader:
         Row k is the step that predicts written piece k, and so row k + 1 is the step that has it
         as input. Columns for tags, prompts and EOS are dropped, with no renormalising.
         """
-        backbone, frame = self.translator.backbone, self.translator.frame
-        read = [[*frame.before, *chain(*words), *frame.after] for words, _ in pairs]
-        written = [[*frame.decoder_start, *chain(*words)] for _, words in pairs]
+        backbone, (read, written) = self.translator.backbone, self.translator.framed(pairs)
         layers = self._run(self.translator.inputs(read, written))
         for weights in layers.values():
             backbone.check_finite(weights)
         found = []
         for k, (source, target) in enumerate(zip(read, written, strict=True)):
-            rows = slice(len(frame.decoder_start) - 1, len(target))
-            columns = slice(len(frame.before), len(source) - len(frame.after))
+            rows, columns = self.translator.text_of(source, target)
             found.append({int(layer): w[k, :, rows, columns].copy() for layer, w in layers.items()})
         return found

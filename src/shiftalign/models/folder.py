@@ -16,12 +16,14 @@ from shiftalign.version import __version__
 
 FORMAT_VERSION = 1
 DESCRIPTION = "shiftalign.json"
+_ON_TRANSLATORS = {
+    *("modules.safetensors", "forward", "reverse", "both"),
+    *("settings.toml", "logs", "checkpoints"),
+}
 CONTENTS = {
     "link-head": {"head.safetensors", "encoder", "NOTICE"},
-    "shift-aet": {
-        *("modules.safetensors", "forward", "reverse", "both"),
-        *("settings.toml", "logs", "checkpoints"),
-    },
+    **dict.fromkeys(("shift-aet", "add-sgd", "mtl-fullc", "bao-guided"), _ON_TRANSLATORS),
+    **{kind: {"forward", "reverse", "words.json"} for kind in ("fast-align", "ibm4")},
 }
 """What each kind of folder may hold, beside its description."""
 
@@ -38,7 +40,7 @@ def reading(folder: Path) -> Iterator[dict[str, Any]]:
         if fields["format_version"] != FORMAT_VERSION or fields["kind"] not in CONTENTS:
             raise ShiftalignError(
                 f"{folder} is a {fields['kind']} folder of format {fields['format_version']}, and "
-                f"shiftalign {__version__} reads {' and '.join(CONTENTS)} folders of format "
+                f"shiftalign {__version__} reads {', '.join(CONTENTS)} folders of format "
                 f"{FORMAT_VERSION}. Upgrade shiftalign"
             )
         yield fields
@@ -46,6 +48,26 @@ def reading(folder: Path) -> Iterator[dict[str, Any]]:
         raise ShiftalignError(f"the model folder {folder} is damaged: it lacks {error}") from error
     except (OSError, ValueError, TypeError, AttributeError, SafetensorError) as error:
         raise ShiftalignError(f"the model folder {folder} is damaged: {error}") from error
+
+
+def kind_of(source: Any) -> str | None:
+    if not is_model_folder(source):
+        return None
+    with reading(Path(source)) as fields:
+        return fields["kind"]
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[Path]:
+    """Gives a folder to fill. Once it is whole, it takes the place of any that was there."""
+    folder = folder.resolve()
+    try:
+        with tempfile.TemporaryDirectory(prefix=f"{folder.name}.", dir=folder.parent) as scratch:
+            (new := Path(scratch) / "new").mkdir()
+            yield new
+            put_in_place(new, folder, Path(scratch) / "old")
+    except (OSError, SafetensorError) as error:
+        raise ShiftalignError(f"cannot write {folder}: {error}") from error
 
 
 def describe(folder: Path, kind: str, fields: dict[str, Any]) -> None:

@@ -1,15 +1,12 @@
 """A model folder that holds a link head, and says which encoder it belongs to."""
 
-import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import safetensors.numpy
-from safetensors import SafetensorError
 
 from shiftalign.engines.ops import Weights
-from shiftalign.errors import ShiftalignError
-from shiftalign.models.folder import DESCRIPTION, describe, locate, put_in_place, reading, take_in
+from shiftalign.models.folder import DESCRIPTION, describe, locate, reading, take_in, writing
 from shiftalign.models.spec import Reading
 
 KIND = "link-head"
@@ -49,16 +46,8 @@ def load(folder: Path) -> LinkHead:
 
 
 def save(head: LinkHead, folder: Path) -> None:
-    """The folder appears only when whole, and takes the place of any that was there."""
-    folder = folder.resolve()
-    try:
-        with tempfile.TemporaryDirectory(prefix=f"{folder.name}.", dir=folder.parent) as scratch:
-            new = Path(scratch) / "new"
-            new.mkdir()
-            _write(head, new)
-            put_in_place(new, folder, Path(scratch) / "old")
-    except (OSError, SafetensorError) as error:
-        raise ShiftalignError(f"cannot write {folder}: {error}") from error
+    with writing(folder) as new:
+        _write(head, new)
 
 
 def _write(head: LinkHead, folder: Path) -> None:

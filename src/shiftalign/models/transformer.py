@@ -123,6 +123,31 @@ def encoded(ops: Ops, inputs: Mapping[str, Tensor], encoder: Stack) -> Tensor:
     return Block(ops, inputs, "encoder", encoder).norm(top, "encoder.final_norm")
 
 
+def decode(
+    ops: Ops, inputs: Mapping[str, Tensor], stack: Stack, memory: Tensor, n_layers: int
+) -> tuple[list[Tensor], list[Tensor]]:
+    """As `encode`, teacher-forced, with the attention over the source."""
+    block = Block(ops, inputs, "decoder", stack)
+    states, weights = [block.embedded()], []
+    for layer in range(1, n_layers + 1):
+        name = f"decoder.{layer}.cross"
+        x, _ = block.self_attention(states[-1], layer)
+        weights.append(block.weights(block.entering(x, name), memory, name, "memory"))
+        x = block.leaving(x, block.mixed(weights[-1], memory, name, "memory"), name)
+        states.append(block.feed_forward(x, layer))
+    return states, weights
+
+
+def query(
+    ops: Ops, inputs: Mapping[str, Tensor], stack: Stack, memory: Tensor, layer: int
+) -> tuple[Tensor, list[Tensor]]:
+    """The input of a layer's attention over the source, and the earlier layers' attention."""
+    states, weights = decode(ops, inputs, stack, memory, layer - 1)
+    block = Block(ops, inputs, "decoder", stack)
+    x, _ = block.self_attention(states[-1], layer)
+    return block.entering(x, f"decoder.{layer}.cross"), weights
+
+
 def cross_attention(
     ops: Ops, inputs: Mapping[str, Tensor], encoder: Stack, decoder: Stack, wanted: Collection[int]
 ) -> dict[str, Tensor]:
@@ -130,11 +155,10 @@ def cross_attention(
 
     If the weights hold an alignment module, it answers in place of the last layer.
     """
-    last = max(wanted)
-    states, weights = _decode(ops, inputs, encoder, decoder, last)
+    last, memory = max(wanted), encoded(ops, inputs, encoder)
+    x, weights = query(ops, inputs, decoder, memory, last)
     name = "module" if ops.has("module.query") else f"decoder.{last}.cross"
-    block = Block(ops, inputs, "decoder", decoder)
-    weights.append(block.weights(states["query"], states["key"], name, "memory"))
+    weights.append(Block(ops, inputs, "decoder", decoder).weights(x, memory, name, "memory"))
     return {str(layer): weights[layer - 1] for layer in sorted(wanted)}
 
 
@@ -142,21 +166,16 @@ def module_inputs(
     ops: Ops, inputs: Mapping[str, Tensor], encoder: Stack, decoder: Stack, layer: int
 ) -> dict[str, Tensor]:
     """What a layer's attention over the source makes its 'query' and its 'key' from."""
-    return _decode(ops, inputs, encoder, decoder, layer)[0]
-
-
-def _decode(
-    ops: Ops, inputs: Mapping[str, Tensor], encoder: Stack, decoder: Stack, last: int
-) -> tuple[dict[str, Tensor], list[Tensor]]:
-    """The inputs of the last layer's attention over the source, and the earlier layers' weights."""
     memory = encoded(ops, inputs, encoder)
-    block = Block(ops, inputs, "decoder", decoder)
-    x, weights = block.embedded(), []
-    for layer in range(1, last):
-        name = f"decoder.{layer}.cross"
-        x, _ = block.self_attention(x, layer)
-        weights.append(block.weights(block.entering(x, name), memory, name, "memory"))
-        x = block.leaving(x, block.mixed(weights[-1], memory, name, "memory"), name)
-        x = block.feed_forward(x, layer)
-    x, _ = block.self_attention(x, last)
-    return {"query": block.entering(x, f"decoder.{last}.cross"), "key": memory}, weights
+    return {"query": query(ops, inputs, decoder, memory, layer)[0], "key": memory}
+
+
+def likelihood(
+    ops: Ops, inputs: Mapping[str, Tensor], encoder: Stack, decoder: Stack
+) -> dict[str, Tensor]:
+    """The log probabilities at the places 'following' of the flattened [steps, vocabulary]."""
+    top = decode(ops, inputs, decoder, encoded(ops, inputs, encoder), decoder.n_layers)[0][-1]
+    logits = ops.linear(
+        Block(ops, inputs, "decoder", decoder).norm(top, "decoder.final_norm"), "output"
+    )
+    return {"likelihood": logits.log_softmax(-1).reshape(-1)[inputs["following"]]}

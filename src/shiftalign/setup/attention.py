@@ -32,34 +32,22 @@ class AttentionSetup:
     def __init__(self, directions: Directions, settings: Settings) -> None:
         self.translators, self._directions = directions.translators, directions
         self._settings = settings
-        pointed = settings.layer is not None or settings.heads is not None
+        has_module = directions.method == "shift-aet"
         self.name = settings.method or (
-            "shift-aet" if directions.trained and not pointed else "shift-att"
+            "shift-aet" if has_module and not settings.points else "shift-att"
         )
-        if self.name == "shift-aet" and not directions.trained:
+        if self.name == "shift-aet" and not has_module:
             raise ShiftalignError(
                 "--method shift-aet needs a trained module: 'shiftalign tune' gives a translation "
                 "model one, and 'shiftalign train' makes a whole model"
             )
         self._extraction = Extraction(settings.method != "naive-att", settings.final_punctuation)
         if settings.layer == "auto":
-            self._need_both_directions("--layer auto")
+            self._directions.need_both("--layer auto")
         self._choices = self._given()
         for translator, choice in self._choices.items():
             choice.check(translator.decoder, translator.backbone.name)
         self._last: tuple[dict[DirectedModel, Choice], Attention] | None = None
-
-    def check_merge(self, rule: str) -> None:
-        if rule != ("reverse" if self.translators[0].reverse else "forward"):
-            self._need_both_directions(f"--symmetrize {rule}")
-
-    def _need_both_directions(self, what: str) -> None:
-        if len(self.translators) < 2:
-            remedy = "Tune again with" if self._directions.trained else "Add"
-            raise ShiftalignError(
-                f"{what} needs both directions, but {self.translators[0].backbone.name} "
-                f"translates only one way between these languages. {remedy} --reverse-model"
-            )
 
     def method(self, first_pairs: Sequence[Pair]) -> Attention:
         """What the settings leave open is chosen on these pairs, and forgotten afterwards."""
@@ -103,14 +91,14 @@ class AttentionSetup:
         if len(choices) > 2:
             raise ShiftalignError(f"{flag} takes one choice, or one for each of two directions")
         if len(choices) == 2:
-            self._need_both_directions(f"{flag} with a choice for each direction")
+            self._directions.need_both(f"{flag} with a choice for each direction")
         return {t: choices[-1 if t.reverse else 0] for t in self.translators}
 
     def _usual_layer(self, translator: DirectedModel) -> Layers:
         n_layers = translator.decoder.n_layers
         if self._extraction.shifted:  # Of 6 layers, the best is 3 in the paper and 2 in t5-small.
             return Layers((max(1, round(n_layers / 3)),))
-        return Layers((max(1, n_layers - 1),))
+        return Layers.penultimate(translator.decoder)
 
     def _choose(self, first_pairs: Sequence[Pair]) -> dict[DirectedModel, Choice]:
         sample = self._sample(first_pairs)

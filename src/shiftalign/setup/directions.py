@@ -2,11 +2,11 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.models.aet_folder import UNNAMED, AetModel, OneWay
+from shiftalign.models.aet_folder import UNNAMED, OneWay
 from shiftalign.models.backbone import Backbone
 from shiftalign.models.directed import DirectedModel
 from shiftalign.models.languages import frames, same_language
@@ -26,6 +26,23 @@ class Directions:
     """What a folder from `train` or `tune` has for each, if that is where they come from."""
     langs: tuple[str, str] = UNNAMED
     telling_words: Sequence[Sequence[str]] = ((), ())
+    method: str | None = None
+    """What `trained` is for."""
+
+    def only(self, direction: str) -> "Directions":
+        return replace(self, translators=[t for t in self.translators if t.direction == direction])
+
+    def check_merge(self, rule: str) -> None:
+        if rule != self.translators[0].direction:
+            self.need_both(f"--symmetrize {rule}")
+
+    def need_both(self, what: str) -> None:
+        if len(self.translators) < 2:
+            remedy = "Tune again with" if self.trained else "Add"
+            raise ShiftalignError(
+                f"{what} needs both directions, but {self.translators[0].backbone.name} "
+                f"translates only one way between these languages. {remedy} --reverse-model"
+            )
 
     def check_sides(self, pairs: Sequence[Pair]) -> None:
         """Given its languages the wrong way round, a model gives poor links and no sign of it."""
@@ -54,11 +71,15 @@ def find_directions(model: Loaded, reverse_model: Any, langs: tuple[str, str] | 
     if model.aet is None:
         translators = find_translators(model.backbone, other.backbone if other else None, langs)
         return Directions(translators, langs=langs or UNNAMED)
-    swapped, backbones, trained = _swapped(model.aet, model.name, langs), [model.backbone], {}
+    swapped, backbones, trained = (
+        is_swapped(model.aet.langs, model.name, langs),
+        [model.backbone],
+        {},
+    )
     for name, way in model.aet.directions.items():
         if way.model != backbones[-1].name:
             backbones.append(load_fitted(way.model, way.fingerprint, model.name, engine))
-        _check_fit(way, backbones[-1], model.name)
+        _check_fit(way, backbones[-1], model.name, model.aet.method)
         trained[DirectedModel(backbones[-1], way.frame, reverse=(name == "reverse") != swapped)] = (
             way
         )
@@ -68,27 +89,34 @@ def find_directions(model: Loaded, reverse_model: Any, langs: tuple[str, str] | 
         trained,
         (target, source) if swapped else (source, target),
         model.aet.telling_words[:: -1 if swapped else 1],
+        model.aet.method,
     )
 
 
-def _swapped(model: AetModel, name: str, langs: tuple[str, str] | None) -> bool:
-    for names in model.langs, UNNAMED:
+def is_swapped(trained: tuple[str, str], name: str, langs: tuple[str, str] | None) -> bool:
+    """Whether a file in `langs` is the other way round from the corpus that a model learned."""
+    for names in trained, UNNAMED:
         if langs in (names, names[::-1]):
             return langs != names
-    if langs is None or model.langs == UNNAMED:
+    if langs is None or trained == UNNAMED:
         return False
-    for swapped, own in (False, model.langs), (True, model.langs[::-1]):
+    for swapped, own in (False, trained), (True, trained[::-1]):
         if all(map(same_language, langs, own)):
             return swapped
     raise ShiftalignError(
-        f"{name} was trained on {' and '.join(model.langs)}, not {' and '.join(langs)}"
+        f"{name} was trained on {' and '.join(trained)}, not {' and '.join(langs)}"
     )
 
 
-def _check_fit(way: OneWay, backbone: Backbone, name: str) -> None:
+def _check_fit(way: OneWay, backbone: Backbone, name: str, method: str) -> None:
     shape = backbone.weights["decoder.1.cross.query.weight"].shape if backbone.spec.decoder else ()
-    fits = all(x.shape == shape[: 1 + k.endswith("weight")] for k, x in way.module.items())
-    if not fits or not way.frame.decoder_start:
+    if method == "shift-aet":
+        fits = all(x.shape == shape[: 1 + k.endswith("weight")] for k, x in way.module.items())
+    else:
+        fits = bool(
+            backbone.spec.decoder and 0 < way.module_layer <= backbone.spec.decoder.n_layers
+        )
+    if not fits or not way.module or not way.frame.decoder_start:
         raise ShiftalignError(f"the model folder {name} is damaged: its parts do not fit together")
 
 

@@ -47,8 +47,7 @@ class TranslationSetup:
             raise ShiftalignError(
                 f"{loaded.name} translates {written} to {read}, and not {read} to {written}"
             )
-        if (writing := model.backbone.spec.writing) is None:
-            raise ShiftalignError(f"{loaded.name} has no output layer, so it cannot translate")
+        writing = model.writing
         if writing.ignored:
             log.warning("these generation settings are not used: %s", ", ".join(writing.ignored))
         declared = model.backbone.spec.languages

@@ -3,7 +3,7 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -14,34 +14,40 @@ import tomli_w
 import torch
 
 from shiftalign.engines.engine import Engine
-from shiftalign.engines.ops import Array
+from shiftalign.engines.ops import Array, Weights
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.bitext import Bitext
 from shiftalign.methods.attention import Attention, Extraction
-from shiftalign.methods.heads import Heads
+from shiftalign.methods.heads import Heads, Layers
 from shiftalign.methods.scores import Direction
 from shiftalign.models import aet_folder
 from shiftalign.models.aet_folder import AetModel, OneWay, Selection
 from shiftalign.setup.attention import choice_of
 from shiftalign.training import corpus as corpora
+from shiftalign.training.baselines import garg, zenkel
 from shiftalign.training.corpus import Corpus
-from shiftalign.training.labels import label
+from shiftalign.training.given_labels import read_labels
+from shiftalign.training.labels import Labels
 from shiftalign.training.module import Modules
 from shiftalign.training.run import team
-from shiftalign.training.run.batches import Batches
 from shiftalign.training.run.config import TuneConfig
-from shiftalign.training.run.loop import Run, fit
+from shiftalign.training.run.loop import Run
 from shiftalign.training.run.monitor import monitoring
 from shiftalign.training.run.workspace import Workspace, digests
 from shiftalign.training.sentences import Sentences
+from shiftalign.training.stages import Stages
 
 log = logging.getLogger(__name__)
 
 MIN_PAIRS = 50
 _MOST_HELD_OUT = 0.05
-_LABELLING_SHARE = 0.4  # Of the time that is left for labels and module together.
 _N_TELLING_WORDS = 30
 _TELLING_RATIO = 10
+_BASELINES = {
+    "add-sgd": zenkel.add_sgd,
+    "mtl-fullc": garg.mtl_fullc,
+    "bao-guided": zenkel.bao_guided,
+}
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,9 @@ class Request:
     """By `time.monotonic`. The budget counts from then."""
     share_cores: bool = True
     """Whether processes on one machine divide the engine's threads among them."""
+    method: str = "shift-aet"
+    labels: Sequence[str] = ()
+    """Files of links to learn from."""
 
 
 @contextmanager
@@ -62,12 +71,19 @@ def running(request: Request, config: TuneConfig, identity: Mapping[str, Any]) -
     bitext, settings = request.bitext, config.model_dump()
     # On a CPU the module sees its backbone in int8, as `align` will. That has no dropout.
     exact = request.engine.exact or (request.engine.on_cpu and config.module.dropout > 0)
-    engine = replace(request.engine, exact=exact)
+    is_baseline = request.method != "shift-aet"
+    engine = replace(request.engine, exact=exact or is_baseline)
     with team.joined(engine, share_cores=request.share_cores) as joined:
         if not joined.leads:
             logging.getLogger("shiftalign").setLevel(logging.ERROR)
         workspace = Workspace(request.output, joined, config.minutes, request.started)
         text = [*digests(bitext.paths), bitext.encoding] if joined.leads else None
+        # None for the usual, which is what a run that does not name these has.
+        identity = {
+            **identity,
+            "--method": request.method if is_baseline else None,
+            "--labels": digests(request.labels) or None,
+        }
         fixed = {name: value for name, value in settings.items() if name != "checkpoints"}
         with (
             workspace.opened({"the text": text, **identity, **fixed}, force=request.force),
@@ -110,6 +126,10 @@ def read_corpus(run: Run, bitext: Bitext) -> Corpus:
     if corpus.skipped:
         log.warning("%s: skipped %s", bitext.name, "; ".join(corpus.describe_skipped()))
     return corpus
+
+
+def given_labels(request: Request, corpus: Corpus) -> Labels | None:
+    return read_labels(request.labels, corpus) if request.labels else None
 
 
 def _check_size(n_pairs: int, corpus: Corpus, name: str) -> None:
@@ -158,37 +178,40 @@ def selections(
     return {direction: Selection(**fields) for direction, fields in stored.items()}
 
 
+def check_directions(request: Request, sentences: Sentences) -> None:
+    two_alike = len(sentences.translators) == 2 and sentences.same_pieces
+    if request.method == "bao-guided" and not request.labels and not two_alike:
+        raise ShiftalignError(
+            "bao-guided needs both directions, with the same subwords: a model from 'train', a "
+            "many-to-many model, or --reverse-model"
+        )
+
+
 def finish(
     run: Run,
+    method: str,
     corpus: Corpus,
     sentences: Sentences,
     selected: Mapping[Direction, Selection],
     langs: tuple[str, str],
+    given: Labels | None,
     labelling_heads: Heads | None = None,
 ) -> None:
-    """Label the corpus with Shift-Att, train the modules on that, and describe the folder.
-
-    The labels come from what was selected, unless there are `labelling_heads`.
-    """
-    config, settings, translators = run.config, run.config.module, sentences.translators
-    layers = {direction: settings.layer or found.layer for direction, found in selected.items()}
-    choices = {translators[k]: labelling_heads or choice_of(v) for k, v in selected.items()}
-    trained, held_out = split(corpus, sentences, config)
-    labels = label(
-        run,
-        corpus,
-        np.concatenate([held_out, _to_be_seen(trained, sentences.lengths, config)]),
-        len(held_out) + 1,
-        Attention(choices, Extraction()),
-        run.workspace.deadline("labels", _LABELLING_SHARE),
-        same_pieces=sentences.same_pieces,
-    )
-    trained = labels.pairs[len(held_out) :]
-    log.info("Labelled %s pairs with Shift-Att.", f"{len(trained):,}")
-    torch.manual_seed(config.seed)
-    modules = Modules(sentences, layers, labels, held_out, settings)
-    batches = Batches(trained, sentences.lengths, settings.batch_tokens, config.seed)
-    fit(run, modules, settings, batches, run.workspace.deadline("module", 1))
+    """Train the method on the frozen models, and describe the folder."""
+    translators, layers = sentences.translators, {}
+    for direction, found in selected.items():
+        naive = Layers.penultimate(translators[direction].decoder).layers[0]
+        layers[direction] = run.config.module.layer or (
+            naive if method == "mtl-fullc" else found.layer
+        )
+    stages = Stages(run, corpus, sentences, *split(corpus, sentences, run.config), layers, given)
+    if method in _BASELINES:
+        weights: dict[Direction, Weights] = {
+            direction: {name: x.detach().cpu().numpy() for name, x in own.items()}
+            for direction, own in _BASELINES[method](stages).items()
+        }
+    else:
+        weights = _shift_aet(stages, selected, labelling_heads)
     if run.team.leads:
         ways = {
             str(direction): OneWay(
@@ -197,18 +220,25 @@ def finish(
                 translator.frame,
                 selected[direction],
                 layers[direction],
-                modules.weights(direction),
+                weights[direction],
             )
             for direction, translator in translators.items()
         }
-        aet_folder.write(AetModel(langs, ways, _telling_words(corpus)), run.workspace.model)
+        aet_folder.write(AetModel(langs, ways, _telling_words(corpus), method), run.workspace.model)
 
 
-def _to_be_seen(pairs: Array, lengths: Array, config: TuneConfig) -> Array:
-    """In a random order, and no more than the module's updates have room for."""
-    pairs, settings = np.random.default_rng(config.seed).permutation(pairs), config.module
-    n_tokens = settings.updates * settings.accumulate * settings.batch_tokens or np.inf
-    return pairs[: 1 + np.searchsorted(lengths[pairs].max(1).cumsum(), n_tokens)]
+def _shift_aet(
+    stages: Stages, selected: Mapping[Direction, Selection], labelling_heads: Heads | None
+) -> dict[Direction, Weights]:
+    """Shift-Att's labels come from what was selected, unless there are `labelling_heads`."""
+    translators = stages.sentences.translators
+    choices = {translators[k]: labelling_heads or choice_of(v) for k, v in selected.items()}
+    labels = stages.given or stages.label(Attention(choices, Extraction()), "Shift-Att")
+    stages.seed()
+    settings = stages.run.config.module
+    modules = Modules(stages.sentences, stages.layers, labels, stages.held_out, settings)
+    stages.fit(modules, labels)
+    return {direction: modules.weights(direction) for direction in translators}
 
 
 def _telling_words(corpus: Corpus) -> tuple[list[str], list[str]]:

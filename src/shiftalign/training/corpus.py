@@ -55,6 +55,7 @@ class Corpus:
     """Pair k is sentences 2k and 2k + 1. A sentence is a row of numbers into `words`."""
 
     def __init__(self, folder: Path) -> None:
+        self._folder = folder
         facts = json.loads((folder / "words.json").read_bytes())
         self.words: list[str] = facts["words"]
         self.skipped: dict[str, list[int]] = facts["skipped"]
@@ -64,6 +65,14 @@ class Corpus:
             for name, dtype in (("values", np.int32), ("starts", np.int64))
         )
         self.sentences = Ragged(values[: starts[-1]], starts)
+
+    @property
+    def n_lines(self) -> int:
+        return len(self) + sum(n for n, *_ in self.skipped.values())
+
+    def lines(self) -> Array:
+        """Each pair's line, from 1."""
+        return np.fromfile(self._folder / "lines", np.int64)
 
     def __len__(self) -> int:
         return len(self.sentences.starts) // 2
@@ -111,7 +120,7 @@ def encode(
     numbers: dict[str, int] = defaultdict(count().__next__)
     n_skipped: Counter[str] = Counter()
     lines: dict[str, list[int]] = defaultdict(list)
-    values, starts, n_words = array("i"), array("q", [0]), 0
+    values, starts, kept, n_words = array("i"), array("q", [0]), array("q"), 0
     with (folder / "values").open("wb") as value_file, (folder / "starts").open("wb") as start_file:
         for number, row in enumerate(bitext, 1):
             pair = Pair(split(row.source), split(row.target))
@@ -119,6 +128,7 @@ def encode(
                 n_skipped[reason] += 1
                 lines[reason] += [number][: _N_LINES_NAMED - len(lines[reason])]
                 continue
+            kept.append(number)
             for words in pair:
                 values.extend(map(numbers.__getitem__, words))
                 starts.append(n_words := n_words + len(words))
@@ -128,6 +138,7 @@ def encode(
                 progress(number)
         values.append(0)  # An empty file cannot be mapped.
         value_file.write(values), start_file.write(starts)
+    (folder / "lines").write_bytes(kept)
     skipped = {reason: [n, *lines[reason]] for reason, n in n_skipped.items()}
     facts = {"words": list(numbers), "skipped": skipped}
     (folder / "words.json").write_text(json.dumps(facts), encoding="utf-8")

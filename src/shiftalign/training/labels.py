@@ -7,19 +7,16 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 
-from shiftalign.decoding.argmax import Argmax
 from shiftalign.decoding.decoder import Decoder
-from shiftalign.decoding.hmm import Hmm
 from shiftalign.engines.ops import Array
-from shiftalign.methods.attention import Attention
-from shiftalign.methods.scores import Grid, Scores
+from shiftalign.methods.scores import Grid, Method, Scores
 from shiftalign.pipeline import plan, score_and
 from shiftalign.training.corpus import Corpus, Ragged
 from shiftalign.training.run.loop import Run
 from shiftalign.training.run.workspace import write_whole
 
 _SHARD_PAIRS = 256
-_LINK = np.dtype([("source", np.int16), ("target", np.int16)])
+LINK = np.dtype([("source", np.int16), ("target", np.int16)])
 
 
 class Labels:
@@ -30,8 +27,9 @@ class Labels:
         self._rows[pairs] = np.arange(len(pairs))
 
     def matrices(self, pairs: Array, size: int) -> Array:
-        """[pair, source, target], for sentences of up to `size` words or pieces."""
+        """[pair, source, target], each side of at least `size` words or pieces."""
         links, counts = self._links.take(self._rows[pairs])
+        size = max(size, *(int(links[side].max(initial=0)) + 1 for side in ("source", "target")))
         found = np.zeros((len(pairs), size, size), np.float32)
         owners = np.repeat(np.arange(len(pairs)), counts)
         found[owners, links["source"], links["target"]] = 1
@@ -43,21 +41,17 @@ def label(
     corpus: Corpus,
     pairs: Array,
     n_needed: int,
-    method: Attention,
+    method: Method,
+    decoder: Decoder,
     deadline: float,
     *,
-    same_pieces: bool,
+    by_pieces: bool,
 ) -> Labels:
     """As many of `pairs` as there is time for, and at least the first `n_needed`.
 
-    `same_pieces` says that all directions cut words alike.
+    With `by_pieces`, the decoder takes each piece for a word.
     """
     team, workspace = run.team, run.workspace
-    settings = run.config.labels
-    by_pieces = settings.decoder == "argmax" and same_pieces
-    decoder: Decoder = Hmm(settings.threshold)
-    if settings.decoder == "argmax":
-        decoder = Argmax(threshold=settings.threshold)
     folder = workspace.stage("labels", lambda _: None)
     shards = np.split(pairs, range(_SHARD_PAIRS, len(pairs), _SHARD_PAIRS))
     if not team.leaders((folder / "done").exists()):
@@ -80,7 +74,7 @@ def label(
         team.wait()
     n_done = int((folder / "done").read_bytes())
     stored = [safetensors.numpy.load(_shard(folder, k).read_bytes()) for k in range(n_done)]
-    links = np.empty(sum(len(shard["source"]) for shard in stored), _LINK)
+    links = np.empty(sum(len(shard["source"]) for shard in stored), LINK)
     for name in ("source", "target"):
         links[name] = np.concatenate([shard[name] for shard in stored])
     starts = np.cumsum(np.concatenate([[0], *(shard["counts"] for shard in stored)]))
@@ -92,7 +86,7 @@ def _shard(folder: Path, number: int) -> Path:
 
 
 def _links(
-    corpus: Corpus, pairs: Array, method: Attention, decoder: Decoder, run: Run, by_pieces: bool
+    corpus: Corpus, pairs: Array, method: Method, decoder: Decoder, run: Run, by_pieces: bool
 ) -> dict[str, Array]:
     plans = [plan(corpus.pair(k), method.vocabularies, method.capacity) for k in pairs.tolist()]
     found = score_and(
@@ -109,7 +103,7 @@ def _links(
         ]
         for planned in plans
     ]
-    links = np.array([link for row in rows for link in row], _LINK)
+    links = np.array([link for row in rows for link in row], LINK)
     columns = {name: links[name].copy() for name in ("source", "target")}
     return columns | {"counts": np.array([*map(len, rows)])}
 

@@ -40,6 +40,7 @@ class Modules:
     ) -> None:
         self._sentences, self._labels = sentences, labels
         self._held_out = by_length(held_out, sentences.lengths, settings.batch_tokens)
+        seen = labels.pairs[~np.isin(labels.pairs, held_out) & sentences.usable[labels.pairs]]
         self.directions = list(sentences.translators)
         self.parameters: dict[str, Tensor] = {}
         self._plain: dict[Direction, _Reader] = {}
@@ -50,7 +51,9 @@ class Modules:
             plain = self._plain[direction] = self._noisy[direction] = _reader(translator, layer, 0)
             if settings.dropout:
                 self._noisy[direction] = _reader(translator, layer, settings.dropout)
-            sample = sentences.batch(direction, labels.pairs[:_N_MEASURED_PAIRS])
+            sample = sentences.batch(
+                direction, np.concatenate([held_out, seen[:_N_MEASURED_PAIRS]])[:_N_MEASURED_PAIRS]
+            )
             for role, states in self._states(sample, plain).items():
                 start = _first_weights(translator, layer, role, settings.start)
                 weight, bias = (x.to(self._device) for x in start)
@@ -94,8 +97,7 @@ class Modules:
         return {name: x.cpu().numpy() for name, x in found.items()}
 
     def _loss(self, batch: Batch, pairs: Array, attention: Tensor) -> tuple[Tensor, int]:
-        links = self._labels.matrices(pairs, int(self._sentences.lengths[pairs].max()))
-        labels = batch.spread(links, by_pieces=self._labels.by_pieces)
+        labels = batch.labelled(self._labels, pairs)
         return link_loss(attention, labels), int((batch.written.ids >= 0).sum())
 
     def _states(self, batch: Batch, reader: _Reader) -> dict[str, Tensor]:

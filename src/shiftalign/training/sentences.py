@@ -13,6 +13,7 @@ from shiftalign.methods.scores import Direction
 from shiftalign.models.directed import DirectedModel
 from shiftalign.models.pieces import Vocabulary
 from shiftalign.training.corpus import Corpus, Ragged, padded
+from shiftalign.training.labels import Labels
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,14 @@ class Batch:
         rows, columns = (s.pieces if by_pieces else s.words for s in (self.written, self.read))
         found = links[np.arange(len(links))[:, None, None], rows[:, :, None], columns[:, None, :]]
         return found / np.maximum(found.sum(2, keepdims=True), 1)
+
+    def labelled(self, labels: Labels, pairs: Array, *, shifted: bool = True) -> Array:
+        """As `spread`. Unshifted, a piece stands at the step that predicts it."""
+        size = max(
+            max(side.ids.shape[1], side.words.max() + 1) for side in (self.read, self.written)
+        )
+        found = self.spread(labels.matrices(pairs, size), by_pieces=labels.by_pieces)
+        return found if shifted else np.roll(found, -1, 1)
 
     def log_attention(self, queries: Tensor, keys: Tensor, n_heads: int) -> Tensor:
         """[pair, step, read place]: the log of the heads' mean weights."""

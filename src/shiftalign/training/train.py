@@ -37,6 +37,8 @@ log = logging.getLogger(__name__)
 _POOR_AGREEMENT = 50
 _TRANSLATION_SHARE = 0.89  # Of the time that is left when it starts.
 
+_SHARE_BEFORE_A_BASELINE = 0.7
+
 _Networks = dict[str, tuple[Any, Any]]
 """A model and its tokenizer, for 'both' or for 'forward' and 'reverse'."""
 
@@ -48,14 +50,17 @@ def train(
     names = ["both"] if config.model.shared else ["forward", "reverse"]
     with aet.running(request, config, {"--langs": list(langs)}) as run:
         corpus, model = aet.read_corpus(run, request.bitext), run.workspace.model
+        given = aet.given_labels(request, corpus)
         if not run.team.leaders((model / names[-1]).exists()):
-            _learn_to_translate(run, config, corpus, langs)
+            _learn_to_translate(run, config, corpus, langs, request.method)
         networks = {name: convert.load(str(model / name)) for name in names}
         sentences = _sentences(corpus, networks, langs, run.team.engine)
         del networks
         held_out = aet.split(corpus, sentences, config)[1]
         selected = aet.selections(run, lambda: _select(corpus, sentences, held_out, echo))
-        aet.finish(run, corpus, sentences, selected, langs, _guided_heads(config))
+        aet.finish(
+            run, request.method, corpus, sentences, selected, langs, given, _guided_heads(config)
+        )
     for name in names if run.team.leads else ():
         with suppress(OSError):  # Only so that the first `align` starts as fast as the others.
             cache.converted(str(request.output / name), quantized=request.engine.quantized)
@@ -63,7 +68,7 @@ def train(
 
 
 def _learn_to_translate(
-    run: Run, config: TrainConfig, corpus: Corpus, langs: tuple[str, str]
+    run: Run, config: TrainConfig, corpus: Corpus, langs: tuple[str, str], method: str
 ) -> None:
     settings, workspace = config.translation, run.workspace
     counts = corpus.word_counts(aet.n_trained(corpus, config))
@@ -105,7 +110,8 @@ def _learn_to_translate(
             save(workspace.model / "checkpoints" / f"{update:06}")
 
     batches = Batches(trained, sentences.lengths, settings.batch_tokens, config.seed)
-    fit(run, task, settings, batches, workspace.deadline("translation", _TRANSLATION_SHARE), keep)
+    share = _TRANSLATION_SHARE if method == "shift-aet" else _SHARE_BEFORE_A_BASELINE
+    fit(run, task, settings, batches, workspace.deadline("translation", share), keep)
     if run.team.leads:
         save(workspace.model)
     run.team.wait()

@@ -1,4 +1,4 @@
-"""`shiftalign tune` with no gold: Shift-AET's module for a pretrained translation model."""
+"""`shiftalign tune` with no gold: Shift-AET's module, or a baseline, for a pretrained translation model."""
 
 import logging
 
@@ -40,6 +40,8 @@ def tune(
             Layers((config.module.layer or 1,)).check(translator.decoder, translator.backbone.name)
         corpus = aet.read_corpus(run, request.bitext)
         sentences = Sentences(corpus, directions.translators)
+        given = aet.given_labels(request, corpus)
+        aet.check_directions(request, sentences)
         aet.report_unusable(corpus, sentences)
 
         def select() -> dict[Direction, Selection]:
@@ -54,5 +56,6 @@ def tune(
                 for t, c in choices.items()
             }
 
-        aet.finish(run, corpus, sentences, aet.selections(run, select), directions.langs)
+        selected = aet.selections(run, select)
+        aet.finish(run, request.method, corpus, sentences, selected, directions.langs, given)
     return run.team.leads

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shiftalign.engines.onnx_graph import quantize_matrix
 from shiftalign.engines.ops import MASKED, Array, Compiled, Tensor, padding_bias
 from shiftalign.methods.heads import Choice, Module
 from shiftalign.models import stepping
@@ -27,15 +26,10 @@ class Writer:
         self.model, self.writing, self.beam = model, writing, beam
         n_pieces = backbone.tables[writing.table].n_rows
         self.n_candidates = min((1 + len(writing.end_ids)) * beam, n_pieces)
-        output = {
-            "output.weight": backbone.tables[writing.table].whole() * np.float32(writing.scale)
-        }
-        if backbone.engine.quantized:
-            output["output.weight"], output["output.scale"] = quantize_matrix(*output.values())
         network = partial(
             stepping.advance, decoder=model.decoder, n_rows=beam, n_best=self.n_candidates
         )
-        self.advance = backbone.compile(network, output)
+        self.advance = backbone.compile(network, model.output_weights())
         self.masks, self.banned = self.advance.zeros(2, n_pieces), self.advance.zeros(n_pieces)
         self.masks[1] = MASKED
         self.masks[1, [k for k in (*breaks, *writing.end_ids) if k < n_pieces]] = 0

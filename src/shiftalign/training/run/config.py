@@ -135,10 +135,14 @@ class TrainConfig(TuneConfig):
 Config = TypeVar("Config", bound=TuneConfig)
 
 
-def load(kind: type[Config], preset: str, path: str | None, **flags: object) -> Config:
+def load(
+    kind: type[Config], preset: str, path: str | None, method: str | None = None, **flags: object
+) -> Config:
     """`flags` that are not None come before the file's settings."""
     fields = tomllib.loads((_PRESETS / f"{preset}.toml").read_text(encoding="utf-8"))
-    for name, value in (_read(path) if path else {}).items():
+    changes = tomllib.loads((_PRESETS / "methods.toml").read_text(encoding="utf-8"))
+    for_method = {} if preset == "paper" else changes.get(method or "", {})
+    for name, value in [*for_method.items(), *(_read(path) if path else {}).items()]:
         both_tables = isinstance(value, dict) and isinstance(fields.get(name), dict)
         fields[name] = fields[name] | value if both_tables else value
     fields |= {name: value for name, value in flags.items() if value is not None}

@@ -77,7 +77,8 @@ def fit(
             jobs = _jobs(run, task, settings, batches, learner.update, n_workers * team.size)
             gradients, loss, n_tokens = _gradients(task, team, jobs[team.rank :: team.size], each)
             if not math.isfinite(loss):
-                raise ShiftalignError(f"training diverged; lower {task.name}.learning_rate")
+                table = "translation" if task.name == "translation" else "module"
+                raise ShiftalignError(f"training diverged; lower {table}.learning_rate")
             spent = workspace.now() - began
             by_time = team.leaders(begun + (1 - begun) * spent / max(deadline - began, 1e-6))
             n_marks = int(learner.progress * settings.validations)
