@@ -9,6 +9,7 @@ from measure import T5, print_header, print_row
 from shiftalign.decoding.argmax import Argmax
 from shiftalign.decoding.hmm import Hmm
 from shiftalign.engines.engine import Engine
+from shiftalign.formats.aligned import read_gold
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.links import LinkFile
 from shiftalign.links import aer
@@ -19,7 +20,6 @@ from shiftalign.models.directed import AttentionReader
 from shiftalign.pipeline import piece_counts
 from shiftalign.setup.attention import MEASURED_HEADS
 from shiftalign.setup.directions import find_translators
-from shiftalign.training.examples import read_gold
 
 LAYERS = (1, 2, 3, 4, 5, 6)
 ROWS = {

@@ -12,13 +12,13 @@ from measure import SHIFTALIGN, aer, print_header, print_row, run
 
 from shiftalign import Aligner
 from shiftalign.engines.engine import Engine
+from shiftalign.formats.aligned import read_gold
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.links import LinkFile
 from shiftalign.links import aer as scoring
 from shiftalign.models.backbone import Backbone
 from shiftalign.setup.similarity import DEFAULT_ENCODER
 from shiftalign.training import link_head, shipped
-from shiftalign.training.examples import read_gold
 
 N_SCORED = 300
 DESIGNS = {

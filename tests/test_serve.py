@@ -12,9 +12,9 @@ import pytest
 from conftest import T5_FLAGS, cells
 from playwright.sync_api import expect, sync_playwright
 
+from shiftalign.formats.aligned import read_gold
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.links import LinkFile
-from shiftalign.training.examples import read_gold
 
 PAIR = {"source": "The black cat sleeps .", "target": "Le chat noir dort ."}
 

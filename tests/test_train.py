@@ -11,51 +11,11 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from click.testing import CliRunner
-from conftest import ROOT, cells
+from conftest import ROOT, cells, train
 from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from shiftalign import Aligner, ShiftalignError, Translator
-from shiftalign.cli.main import main
-
-
-def train(folder, *flags, **changes):
-    (folder / "text").write_text(invented.bitext(3000))
-    (folder / "settings.toml").write_text(invented.settings(**changes))
-    files = [folder / "text", "-o", folder / "model", "--config", folder / "settings.toml"]
-    result = CliRunner().invoke(main, ["train", *map(str, files), *flags], catch_exceptions=False)
-    assert result.exit_code == 0, result.stderr
-    return folder / "model", result
-
-
-@pytest.fixture(scope="module")
-def shared(tmp_path_factory):
-    """The cpu preset, made small."""
-    return train(
-        tmp_path_factory.mktemp("shared"),
-        *("--preset", "cpu", "--langs", "en,xx", "--threads", "1"),
-        translation={"updates": 300, "learning_rate": 0.02},
-        module={"updates": 60},
-        checkpoints={"keep": True},
-    )
-
-
-@pytest.fixture(scope="module")
-def separate(tmp_path_factory):
-    """The paper's preset, made small: two models, dropout, and labels over pieces.
-
-    It is given a guide, since Shift-Att does not emerge by itself in so short a run.
-    """
-    short = {"accumulate": 1, "dropout": 0.02, "warmup": 0.3}
-    return train(
-        tmp_path_factory.mktemp("separate"),
-        *("--preset", "paper", "--threads", "1"),
-        translation={"updates": 150, "keep": "last", **short},
-        guide={"weight": 1.0},
-        module={"updates": 80, **short},
-        checkpoints={"keep": True},
-    )
 
 
 @pytest.fixture(params=["shared", "separate"])

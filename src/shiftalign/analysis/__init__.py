@@ -1,1 +1,1 @@
-"""Choosing layers and heads without gold links."""
+"""Choosing layers and heads without gold links, and the paper's analyses."""

@@ -11,7 +11,7 @@ from shiftalign.decoding.hmm import Hmm
 from shiftalign.engines.ops import Array
 from shiftalign.links.aer import agreement
 from shiftalign.methods.attention import Attended, Extraction, attend, vocabularies_of
-from shiftalign.methods.heads import Heads, Layers
+from shiftalign.methods.heads import Head, Heads, Layers
 from shiftalign.methods.scores import pool_max
 from shiftalign.models.directed import AttentionReader, DirectedModel
 from shiftalign.pipeline import piece_counts
@@ -39,16 +39,29 @@ def select_heads(
     attend: Callable[[Sequence[Pair]], list[Attended]],
     extraction: Extraction,
 ) -> Heads:
-    """Needs one direction only. `attend` gives every layer's attention.
+    """The best by `head_agreement`, if they are close to the very best."""
+    agreed = head_agreement(pairs, attend, extraction)
+    best = sorted(agreed, key=lambda head: -agreed[head])[:_MAX_HEADS]
+    return Heads(tuple(sorted(k for k in best if agreed[k] >= _CLOSE_ENOUGH * agreed[best[0]])))
+
+
+def head_agreement(
+    pairs: Sequence[Pair],
+    attend: Callable[[Sequence[Pair]], list[Attended]],
+    extraction: Extraction,
+    attended: Sequence[Attended] = (),
+) -> dict[Head, float]:
+    """In percent. Needs one direction only. `attend` gives every layer's attention, as does
+    `attended` if it is at hand.
 
     A head that aligns picks word pairs that are the best of both their row and their column.
     So does a head that only walks along the diagonal, but its picks do not follow the words when
     the source's halves are swapped. The heads with most picks that do follow are the leaders.
-    All heads are then ranked by agreement with the leaders' links, and only close ones are kept.
+    Every head is then compared with the leaders' links.
     """
     swapped = [Pair(_swap_halves(source), target) for source, target in pairs]
     moved = [_mutual_best(attended, extraction.shifted) for attended in attend(swapped)]
-    sample = attend(pairs)
+    sample = attended or attend(pairs)
     picks = [_mutual_best(attended, extraction.shifted) for attended in sample]
     n_followed = sum(
         (np.roll(before, -(before.shape[1] // 2), axis=1) & after).sum((1, 2))
@@ -65,9 +78,7 @@ def select_heads(
     for mutual, links in zip(picks, consensus, strict=True):
         n_shared += mutual[:, [i for i, _ in links], [j for _, j in links]].sum(1)
         n_links += mutual.sum((1, 2)) + len(links)
-    agreed = n_shared / n_links
-    best = np.argsort(-agreed, kind="stable")[:_MAX_HEADS]
-    return Heads(tuple(sorted(heads[k] for k in best if agreed[k] >= _CLOSE_ENOUGH * agreed.max())))
+    return dict(zip(heads, (200 * n_shared / n_links).tolist(), strict=True))
 
 
 def _swap_halves(words: Words) -> Words:

@@ -9,7 +9,7 @@ import click
 from shiftalign.cli import options
 from shiftalign.cli.aligning import aligned_rows, load_aligner, rows_of, take_bitext
 from shiftalign.cli.reporting import LineReport, is_watched, progress_bar
-from shiftalign.formats.aligned import read_aligned
+from shiftalign.formats.aligned import with_links
 from shiftalign.formats.files import open_output
 from shiftalign.formats.links import LinkFile
 from shiftalign.formats.tables import guarded
@@ -43,7 +43,7 @@ def lexicon(output: str, links: str | None, min_count: int, phrases: bool, **fla
 
     with open_output(output, [*bitext.paths, *filter(None, [links])]) as file:
         if links:
-            alignments = read_aligned(bitext, LinkFile(links))
+            alignments = (linked.alignment for linked in with_links(bitext, LinkFile(links)))
         else:
             rows = rows_of(bitext)
             alignments = (k for _, k in aligned_rows(load_aligner(flags), rows, raw=bitext.raw))

@@ -3,8 +3,10 @@
 import click
 
 from shiftalign.cli.align import align
+from shiftalign.cli.analyze import analyze
 from shiftalign.cli.lexicon import lexicon
 from shiftalign.cli.project import project
+from shiftalign.cli.remap import remap
 from shiftalign.cli.reporting import log_to_stderr
 from shiftalign.cli.score import score
 from shiftalign.cli.serve import serve
@@ -28,7 +30,20 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[align, lexicon, project, score, serve, show, symmetrize, train, translate, tune],
+    commands=[
+        align,
+        analyze,
+        lexicon,
+        project,
+        remap,
+        score,
+        serve,
+        show,
+        symmetrize,
+        train,
+        translate,
+        tune,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="shiftalign")

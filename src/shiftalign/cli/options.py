@@ -12,7 +12,7 @@ from shiftalign.text.segments import SEGMENTERS
 Decorator = Callable[[Any], Any]
 
 
-def _together(*decorators: Decorator) -> Decorator:
+def together(*decorators: Decorator) -> Decorator:
     return lambda command: reduce(lambda wrapped, add: add(wrapped), decorators[::-1], command)
 
 
@@ -26,18 +26,18 @@ line_buffered = click.option(
     "--line-buffered", is_flag=True, help="Answer each line before reading the next."
 )
 
-bitext = _together(
+bitext = together(
     click.argument("input_path", metavar="INPUT"),
     click.argument("target_path", metavar="[TARGET]", required=False),
     encoding,
 )
 
-hardware = _together(
+hardware = together(
     click.option("--device", metavar="NAME", help="cpu, cuda, cuda:1, mps. [a GPU if present]"),
     click.option("--threads", type=int, metavar="N", help="[one a core]"),
 )
 
-engine = _together(
+engine = together(
     click.option("--float32", is_flag=True, help="No int8 or half precision. Twice as slow."),
     hardware,
 )
@@ -46,7 +46,7 @@ gold_base = click.option(
     "--gold-base", type=click.IntRange(0, 1), default=0, help="What Pharaoh gold counts from. [0]"
 )
 
-translation_model = _together(
+translation_model = together(
     click.option(
         "--reverse-model", metavar="NAME|DIR", help="A translation model for the other way."
     ),
@@ -55,12 +55,12 @@ translation_model = _together(
     ),
 )
 
-model_folder = _together(
+model_folder = together(
     click.option("-o", "--output", required=True, metavar="DIR", help="The model folder to write."),
     click.option("--force", is_flag=True, help="Replace a model folder that is already there."),
 )
 
-training = _together(
+training = together(
     click.option(
         "--minutes",
         type=click.FloatRange(0, min_open=True),
@@ -77,7 +77,7 @@ training = _together(
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="[32]"),
 )
 raw = click.option("--raw", is_flag=True, help="The text is not tokenised: find its words.")
-aligner = _together(
+aligner = together(
     click.option(
         "--model",
         multiple=True,

@@ -13,11 +13,11 @@ from shiftalign.cli import options
 from shiftalign.cli.aligning import load_aligner, take_bitext
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.files import open_output, plain_suffix
-from shiftalign.formats.links import LinkFile
+from shiftalign.formats.links import LinkFile, as_pharaoh
 from shiftalign.links.aer import Gold
 from shiftalign.links.alignment import Alignment, Link
 from shiftalign.links.conventions import check_inside
-from shiftalign.pictures.picture import FORMATS, Picture, gold_text
+from shiftalign.pictures.picture import FORMATS, Picture
 from shiftalign.text.words import Pair, refusal
 
 log = logging.getLogger(__name__)
@@ -68,7 +68,7 @@ def show(
         name = name or (path if Path(path).name in systems else Path(path).name)
         systems[name] = Alignment(*pair, tuple(Link(i, j, 1.0) for i, j in cells))
         paths.append(path)
-    right = gold and gold_text(_links(LinkFile(gold, base=gold_base), line, pair))
+    right = gold and as_pharaoh(_links(LinkFile(gold, base=gold_base), line, pair))
     with open_output(output, paths) as file:
         if flags["model"] or not links:
             result = load_aligner(flags).align(row.source, row.target, raw=bitext.raw)

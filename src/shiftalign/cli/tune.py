@@ -13,6 +13,7 @@ from shiftalign.cli.langs import given
 from shiftalign.cli.reporting import progress_bar, say_written
 from shiftalign.cli.training import check_labels, refuse
 from shiftalign.errors import ShiftalignError
+from shiftalign.formats.aligned import read_gold
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.links import LinkFile
 from shiftalign.settings import TRAINED_BASELINES, parse_langs
@@ -123,7 +124,6 @@ def _fit_head(
 ) -> None:
     from shiftalign.models import head_folder
     from shiftalign.setup.similarity import DEFAULT_ENCODER
-    from shiftalign.training.examples import read_gold
 
     labelled = read_gold(bitext, gold)
     from shiftalign.training import tune as tuning  # Slow to import, so after the checks.

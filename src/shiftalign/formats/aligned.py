@@ -1,25 +1,94 @@
 """A bitext together with links that were made before."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
+from typing import NamedTuple
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.links import Entry, LinkFile
+from shiftalign.links.aer import Gold
 from shiftalign.links.alignment import Alignment, Link
 from shiftalign.links.conventions import check_inside
+from shiftalign.text.words import Pair
+
+log = logging.getLogger(__name__)
+
+MAX_GOLD_PAIRS = 10_000
+"""Tuning holds their features in memory, at about 0.3 MB a pair."""
+_STRAY_LINKS = 0.002  # The share of gold outside its sentences that is taken for slips.
+
+Labelled = tuple[Pair, Gold]
 
 
-def read_aligned(bitext: Bitext, file: LinkFile) -> Iterator[Alignment]:
+class Linked(NamedTuple):
+    pair: Pair
+    links: Gold
+    error: str | None
+
+    @property
+    def alignment(self) -> Alignment:
+        links = tuple(Link(i, j, 1.0) for i, j in sorted(self.links.possible))
+        return Alignment(*self.pair, links, self.error)
+
+
+def with_links(bitext: Bitext, file: LinkFile) -> Iterator[Linked]:
+    """A stream. A malformed line has no words and no links."""
     for number, (row, entry) in enumerate(zip_longest(bitext, file), 1):
         if row is None and not entry.links.possible:
             continue
         if row is None or (entry is None and not row.error):
             more, fewer = (file.name, bitext.name) if row is None else (bitext.name, file.name)
             raise ShiftalignError(f"{fewer} ends after {number - 1} pairs, but {more} goes on")
-        pair, links = bitext.words(row), (entry or Entry()).links
+        pair, links = bitext.words(row), (Entry() if row.error else entry).links
+        check_inside(pair, links.possible, f"{file.name}, pair {number}")
+        yield Linked(pair, links, row.error)
+
+
+def read_gold(
+    bitext: Bitext, gold_file: LinkFile, max_pairs: int = MAX_GOLD_PAIRS
+) -> list[Labelled]:
+    """Line for line. A malformed line is reported and comes back empty."""
+    pairs, golds = [], []
+    for number, row in enumerate(bitext, 1):
+        if number > max_pairs:
+            raise ShiftalignError(
+                f"{bitext.name} has over {max_pairs:,} pairs, the most that it may"
+            )
         if row.error:
-            yield Alignment(*pair, error=row.error)
-        else:
-            check_inside(pair, links.possible, f"{file.name}, pair {number}")
-            yield Alignment(*pair, tuple(Link(i, j, 1.0) for i, j in sorted(links.possible)))
+            log.warning("%s, line %d: left out: %s", bitext.name, number, row.error)
+        pairs.append(bitext.words(row))
+    n_entries = n_filled = 0
+    for n_entries, entry in enumerate(gold_file, 1):
+        golds += [entry.links] if n_entries <= len(pairs) else []
+        n_filled = n_entries if entry.links.possible else n_filled
+    if n_filled > len(pairs) or any(all(pair) for pair in pairs[n_entries:]):
+        raise ShiftalignError(
+            f"{bitext.name} has {len(pairs)} lines but {gold_file.name} has {n_entries} pairs"
+        )
+    labelled = list(zip(pairs, golds, strict=False))
+    _check_bounds(labelled, gold_file.name)
+    return labelled
+
+
+def _check_bounds(labelled: Sequence[Labelled], name: str) -> None:
+    stray = [
+        (number, i, j, pair)
+        for number, (pair, gold) in enumerate(labelled, 1)
+        for i, j in sorted(gold.possible)
+        if all(pair) and (i >= len(pair.source) or j >= len(pair.target))
+    ]
+    if not stray:
+        return
+    number, i, j, pair = stray[0]
+    message = (
+        f"{name}, pair {number}: the link {i}-{j} (from 0) is outside sentences of "
+        f"{len(pair.source)} and {len(pair.target)} words. Such links in all: {len(stray)}"
+    )
+    if len(stray) > _STRAY_LINKS * sum(len(gold.possible) for _, gold in labelled):
+        raise ShiftalignError(
+            f"{message}. If the links count from 1, pass --gold-base 1; if they are target "
+            "first, pass --swap"
+        )
+    log.warning("%s; they are left out", message)

@@ -158,6 +158,12 @@ def parse_pharaoh(text: str, base: int = 0) -> Gold:
     return Gold(frozenset(sure), frozenset(possible))
 
 
+def as_pharaoh(links: Gold) -> str:
+    return " ".join(
+        f"{i}{'-' if (i, j) in links.sure else 'p'}{j}" for i, j in sorted(links.possible)
+    )
+
+
 def _format_of(line: str) -> str:
     if _A3_HEADER.match(line):
         return "a3"

@@ -18,6 +18,15 @@ class Gold(NamedTuple):
     possible: frozenset[Cell]
     """Includes the sure links."""
 
+    def within(self, source: Sequence[int], target: Sequence[int]) -> "Gold":
+        """Among only these words, counted anew."""
+        rows, columns = ({word: k for k, word in enumerate(side)} for side in (source, target))
+        sure, possible = (
+            frozenset((rows[i], columns[j]) for i, j in cells if i in rows and j in columns)
+            for cells in self
+        )
+        return Gold(sure, possible)
+
 
 class Counts(NamedTuple):
     found: int

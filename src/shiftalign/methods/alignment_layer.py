@@ -1,9 +1,9 @@
 """The alignment layer of Zenkel et al. (2019), on which AddSGD and BAO are built.
 
-One attention head sits on a frozen model. Its query is the decoder's output, and its keys and values
-come from each source piece's embedding added to its encoder state. What it attends to must predict
-the next piece alone, with no path around it. That prediction goes through the model's own frozen
-output layer, so that no matrix the size of the vocabulary has to be learned.
+One attention head sits on a frozen model. Its query is the decoder's output, and its keys and
+values come from each source piece's embedding added to its encoder state. What it attends to must
+predict the next piece alone, with no path around it. That prediction goes through the model's own
+frozen output layer, so that no matrix the size of the vocabulary has to be learned.
 """
 
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""A model folder that holds what a method learned on translation models, and those or their names."""
+"""A model folder that holds what a method learned on translation models."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path

@@ -33,7 +33,7 @@ class TorchModel:
         self.device, self.writing = backbone.engine.device, translator.writing
         self._stacks = {"encoder": backbone.spec.encoder, "decoder": translator.decoder}
         frozen = OnDevice(backbone.weights, self.device, torch.float32)
-        self._weights = ChainMap(self._changed, frozen)  # type: ignore[arg-type]
+        self._weights: Mapping[str, Tensor] = ChainMap(self._changed, frozen)  # type: ignore[arg-type]
         self._ops = TorchOps(self._weights, dropout)
         self._output = self._changed.get(f"{self.writing.table}.table")
         if self._output is None:

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.files import open_output, plain_suffix
 from shiftalign.formats.links import parse_pharaoh
-from shiftalign.links.aer import Gold
 from shiftalign.links.alignment import Alignment
 from shiftalign.links.conventions import check_inside
 from shiftalign.pictures import grid
@@ -84,7 +83,3 @@ def in_notebook(alignment: Alignment) -> str | None:
     """None leaves the notebook to show plain text."""
     too_long = max(len(alignment.source), len(alignment.target)) > MAX_WORDS
     return None if alignment.error or too_long else Picture(alignment)._repr_html_()
-
-
-def gold_text(gold: Gold) -> str:
-    return " ".join(f"{i}{'-' if (i, j) in gold.sure else 'p'}{j}" for i, j in gold.possible)

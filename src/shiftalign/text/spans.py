@@ -22,6 +22,10 @@ class Span:
     """How far through the whole sentence each of the span's words lies, from 0 to 1."""
     target_places: Sequence[float] = ()
 
+    @property
+    def sides(self) -> tuple[Sequence[int], Sequence[int]]:
+        return self.source, self.target
+
     def owns(self, i: int, j: int) -> bool:
         """Whether this span is the one with the best view of the link between its words i and j."""
         if self.n_spans == 1:

@@ -12,23 +12,16 @@ from shiftalign.decoding.head_inputs import Features, features, hmm_probabilitie
 from shiftalign.engines.engine import Engine
 from shiftalign.engines.ops import Array
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.bitext import Bitext
-from shiftalign.formats.links import LinkFile
+from shiftalign.formats.aligned import Labelled
 from shiftalign.links.aer import Gold
 from shiftalign.links.conventions import N_SAMPLE_PAIRS, mismatch
 from shiftalign.methods.scores import Method, Scores
 from shiftalign.pipeline import plan, score_and, windows
-from shiftalign.text.spans import Span
-from shiftalign.text.words import Pair, split
+from shiftalign.text.words import Pair
 
 log = logging.getLogger(__name__)
 
-MAX_PAIRS = 10_000
-"""Their features are held in memory, at about 0.3 MB a pair."""
 MAX_WORDS = 128
-_STRAY_LINKS = 0.002  # The share outside their sentences that is taken for slips.
-
-Labelled = tuple[Pair, Gold]
 
 
 @dataclass(frozen=True)
@@ -53,52 +46,6 @@ class Example:
         return sure, counted
 
 
-def read_gold(bitext: Bitext, gold_file: LinkFile) -> list[Labelled]:
-    """Line for line. A malformed line is reported and comes back empty."""
-    pairs, golds = [], []
-    for number, row in enumerate(bitext, 1):
-        if number > MAX_PAIRS:
-            raise ShiftalignError(
-                f"{bitext.name} has over {MAX_PAIRS:,} pairs, the most for tuning"
-            )
-        if row.error:
-            log.warning("%s, line %d: left out: %s", bitext.name, number, row.error)
-        pairs.append(Pair(split(row.source), split(row.target)))
-    n_entries = n_filled = 0
-    for n_entries, entry in enumerate(gold_file, 1):
-        golds += [entry.links] if n_entries <= len(pairs) else []
-        n_filled = n_entries if entry.links.possible else n_filled
-    if n_filled > len(pairs) or any(all(pair) for pair in pairs[n_entries:]):
-        raise ShiftalignError(
-            f"{bitext.name} has {len(pairs)} lines but {gold_file.name} has {n_entries} pairs"
-        )
-    labelled = list(zip(pairs, golds, strict=False))
-    _check_bounds(labelled, gold_file.name)
-    return labelled
-
-
-def _check_bounds(labelled: Sequence[Labelled], name: str) -> None:
-    stray = [
-        (number, i, j, pair)
-        for number, (pair, gold) in enumerate(labelled, 1)
-        for i, j in sorted(gold.possible)
-        if all(pair) and (i >= len(pair.source) or j >= len(pair.target))
-    ]
-    if not stray:
-        return
-    number, i, j, pair = stray[0]
-    message = (
-        f"{name}, pair {number}: the link {i}-{j} (from 0) is outside sentences of "
-        f"{len(pair.source)} and {len(pair.target)} words. Such links in all: {len(stray)}"
-    )
-    if len(stray) > _STRAY_LINKS * sum(len(gold.possible) for _, gold in labelled):
-        raise ShiftalignError(
-            f"{message}. If the links count from 1, pass --gold-base 1; if they are target "
-            "first, pass --swap"
-        )
-    log.warning("%s; they are left out", message)
-
-
 def encode(labelled: Iterable[Labelled], method: Method, engine: Engine) -> list[Example]:
     """Run the frozen encoder once. Pairs that cannot be learned from are counted and reported."""
     golds: dict[Pair, Gold] = {}
@@ -119,7 +66,7 @@ def encode(labelled: Iterable[Labelled], method: Method, engine: Engine) -> list
         left_out["beyond the model"] += len(window) - len(plans)
         found = score_and(_compact_features, plans, method, engine)
         examples += [
-            Example(part, found[part], _within(golds[planned.pair], planned.spans[0]))
+            Example(part, found[part], golds[planned.pair].within(*planned.spans[0].sides))
             for planned in plans
             for part in planned.parts
         ]
@@ -142,15 +89,3 @@ def _compact_features(batch: Sequence[Scores]) -> list[Features]:
         {name: array.astype(np.float16, order="C") for name, array in pair.items()}
         for pair in features(batch)
     ]
-
-
-def _within(gold: Gold, span: Span) -> Gold:
-    rows, columns = (
-        {word: k for k, word in enumerate(side)} for side in (span.source, span.target)
-    )
-    return Gold(
-        *(
-            frozenset((rows[i], columns[j]) for i, j in cells if i in rows and j in columns)
-            for cells in gold
-        )
-    )

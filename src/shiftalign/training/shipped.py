@@ -11,6 +11,7 @@ import torch
 
 from shiftalign.engines.engine import Engine
 from shiftalign.engines.ops import Weights
+from shiftalign.formats.aligned import read_gold
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.links import LinkFile
 from shiftalign.methods.similarity import Similarity
@@ -19,7 +20,7 @@ from shiftalign.models.backbone import Backbone
 from shiftalign.models.spec import Reading
 from shiftalign.setup.similarity import DEFAULT_ENCODER, SHIPPED_HEADS, vector_layer
 from shiftalign.training import link_head
-from shiftalign.training.examples import Example, encode, read_gold
+from shiftalign.training.examples import Example, encode
 from shiftalign.training.spoiling import reordered, spoiled
 
 HEADS = {

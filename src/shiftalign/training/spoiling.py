@@ -10,10 +10,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 
+from shiftalign.formats.aligned import Labelled
 from shiftalign.links.aer import Gold
 from shiftalign.links.alignment import Cell, transpose
 from shiftalign.text.words import Pair, is_punctuation
-from shiftalign.training.examples import MAX_WORDS, Labelled
+from shiftalign.training.examples import MAX_WORDS
 
 _N_FUNCTION_WORDS = 40  # The most frequent words are taken for these, and left alone.
 _NO_LINKS = Gold(frozenset(), frozenset())

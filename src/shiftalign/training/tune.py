@@ -10,13 +10,14 @@ import torch
 from shiftalign.engines.engine import Engine
 from shiftalign.engines.ops import Weights
 from shiftalign.errors import ShiftalignError
+from shiftalign.formats.aligned import Labelled
 from shiftalign.methods.similarity import Similarity
 from shiftalign.models.backbone import Backbone
 from shiftalign.models.head_folder import LinkHead
 from shiftalign.setup.loading import load_model
 from shiftalign.setup.similarity import find_head, find_reading, vector_layer
 from shiftalign.training import link_head
-from shiftalign.training.examples import Example, Labelled, check_conventions, encode
+from shiftalign.training.examples import Example, check_conventions, encode
 
 MIN_PAIRS = 10
 _HELD_OUT = 0.15

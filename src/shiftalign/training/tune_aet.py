@@ -1,4 +1,4 @@
-"""`shiftalign tune` with no gold: Shift-AET's module, or a baseline, for a pretrained translation model."""
+"""`shiftalign tune` with no gold: a method that learns on a pretrained translation model."""
 
 import logging
 

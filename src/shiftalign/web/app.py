@@ -1,10 +1,10 @@
 """The routes."""
 
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from importlib.resources import files
 from itertools import accumulate
-from typing import Any
+from typing import Any, TypeVar
 
 from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -21,6 +21,8 @@ from shiftalign.version import __version__
 from shiftalign.web import schemas
 from shiftalign.web.guard import Guard
 from shiftalign.web.uploads import read_upload
+
+Handler = TypeVar("Handler", bound=Callable[..., Response])
 
 _DESCRIPTION = (
     f"Word alignment. A request may have {schemas.MAX_BODY_BYTES:,} bytes, a batch "
@@ -56,7 +58,7 @@ def _add_api(app: FastAPI, aligner: Aligner) -> None:
     projector = Projector(aligner)
     turn = threading.Semaphore(aligner._engine.threads)  # More at once would only take memory.
 
-    def route(path: str, answer: type) -> Any:
+    def route(path: str, answer: type) -> Callable[[Handler], Handler]:
         return app.post(path, response_model=answer, responses=schemas.PROBLEMS)
 
     def aligned(pairs: Sequence[schemas.PairIn], raw: bool, offsets: str) -> list[Record]:

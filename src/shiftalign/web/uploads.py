@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.aligned import read_aligned
+from shiftalign.formats.aligned import with_links
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.jsonl import read_records
 from shiftalign.formats.links import LinkFile
@@ -38,7 +38,7 @@ def _pairs(path: str, raw: bool) -> list[dict[str, Any]]:
         raise ShiftalignError(f"{path}: the page takes 1 to {MAX_FILE_PAIRS:,} pairs")
     pairs = [row._asdict() | {"raw": raw} for row in rows]
     if has_links and "score" not in (first or {}):  # A model's own links are no corrections.
-        for pair, found in zip(pairs, read_aligned(bitext, LinkFile(path)), strict=True):
-            links = [link[:2] for link in found.links]
-            pair |= {"source": found.source, "target": found.target, "links": links}
+        for pair, found in zip(pairs, with_links(bitext, LinkFile(path)), strict=True):
+            links = sorted(found.links.possible)
+            pair |= {"source": found.pair.source, "target": found.pair.target, "links": links}
     return pairs

@@ -1,0 +1,92 @@
+"""What an analysis gives: tables, which are also its JSON, and panels to plot."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+PLOT_FORMATS = ("svg", "png", "pdf")
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Lines:
+    title: str
+    x_label: str
+    y_label: str
+    series: dict[str, list[tuple[float, float]]]
+    """Those whose names agree up to a comma share a colour, and all but the first are dashed."""
+
+
+@dataclass(frozen=True)
+class Heat:
+    title: str
+    x_label: str
+    y_label: str
+    values: Sequence[Sequence[float]]
+    """Rows and columns count from 1."""
+
+
+@dataclass
+class Report:
+    tables: dict[str, list[Row]] = field(default_factory=dict)
+    panels: list[Lines | Heat] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, list[Row]]:
+        return {
+            name: [
+                {k: round(v, 2) if isinstance(v, float) else v for k, v in row.items()}
+                for row in rows
+            ]
+            for name, rows in self.tables.items()
+        }
+
+    def as_text(self) -> str:
+        return "\n".join(f"{name}\n{_table(rows)}" for name, rows in self.tables.items())
+
+    def as_plot(self, kind: str) -> bytes:
+        import matplotlib
+        from matplotlib.figure import Figure
+
+        n_columns = min(3, len(self.panels)) if len(self.panels) != 4 else 2
+        n_rows = -(-len(self.panels) // n_columns)
+        figure = Figure((4.6 * n_columns, 3.6 * n_rows), layout="constrained")
+        for number, panel in enumerate(self.panels, 1):
+            axes = figure.add_subplot(n_rows, n_columns, number)
+            axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
+            _draw_lines(axes, panel) if isinstance(panel, Lines) else _draw_heat(axes, panel)
+        with matplotlib.rc_context({"svg.fonttype": "none"}):
+            figure.savefig(file := io.BytesIO(), format=kind, dpi=90)
+        return file.getvalue()
+
+
+def _table(rows: Sequence[Row]) -> str:
+    lines = [list(rows[0])]
+    lines += [
+        [f"{v:.1f}" if isinstance(v, float) else str(v) for v in row.values()] for row in rows
+    ]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "".join("  ".join(map(str.rjust, line, widths)) + "\n" for line in lines)
+
+
+def _draw_lines(axes: Any, panel: Lines) -> None:
+    groups: list[str] = []
+    for name, points in panel.series.items():
+        style = "o--" if (group := name.partition(",")[0]) in groups else "o-"
+        groups += [group] * (group not in groups)
+        axes.plot(*zip(*points, strict=True), style, c=f"C{groups.index(group)}", ms=4, label=name)
+    if all(isinstance(x, int) for x, _ in points):
+        axes.set_xticks([x for x, _ in points])
+    axes.grid(alpha=0.3)
+    axes.legend(fontsize="small")
+
+
+def _draw_heat(axes: Any, panel: Heat) -> None:
+    image = axes.imshow(panel.values, cmap="viridis", vmin=0, vmax=100, aspect="auto")
+    for axis, n in (axes.yaxis, len(panel.values)), (axes.xaxis, len(panel.values[0])):
+        axis.set_ticks(range(n), range(1, n + 1))
+    for y, row in enumerate(panel.values):
+        for x, value in enumerate(row):
+            colour = "black" if value > 60 else "white"
+            axes.text(x, y, f"{value:.0f}", ha="center", va="center", size="small", c=colour)
+    axes.figure.colorbar(image)

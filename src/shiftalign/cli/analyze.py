@@ -1,0 +1,166 @@
+"""`shiftalign analyze`"""
+
+import json
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from shiftalign.analysis.report import PLOT_FORMATS, Report
+from shiftalign.cli import options
+from shiftalign.cli.langs import given
+from shiftalign.errors import ShiftalignError
+from shiftalign.formats.aligned import read_gold
+from shiftalign.formats.bitext import Bitext
+from shiftalign.formats.files import open_output, plain_suffix
+from shiftalign.formats.links import LinkFile
+from shiftalign.settings import parse_langs
+from shiftalign.text.words import Pair
+
+if TYPE_CHECKING:
+    from shiftalign.analysis.sample import Sample
+    from shiftalign.engines.engine import Engine
+    from shiftalign.models.directed import DirectedModel
+
+log = logging.getLogger(__name__)
+
+MAX_PAIRS = 2000
+"""All their attention, or all their states, are held in memory."""
+_shared = options.together(
+    options.bitext,
+    click.option("--model", required=True, metavar="NAME|DIR", help="A translation model."),
+    click.option("--json", "as_json", is_flag=True, help="Print the tables as one JSON object."),
+    click.option("--plot", metavar="FILE", help="Also draw them, as SVG, PNG or PDF."),
+    options.output,
+    options.hardware,
+)
+_gold = options.together(
+    click.option("--gold", metavar="FILE", help="The right links for each line."), options.gold_base
+)
+
+
+@click.group()
+def analyze() -> None:
+    """Study a translation model's attention and states, as Chen et al. (2020) did."""
+
+
+@analyze.command()
+@_shared
+@_gold
+@options.translation_model
+def layers(**flags: Any) -> None:
+    """Each layer's and head's AER, shifted and not, beside the criteria for selecting them."""
+    from shiftalign.analysis.layers import analyse_layers
+
+    _run(flags, lambda sample, engine: analyse_layers(*_loaded(flags, sample, engine)))
+
+
+@analyze.command()
+@_shared
+@options.translation_model
+def probe(**flags: Any) -> None:
+    """How well each decoder layer's state tells its input piece, and its output piece."""
+
+    def analyse(sample: "Sample", engine: "Engine") -> Report:
+        import torch
+
+        from shiftalign.analysis.probe import analyse_probe
+
+        torch.set_num_threads(engine.threads)
+        return analyse_probe(*_loaded(flags, sample, engine))
+
+    _run(flags, analyse)
+
+
+@analyze.command()
+@_shared
+@_gold
+@click.option("--validation", metavar="FILE", help="Pairs for BLEU. [those of INPUT]")
+@click.option("--langs", metavar="SRC,TGT", help="The file's languages. [the corpus's]")
+def curve(validation: str | None, **flags: Any) -> None:
+    """AER against BLEU, over the checkpoints in a folder from 'train'."""
+    if not flags["gold"]:
+        raise ShiftalignError("curve needs --gold")
+    from shiftalign.analysis import curve as curves
+    from shiftalign.analysis.sample import usable
+    from shiftalign.setup.checkpoints import checkpoints
+    from shiftalign.translator import Translator
+
+    def translate(model: str, langs: tuple[str, str], texts: Sequence[str]) -> list[str]:
+        hardware = {name: flags[name] for name in ("device", "threads")}
+        translator = Translator(model, langs=langs, links=False, **hardware)
+        return [result.text for result in translator.translate_batch(texts)]
+
+    def analyse(sample: "Sample", engine: "Engine") -> Report:
+        rows = []
+        pairs = (
+            _first_pairs(Bitext(validation, None, flags["encoding"]))
+            if validation
+            else sample.pairs
+        )
+        for update, translator, langs in checkpoints(
+            flags["model"], parse_langs(flags["langs"]), engine
+        ):
+            sample = usable(sample, [translator])
+            writes = partial(translate, translator.backbone.name, langs)
+            checkpoint = curves.Checkpoint(update, translator, writes)
+            rows += curves.measure(checkpoint, sample, [pair for pair in pairs if all(pair)])
+        return curves.curve(rows)
+
+    _run(flags, analyse)
+
+
+def _run(flags: dict[str, Any], analyse: Callable[["Sample", "Engine"], Report]) -> None:
+    from shiftalign.analysis.sample import Sample
+    from shiftalign.engines.engine import Engine
+
+    plot, gold = flags["plot"], flags.get("gold")
+    if plot and plain_suffix(plot)[1:] not in PLOT_FORMATS:
+        raise ShiftalignError(f"--plot {plot} must end in .svg, .png or .pdf")
+    bitext = Bitext(flags["input_path"], flags["target_path"], flags["encoding"])
+    flags["langs"] = given(flags["langs"], bitext)
+    if gold:
+        labelled = read_gold(bitext, LinkFile(gold, base=flags["gold_base"]), MAX_PAIRS)
+        if not any(links.sure for _, links in labelled):
+            raise ShiftalignError(f"{gold} has no sure links to score against")
+        sample = Sample([pair for pair, _ in labelled], [links for _, links in labelled])
+    else:
+        sample = Sample(_first_pairs(bitext), None)
+    inputs = [*bitext.paths, *filter(None, [gold])]
+    with ExitStack() as stack:
+        file, picture = (
+            k and stack.enter_context(open_output(k, inputs)) for k in (flags["output"], plot)
+        )
+        report = analyse(sample, Engine.choose(flags["device"], True, flags["threads"]))
+        as_json = flags["as_json"] or plain_suffix(flags["output"]) == ".json"
+        file.write(json.dumps(report.as_json()) + "\n" if as_json else report.as_text())
+        if plot:
+            picture.buffer.write(report.as_plot(plain_suffix(plot)[1:]))
+
+
+def _first_pairs(bitext: Bitext) -> list[Pair]:
+    pairs = [bitext.words(row) for row in islice(bitext, MAX_PAIRS + 1)]
+    if not any(map(all, pairs)):
+        raise ShiftalignError(f"{bitext.name} has no pair with two sides")
+    if len(pairs) > MAX_PAIRS:
+        log.info("Only the first %s pairs of %s are used.", f"{MAX_PAIRS:,}", bitext.name)
+    return pairs[:MAX_PAIRS]
+
+
+def _loaded(
+    flags: dict[str, Any], sample: "Sample", engine: "Engine"
+) -> tuple[list["DirectedModel"], "Sample"]:
+    from shiftalign.analysis.sample import usable
+    from shiftalign.setup.directions import find_directions
+    from shiftalign.setup.loading import load_model
+
+    loaded = load_model(flags["model"], engine)
+    if not loaded.translates:
+        raise ShiftalignError(f"{loaded.name} is an encoder. Give a translation model")
+    directions = find_directions(loaded, flags["reverse_model"], flags["langs"])
+    directions.check_sides(sample.pairs)
+    return directions.translators, usable(sample, directions.translators)

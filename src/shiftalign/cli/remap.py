@@ -1,0 +1,38 @@
+"""`shiftalign remap`"""
+
+from itertools import zip_longest
+
+import click
+
+from shiftalign.cli import options
+from shiftalign.errors import ShiftalignError
+from shiftalign.formats.aligned import with_links
+from shiftalign.formats.bitext import Bitext
+from shiftalign.formats.files import open_output
+from shiftalign.formats.links import LinkFile, as_pharaoh
+from shiftalign.links import remapping
+
+
+@click.command()
+@click.argument("links_path", metavar="LINKS")
+@click.argument("old_path", metavar="OLD")
+@click.argument("new_path", metavar="NEW")
+@options.encoding
+@options.output
+def remap(links_path: str, old_path: str, new_path: str, encoding: str, output: str) -> None:
+    """Carry LINKS over from the words of OLD to those of NEW.
+
+    OLD and NEW hold the same pairs, as for 'align', split into words in different ways.
+    """
+    old, new = (Bitext(path, None, encoding) for path in (old_path, new_path))
+    with open_output(output, [links_path, old_path, new_path]) as file:
+        for number, (before, row) in enumerate(
+            zip_longest(with_links(old, LinkFile(links_path)), new), 1
+        ):
+            if before is None or row is None:
+                raise ShiftalignError(f"only one of {old.name} and {new.name} has a pair {number}")
+            try:
+                links = remapping.remap(before.links, before.pair, new.words(row))
+            except ShiftalignError as error:
+                raise ShiftalignError(f"{new.name}, line {number}: {row.error or error}") from error
+            file.write(as_pharaoh(links) + "\n")
