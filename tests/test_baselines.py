@@ -18,10 +18,10 @@ CORPUS = invented.labelled(1500, seed=2)
 
 @pytest.fixture
 def tune(cli, write, shared, tmp_path):
-    def run(*flags, updates=60, status=0, model=shared[0]):
+    def run(*flags, updates=60, rate=0.02, status=0, model=shared[0]):
         # The first line is skipped, so that labels must be matched by line and not by pair.
         text = write("text", "\n" + "".join(f"{a} ||| {b}\n" for a, b, _ in CORPUS))
-        module = f"[module]\nupdates = {updates}\nbatch_tokens = 400\nlearning_rate = 0.02\n"
+        module = f"[module]\nupdates = {updates}\nbatch_tokens = 400\nlearning_rate = {rate}\n"
         files = [text, "-o", tmp_path / "out", "--config", write("settings.toml", module)]
         result = cli("tune", *files, "--model", model, "--threads", "1", *flags, status=status)
         return result.stderr if status else tmp_path / "out"
@@ -54,7 +54,7 @@ def test_an_alignment_layer_recovers_the_links_without_labels(tune, method):
 def test_mtl_fullc_learns_from_giza_files_and_sees_the_whole_target(tune, write):
     back = [(b, a, {cell[::-1] for cell in links}) for a, b, links in CORPUS]
     labels = "--labels", write("forward", as_a3(CORPUS)), "--labels", write("reverse", as_a3(back))
-    folder = tune("--method", "mtl-fullc", *labels, updates=120)
+    folder = tune("--method", "mtl-fullc", *labels, updates=120, rate=0.005)
     assert invented.error_rate(Aligner(folder, decoder="argmax")) < 10
     aligner = Aligner(folder, symmetrize="forward", final_punctuation=False)
     source, target, _ = invented.UNSEEN[0]
@@ -72,13 +72,13 @@ def test_train_goes_on_to_a_baseline_with_naive_atts_labels(tmp_path):
 
 
 def test_shift_aet_follows_the_labels_that_it_is_given(tune, write):
-    def with_stop_first(links):
-        return {(max(links)[0] if j == 0 else i, j) for i, j in links}
+    def verb_to_stop(links):
+        return {(max(links)[0] if j == len(links) - 2 else i, j) for i, j in links}
 
-    labels = write("links", "\n" + "".join(pharaoh(with_stop_first(k)) + "\n" for *_, k in CORPUS))
+    labels = write("links", "\n" + "".join(pharaoh(verb_to_stop(k)) + "\n" for *_, k in CORPUS))
     aligner = Aligner(tune("--labels", labels), symmetrize="forward", final_punctuation=False)
     results = aligner.align_batch(pair[:2] for pair in invented.UNSEEN)
-    assert sum((len(r.source) - 1, 0) in cells(r) for r in results) > 90
+    assert sum((len(r.source) - 1, len(r.target) - 2) in cells(r) for r in results) > 90
 
 
 def test_labels_and_models_that_do_not_fit_are_refused(tune, write, tiny_model):
@@ -96,7 +96,9 @@ def test_the_contiguity_loss_is_that_of_a_two_by_two_kernel():
     expected = sum(
         -max(attention[0, i : i + 2, j : j + 2].sum() / 2 for j in range(5)).log() for i in range(4)
     )
-    assert contiguity_loss(attention, torch.ones(1, 4, dtype=bool)) == pytest.approx(expected, 1e-5)
+    assert contiguity_loss(attention, torch.ones(1, 4, dtype=bool)).item() == pytest.approx(
+        expected.item(), 1e-5
+    )
 
 
 @pytest.mark.parametrize("kind", ["add-sgd", "mtl-fullc", "bao-guided", "fast-align", "ibm4"])

@@ -96,3 +96,16 @@ def test_matching_is_by_whole_words_longest_first_in_any_case(text, expected):
 def test_a_guarded_cell_is_no_formula_and_reads_back(cell):
     assert not guarded(cell).startswith(tuple("=+-@"))
     assert unguarded(guarded(cell)) == cell
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'mouse,pointeur,"noun; masculine"\n',
+        "Term [en],Description [en],Term [fr]\nmouse,a device,pointeur\n",
+        "source,target,status\nmouse,mulot,Forbidden\nmouse,pointeur,\n",
+    ],
+)
+def test_other_columns_do_not_mislead(write, text):
+    (entry,) = read_glossary(write("a.csv", text), ("en", "fr")).entries.values()
+    assert entry[:2] == ("mouse", "pointeur")

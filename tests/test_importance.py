@@ -29,11 +29,11 @@ class Obvious:
         self.steps, self.places = self.translator.text_of(self.read, self.written)
         self.model = hf.AutoModelForSeq2SeqLM.from_pretrained(folder).eval()
         encoder, ids = self.model.get_encoder(), torch.tensor(self.read)
-        self.scale = getattr(encoder, "embed_scale", 1.0)  # Other families scale inside the table.
-        self.clean = encoder.embed_tokens(ids).detach() * self.scale
+        scale = getattr(encoder, "embed_scale", 1.0)  # Other families scale inside the table.
+        self.clean = encoder.embed_tokens(ids).detach() * scale
 
     def probabilities(self, embedded):
-        ids, embedded = torch.tensor([self.written]), embedded[None] / self.scale
+        ids, embedded = torch.tensor([self.written]), embedded[None]
         logits = self.model(inputs_embeds=embedded, decoder_input_ids=ids, use_cache=False).logits
         return logits[0].softmax(1)[range(len(self.written) - 1), self.written[1:]][self.steps]
 

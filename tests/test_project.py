@@ -139,6 +139,9 @@ def test_spans_command(cli, write):
         ('the <bx id="1"/>red<ex id="1"/> car', 'la voiture <bx id="1"/>rouge<ex id="1"/>'),
         ("<li>Open the file</li><li>Close it</li>", "<li>Ouvrez le fichier</li><li>Fermez-le</li>"),
         ("Click <b>Save</b>.", "<b>[保存]</b> をクリックします。"),
+        ("<b>Merkel</b> then flew to Berlin.", "<b>默克尔</b>随后飞往柏林。"),
+        ("<p>Open the file.</p><p>Save it.</p>", "<p>ファイルを開きます。</p><p>保存します。</p>"),
+        ("Click <0>here</0> now", "Jetzt <0>hier</0> klicken"),
         ("Open the <b>settings</b> page.", "<b>設定</b>ページを開きます。"),
     ],
 )

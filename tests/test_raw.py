@@ -141,3 +141,30 @@ def test_a_lexicon_from_a_model_and_of_phrases(cli):
     links = tuple(Link(0, j, 1.0) for j in range(3))
     (entry,) = lexicon([Alignment(("potato",), ("pomme", "de", "terre"), links)], phrases=True)
     assert entry == ("potato", "pomme de terre", 1, 1.0, 1.0)
+
+
+def test_a_mismatch_of_single_words_scores_low(labse):
+    right, wrong = labse.align_batch([("printer", "Drucker"), ("printer", "gestern")])
+    assert right.score > 0.6 and wrong.score < 0.3
+
+
+def test_xliff_units_in_other_languages_are_named(write):
+    file = (
+        '<file source-language="{}" target-language="{}"><trans-unit id="7"><source>{}</source>'
+        "<target>{}</target></trans-unit></file>"
+    )
+    both = file.format("de-DE", "en", "Hund", "dog") + file.format("en", "fr", "dog", "chien")
+    first, second = Bitext(write("a.xlf", f"<xliff>{both}</xliff>"), raw=True, langs=("en", "de"))
+    assert first == ("dog", "Hund", None, "7") and "en and fr" in second.error
+
+
+def test_a_cell_with_a_line_break_makes_no_false_pair(write):
+    rows = list(Bitext(write("a.tsv", '"One\nTwo"\t"Eins\nZwei"\nYes\tJa\n'), raw=True))
+    assert [bool(row.error) for row in rows] == [True, True, True, False]
+
+
+def test_links_for_other_words_are_refused(cli, write):
+    links = write("a.jsonl", '{"source": ["car"], "target": ["voiture"], "links": [[0, 0]]}')
+    for command in "lexicon", "show":
+        result = cli(command, write("text", "dog ||| chien"), "--links", links, status=1)
+        assert "other words" in result.stderr

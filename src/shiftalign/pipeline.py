@@ -4,15 +4,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import TypeVar
 
-from shiftalign.decoding.decoder import Decoder, Found
+from shiftalign.decoding.decoder import Decoder
 from shiftalign.engines.engine import Engine
 from shiftalign.errors import ShiftalignError
-from shiftalign.links.alignment import Alignment, Link
+from shiftalign.links.alignment import Alignment, Cell, Link
 from shiftalign.methods.scores import Cutter, Method, Scores
 from shiftalign.text.spans import SPAN_PIECES, Span, cut
 from shiftalign.text.words import Pair, Sentence, Words, looks_unsegmented, refusal, split
 
 Result = TypeVar("Result")
+_Weighed = dict[Cell, tuple[float, float]]
+"""Links, each with its probability and its words' likeness."""
 
 WINDOW_PAIRS = 512
 _WINDOW_WORDS = 24_000
@@ -116,15 +118,26 @@ def align_window(
     pairs: Sequence[Pair], method: Method, decoder: Decoder, engine: Engine
 ) -> list[Alignment]:
     plans = [plan(pair, method.vocabularies, method.capacity) for pair in pairs]
-    found = score_and(decoder, plans, method, engine)
+
+    def decode(batch: Sequence[Scores]) -> list[_Weighed]:
+        return [
+            {
+                cell: (p, 1.0 if scores.likeness is None else float(scores.likeness[cell]))
+                for cell, p in found.items()
+            }
+            for scores, found in zip(batch, decoder(batch), strict=True)
+        ]
+
+    found = score_and(decode, plans, method, engine)
     return [_merge(planned, found) for planned in plans]
 
 
-def _merge(planned: Plan, found: dict[Pair, Found]) -> Alignment:
-    links = sorted(
-        Link(span.source[i], span.target[j], probability)
+def _merge(planned: Plan, found: dict[Pair, _Weighed]) -> Alignment:
+    weighed = sorted(
+        (Link(span.source[i], span.target[j], probability), likeness)
         for span, part in zip(planned.spans, planned.parts, strict=True)
-        for (i, j), probability in found[part].items()
+        for (i, j), (probability, likeness) in found[part].items()
         if span.owns(i, j)
     )
-    return Alignment(*planned.pair, tuple(links), planned.error, planned.warnings)
+    links, likenesses = tuple(link for link, _ in weighed), tuple(k for _, k in weighed)
+    return Alignment(*planned.pair, links, planned.error, planned.warnings, _likeness=likenesses)

@@ -47,6 +47,7 @@ def align(
             for number, (row, result) in enumerate(results, 1):
                 report.check(number, result.error, result.warnings)
                 texts = {"source_text": row.source, "target_text": row.target} if bitext.raw else {}
+                texts |= {"id": row.id} if row.id else {}
                 line = as_line(alignment_record(result) | texts) if as_json else str(result)
                 file.write(line + "\n")
                 if output == "-" or line_buffered:

@@ -12,11 +12,11 @@ import click
 from shiftalign.cli import options
 from shiftalign.cli.aligning import load_aligner, take_bitext
 from shiftalign.errors import ShiftalignError
+from shiftalign.formats.aligned import links_for
 from shiftalign.formats.files import open_output, plain_suffix
 from shiftalign.formats.links import LinkFile, as_pharaoh
 from shiftalign.links.aer import Gold
 from shiftalign.links.alignment import Alignment, Link
-from shiftalign.links.conventions import check_inside
 from shiftalign.pictures.picture import FORMATS, Picture
 from shiftalign.text.words import Pair, refusal
 
@@ -80,9 +80,7 @@ def show(
 
 
 def _links(file: LinkFile, line: int, pair: Pair) -> Gold:
-    links = _nth(file, line, file.name).links
-    check_inside(pair, links.possible, f"{file.name}, pair {line}")
-    return links
+    return links_for(pair, _nth(file, line, file.name), f"{file.name}, pair {line}")
 
 
 def _nth(items: Iterable[Item], number: int, name: str) -> Item:

@@ -41,9 +41,14 @@ def with_links(bitext: Bitext, file: LinkFile) -> Iterator[Linked]:
         if row is None or (entry is None and not row.error):
             more, fewer = (file.name, bitext.name) if row is None else (bitext.name, file.name)
             raise ShiftalignError(f"{fewer} ends after {number - 1} pairs, but {more} goes on")
-        pair, links = bitext.words(row), (Entry() if row.error else entry).links
-        check_inside(pair, links.possible, f"{file.name}, pair {number}")
-        yield Linked(pair, links, row.error)
+        pair, entry = bitext.words(row), Entry() if row.error else entry
+        yield Linked(pair, links_for(pair, entry, f"{file.name}, pair {number}"), row.error)
+
+
+def links_for(pair: Pair, entry: Entry, place: str) -> Gold:
+    entry.check_words(pair, place)
+    check_inside(pair, entry.links.possible, place)
+    return entry.links
 
 
 def read_gold(
@@ -61,7 +66,9 @@ def read_gold(
         pairs.append(bitext.words(row))
     n_entries = n_filled = 0
     for n_entries, entry in enumerate(gold_file, 1):
-        golds += [entry.links] if n_entries <= len(pairs) else []
+        if n_entries <= len(pairs):
+            entry.check_words(pairs[n_entries - 1], f"{gold_file.name}, pair {n_entries}")
+            golds.append(entry.links)
         n_filled = n_entries if entry.links.possible else n_filled
     if n_filled > len(pairs) or any(all(pair) for pair in pairs[n_entries:]):
         raise ShiftalignError(

@@ -30,6 +30,7 @@ class Row(NamedTuple):
     source: Sentence = ""
     target: Sentence = ""
     error: str | None = None
+    id: str = ""
 
 
 @dataclass(frozen=True)
@@ -92,13 +93,15 @@ class Bitext:
             return self._parallel(self.target_path)
         if self.is_memory:
             return self._memory()
+        if plain_suffix(self.path) == ".xlsx":
+            raise ShiftalignError(f"{self.path}: save a spreadsheet as tab-separated text")
         return self._records() if plain_suffix(self.path) == ".jsonl" else self._joint()
 
     def _memory(self) -> Iterator[Row]:
         is_tmx = plain_suffix(self.path) in TMX_SUFFIXES
-        for texts in read_tmx(self.path, self.langs) if is_tmx else read_xliff(self.path):
-            source, target = texts if self.raw else RawPair.of(*texts, self.segmenter).words
-            yield Row(source, target)
+        for unit in (read_tmx if is_tmx else read_xliff)(self.path, self.langs):
+            source, target = unit[:2] if self.raw else RawPair.of(*unit[:2], self.segmenter).words
+            yield Row(source, target, unit.error, unit.id)
 
     def _records(self) -> Iterator[Row]:
         for _, record in read_records(self.path, self.encoding):
@@ -119,7 +122,7 @@ class Bitext:
 
     def _joint(self) -> Iterator[Row]:
         # A line with both separators follows the last line that had only one.
-        tabbed = plain_suffix(self.path) == ".tsv"
+        tabbed, cell_is_open = plain_suffix(self.path) == ".tsv", False
         for number, line in enumerate(self._lines(self.path), 1):
             if error := self._unreadable(line):
                 yield Row(error=error)
@@ -127,9 +130,24 @@ class Bitext:
             assert line is not None
             if (_BARS in line) != ("\t" in line) and line.strip():
                 tabbed = "\t" in line
+            if (
+                number == 1
+                and plain_suffix(self.path) == ".csv"
+                and not tabbed
+                and _BARS not in line
+            ):
+                raise ShiftalignError(
+                    f"{self.path}: CSV is not read. Save it as tab-separated text"
+                )
             if number == 1 and not tabbed and _LEADING_ID.match(line):
                 self._warn_of_ids()
-            yield _split(line, tabbed, self.raw)
+            first_cell = line.partition("\t")[0]
+            odd = first_cell.count('"') % 2 == 1
+            if cell_is_open and odd and first_cell.endswith('"') and "\t" in line:
+                yield Row(error="a quoted cell runs over several lines; take out its line breaks")
+            else:
+                yield _split(line, tabbed, self.raw)
+            cell_is_open = "\t" not in line and (cell_is_open or (odd and line.startswith('"')))
 
     def _parallel(self, target_path: str) -> Iterator[Row]:
         # Each line is wrapped, since None stands for one that is too long.

@@ -1,5 +1,6 @@
 """CoNLL files: a token a line, with any other columns, and a blank line after each sentence."""
 
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,6 +9,8 @@ from shiftalign.errors import ShiftalignError
 from shiftalign.formats.files import checked_lines, display_name
 from shiftalign.text.labels import is_label
 from shiftalign.text.words import MAX_CHARACTERS, MAX_WORDS
+
+log = logging.getLogger(__name__)
 
 _MAX_SPACES_IN_A_TOKEN = 4
 _COMMENT = re.compile(r"#(?: +\S|[\w.-]+ *[=:] )")
@@ -57,13 +60,21 @@ def read_conll(path: str, encoding: str, *, labelled: bool) -> Iterator[Sentence
                     f"{name}, line {sentence.start + place}: a line needs a token, then a tab or "
                     f"space, and last a label such as O or B-LOC; not {' '.join(row)!r:.60}"
                 )
-        if not labelled and len(sentence.rows) > 1:
+        if not labelled:
             _check_not_sentences(sentence, name)
         yield sentence
 
 
 def _check_not_sentences(sentence: Sentence, name: str) -> None:
     for place, row in sentence.rows.items():
+        line = sentence.lines[place]
+        alone = len(sentence.rows) == 1 and "\t" not in line and not is_label(row[-1])
+        if alone and len(row) > 1 + sentence.numbered:
+            log.warning(
+                "%s, line %d: %r is read as one token with its columns. If it is a sentence, put "
+                "one token a line",
+                *(name, sentence.start + place, line[:40]),
+            )
         if len(row) == 1 and row[0].count(" ") > _MAX_SPACES_IN_A_TOKEN:
             raise ShiftalignError(
                 f"{name}, line {sentence.start + place}: this seems to be a sentence. Put one "

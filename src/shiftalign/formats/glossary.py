@@ -9,7 +9,7 @@ from typing import Any
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.files import plain_suffix
 from shiftalign.formats.tables import read_table, unguarded
-from shiftalign.formats.tbx import read_tbx
+from shiftalign.formats.tbx import is_rejected, read_tbx
 from shiftalign.text.languages import best_tags, language_named
 from shiftalign.text.terms import Entry, Glossary, term_key
 
@@ -20,6 +20,7 @@ _ROLES = (
     re.compile(rf"(?:source|src|original|terms?|from){_DETAIL}", re.IGNORECASE),
     re.compile(rf"(?:target|tgt|trg|translations?|translated|to){_DETAIL}", re.IGNORECASE),
 )
+_BRACKETED = re.compile(r"^(?:term|text) ?[\[(](.+)[\])]$", re.IGNORECASE)
 _AROUND_LANGUAGE = re.compile(r"^(?:term|text)[ _-]|[ _-](?:term|text|translation)s?$", re.I)
 
 
@@ -69,6 +70,9 @@ def _read_rows(path: str, langs: tuple[str, str] | None) -> Iterator[Entry]:
     counted = header is not None and "count" in names
     if header is None:
         rows = chain(titles, [(number, first)], rows)
+        if "".join(first[2:]).strip():
+            log.warning("%s has no header that names its columns, so the first two are read", path)
+    statuses = [k for k, name in enumerate(names) if header and name in ("status", "usage")]
     columns, width = header or (0, 1), len(first)
     untranslated, seen = [], set()
     for number, row in _by_count(rows, names.index("count"), path) if counted else rows:
@@ -80,6 +84,8 @@ def _read_rows(path: str, langs: tuple[str, str] | None) -> Iterator[Entry]:
             )
         row += [""] * (width - len(row))
         source, target = unguarded(row[columns[0]]), unguarded(row[columns[1]])
+        if any(is_rejected(row[k]) for k in statuses):
+            continue
         if not source.strip() or not target.strip():
             untranslated.append(number)
         elif not counted:
@@ -116,7 +122,8 @@ def _header(
     """The source's and the target's columns, if this row names them."""
     cells = [cell.strip() for cell in cells]
     by_role = [[k for k, cell in enumerate(cells) if role.fullmatch(cell)] for role in _ROLES]
-    tags = [language_named(_AROUND_LANGUAGE.sub("", cell), langs or ()) or "" for cell in cells]
+    named = (_AROUND_LANGUAGE.sub("", _BRACKETED.sub(r"\1", cell)) for cell in cells)
+    tags = [language_named(text, langs or ()) or "" for text in named]
     if langs is None:
         if tags[0] and tags[1] and not best_tags(tags[0], tags[1:2]):
             return 0, 1

@@ -12,6 +12,7 @@ from shiftalign.errors import ShiftalignError
 from shiftalign.formats.files import display_name, read_lines
 from shiftalign.links.aer import Gold
 from shiftalign.links.alignment import Cell, transpose
+from shiftalign.text.words import Pair
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,19 @@ Lines = Iterator[tuple[int, str]]
 class Entry(NamedTuple):
     links: Gold = Gold(frozenset(), frozenset())
     id: str | None = None
+    words: Pair | None = None
+    """Those that the links were made for, where the file has them."""
+
+    def check_words(self, pair: Pair, place: str) -> None:
+        if self.words and all(pair) and _folded(self.words) != _folded(pair):
+            raise ShiftalignError(
+                f"{place}: these links are for other words than the text's. If they were made "
+                "with --raw, give it here too, or give this file as the text"
+            )
+
+
+def _folded(pair: Pair) -> list[list[str]]:
+    return [[word.casefold() for word in words] for words in pair]
 
 
 class LinkFile:
@@ -54,7 +68,8 @@ class LinkFile:
     def __iter__(self) -> Iterator[Entry]:
         read = {"pharaoh": self._pharaoh, "naacl": self._naacl, "a3": self._a3}
         for entry in read.get(self.format, self._jsonl)(self._lines):
-            yield Entry(Gold(*map(transpose, entry.links)), entry.id) if self.swap else entry
+            words = entry.words and Pair(*entry.words[::-1])
+            yield Entry(Gold(*map(transpose, entry.links)), entry.id, words) if self.swap else entry
 
     def _number(self, lines: Iterable[str | None]) -> Lines:
         for number, line in enumerate(lines, 1):
@@ -78,13 +93,17 @@ class LinkFile:
     def _jsonl(self, lines: Lines) -> Iterator[Entry]:
         for number, text in lines:
             try:
-                links = json.loads(text)["links"] if text else []
+                record = json.loads(text) if text else {"links": []}
+                links = record["links"]
                 cells = frozenset((link[0], link[1]) for link in links)
             except (ValueError, LookupError, TypeError, RecursionError) as error:
                 raise self._error(number, "not a JSON object with a list of 'links'") from error
             if not all(isinstance(k, int) and k >= 0 for cell in cells for k in cell):
                 raise self._error(number, "a link must start with two indices")
-            yield Entry(Gold(cells, cells))
+            sides = [record.get(side) for side in Pair._fields]
+            listed = cells and all(isinstance(side, list) for side in sides)
+            words = Pair(*(tuple(map(str, side)) for side in sides)) if listed else None
+            yield Entry(Gold(cells, cells), None, words)
 
     def _naacl(self, lines: Lines) -> Iterator[Entry]:
         sure: dict[int, set[Cell]] = defaultdict(set)

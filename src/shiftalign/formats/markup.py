@@ -17,10 +17,10 @@ MAX_DEPTH = 100
 
 _NAME = r"[^\W\d][\w:.-]*+"
 _TAG = re.compile(
-    rf"""<(?P<name>{_NAME})(?P<attributes>(?:\s(?:"[^"]*+"|'[^']*+'|[^<>"'])*?)?)(?P<empty>/?)>"""
-    rf"|</(?P<closed>{_NAME})\s*>|<!--.*?-->|<\?.*?\?>"
+    rf"""<(?P<name>{_NAME}|\d++(?=/?>))(?P<attributes>(?:\s(?:"[^"]*+"|'[^']*+'|[^<>"'])*?)?)(?P<empty>/?)>"""
+    rf"|</(?P<closed>{_NAME}|\d++)\s*>|<!--.*?-->|<\?.*?\?>"
 )
-_START = re.compile(r"<(?:/?[^\W\d]|[/!?])")
+_START = re.compile(r"<(?:[^\W\d]|\d++/?>|[/!?])")
 _REFERENCE = re.compile(rf"&(?:#\d{{1,8}}|#[xX][0-9a-fA-F]{{1,8}}|{_NAME});")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>")
 _ATOM = re.compile(rf"{_REFERENCE.pattern}|{_CDATA.pattern}|.", re.DOTALL)

@@ -28,9 +28,13 @@ def checked_spans(text: str, spans: Any) -> list[dict[str, Any]]:
     for given in spans:
         listed = isinstance(given, list | tuple) and len(given) <= 3
         span = dict(zip(("start", "end", "label"), given, strict=False)) if listed else given
+        if isinstance(span, Mapping) and "start" not in span:  # As doccano names them.
+            span = {key.removesuffix("_offset"): value for key, value in span.items()}
         ends = [span.get(k) for k in ("start", "end")] if isinstance(span, Mapping) else []
         if [*map(type, ends)] != [int, int]:
-            raise ShiftalignError(f"a span needs whole numbers as start and end, not {given!r:.60}")
+            raise ShiftalignError(
+                f"a span needs whole numbers as 'start' and 'end', not {given!r:.60}"
+            )
         start, end = span["start"], span["end"]
         if not 0 <= start < end <= len(text):
             raise ShiftalignError(

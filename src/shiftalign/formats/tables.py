@@ -11,6 +11,7 @@ from shiftalign.formats.files import checked_lines, plain_suffix
 
 _MAX_LINE_CHARACTERS = 100_000
 _N_SAMPLE_LINES = 20
+_QUOTED = re.compile(r'(?<![^\t;,\n]) *"(?:[^"]|"")*+"')
 _FORMULA = re.compile("'*[=+@＝＋＠－-]")
 
 
@@ -32,9 +33,8 @@ def read_table(path: str) -> Table:
 
 def _delimiter(sample: list[str], suffix: str) -> str:
     """The one that splits most lines. Commas lose a tie, since text holds them most often."""
-    n_split = {
-        mark: sum(len(row) > 1 for row in csv.reader(sample, delimiter=mark)) for mark in "\t;,"
-    }
+    unquoted = _QUOTED.sub("", "".join(sample)).split("\n")
+    n_split = {mark: sum(mark in line for line in unquoted) for mark in "\t;,"}
     return "\t" if suffix == ".tsv" and n_split["\t"] else max(n_split, key=n_split.__getitem__)
 
 

@@ -29,7 +29,7 @@ def read_tbx(path: str, langs: tuple[str, str] | None) -> Iterator[Entry]:
             term
             for tag in tags
             for term in sections[tag]
-            if _text(term) and not any(word in _status(term) for word in _REJECTED)
+            if _text(term) and not is_rejected(_status(term))
         ]
         for target in sorted(targets, key=lambda term: "preferred" not in _status(term))[:1]:
             for source in filter(None, (_text(term) for tag in sources for term in sections[tag])):
@@ -40,6 +40,10 @@ def read_tbx(path: str, langs: tuple[str, str] | None) -> Iterator[Entry]:
         raise ShiftalignError(f"{path} has no terms in both {langs[0]} and {langs[1]}. {held}")
 
 
+def is_rejected(status: str) -> bool:
+    return any(word in "".join(status.lower().split()) for word in _REJECTED)
+
+
 def _text(term: Element) -> str:
     return " ".join("".join(term.itertext()).split())
 
@@ -48,7 +52,7 @@ def _status(term: Element) -> str:
     notes = (
         note.text or ""
         for note in term.getparent().iter()
-        if note.get("type", name_of(note))
-        in ("administrativeStatus", "normativeAuthorization", "usageStatus")
+        if note.get("type", name_of(note)).lower()
+        in ("administrativestatus", "normativeauthorization", "usagestatus", "status")
     )
     return "".join("".join(notes).lower().split())

@@ -1,7 +1,8 @@
 """The result of aligning one pair."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import chain, repeat
 from typing import NamedTuple
 
 Cell = tuple[int, int]
@@ -31,14 +32,17 @@ class Alignment:
     source_offsets: tuple[tuple[int, int], ...] | None = None
     """For raw text: where each word starts and ends in it, in code points."""
     target_offsets: tuple[tuple[int, int], ...] | None = None
+    _likeness: tuple[float, ...] = field(default=(), repr=False, compare=False, kw_only=True)
+    """For each link. In a very short pair a word has no rivals, so any link is probable."""
 
     @property
     def score(self) -> float:
-        """From 0 to 1: the mean, over all words, of the probability of each word's best link."""
+        """From 0 to 1: the mean, over all words, of the strength of each word's best link."""
         source, target = [0.0] * len(self.source), [0.0] * len(self.target)
-        for i, j, probability in self.links:
-            source[i] = max(source[i], probability)
-            target[j] = max(target[j], probability)
+        likenesses = chain(self._likeness, repeat(1.0))
+        for (i, j, probability), likeness in zip(self.links, likenesses, strict=False):
+            source[i] = max(source[i], probability * likeness)
+            target[j] = max(target[j], probability * likeness)
         return (sum(source) + sum(target)) / (len(source) + len(target) or 1)
 
     @property

@@ -30,6 +30,7 @@ def lexicon(
         min_count: Rarer entries are left out, but still count towards the probabilities.
         phrases: Count adjacent words that are linked as a group as one entry.
     """
+    alignments = [alignments] if isinstance(alignments, Alignment) else alignments
     spelled: Counter[tuple[str, str]] = Counter()
     for alignment in alignments:
         spelled.update(_groups(alignment) if phrases else _words(alignment))

@@ -43,6 +43,8 @@ class Scores:
     """[source words, target words], scaled so that a softmax along either axis is an emission."""
     evidence: dict[str, Array] = field(default_factory=dict)
     """What else a link head reads."""
+    likeness: Array | None = None
+    """As `words`, from 0 to 1: whether the two words are alike at all, whatever their rivals."""
 
 
 Scorer = Callable[[Sequence[Pair]], list[Scores]]

@@ -9,13 +9,15 @@ from itertools import chain
 import numpy as np
 
 from shiftalign.engines.ops import Array
-from shiftalign.methods.scores import Grid, Scorer, Scores, pool_max
+from shiftalign.methods.scores import Direction, Grid, Scorer, Scores, pool_max
 from shiftalign.models.backbone import Backbone
 from shiftalign.models.encoder import Encoded, Encoder
 from shiftalign.models.spec import Reading
 from shiftalign.text.spans import SPAN_PIECES
 from shiftalign.text.words import Pair, Words
 
+_TELLING_LAYER = 5
+_ALIKE, _ALIKE_WIDTH = 0.5, 0.04
 _MAX_KEPT_PIECES = 128  # A longer sentence's attention takes too much memory to keep.
 
 
@@ -58,9 +60,11 @@ class Similarity:
         words = (pool_max(pieces, *starts) + whole).mean(0) / 2
         grid = Grid(self._reading.sharpness * pieces.mean(0), *starts)
         evidence = {} if self._vector_layer is None else self._evidence(source, target)
-        return Scores(
-            pair, {"forward": grid, "reverse": grid}, self._reading.sharpness * words, evidence
-        )
+        # Centred cosines, and those of low layers, have no level that means anything.
+        telling = not self._reading.centred and max(self._reading.layers) >= _TELLING_LAYER
+        likeness = 1 / (1 + np.exp((_ALIKE - words) / _ALIKE_WIDTH)) if telling else None
+        grids: dict[Direction, Grid] = {"forward": grid, "reverse": grid}
+        return Scores(pair, grids, self._reading.sharpness * words, evidence, likeness)
 
     def _states(self, sentence: Encoded) -> Array:
         states = sentence.states[self._read]

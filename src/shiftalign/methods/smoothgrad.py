@@ -58,7 +58,7 @@ class SmoothGrad:
         """[sample, piece, width]. It follows from the sentence, so neighbours never matter."""
         rng = np.random.default_rng(zlib.crc32(np.array(read, "<i8").tobytes()))
         drawn = self._model.tensor(rng.standard_normal((self._n_samples, *clean.shape), np.float32))
-        return drawn * (NOISE * (clean.max() - clean.min()) * (self._n_samples > 1))
+        return drawn * (NOISE * clean.std() * (self._n_samples > 1))
 
     def _gradients(
         self, read: list[int], written: list[int], start: int, noise: Tensor

@@ -13,7 +13,7 @@ from shiftalign.text.words import Pair, Sentence, split
 class LabelJob:
     def __init__(self, source: Sentence, labels: Sequence[str], target: Sentence) -> None:
         words, self._target = split(source), split(target)
-        labels = split(labels)
+        labels = labels.split() if isinstance(labels, str) else list(labels)
         if len(words) != len(labels):
             raise ShiftalignError(f"{len(words)} source words have {len(labels)} labels")
         self._chunks = chunks(labels)

@@ -49,9 +49,7 @@ class Finder:
             self.links[i, j] = probability
         self._folded = [word.casefold() for word in target]
         self._marks = np.array([*map(_is_mark, target)], bool)
-        self._short = np.array(
-            [len(word.encode(errors="replace")) <= _SHORT_BYTES for word in target]
-        )
+        self._short = np.array([*map(_is_short, target)], bool)
         self._capitals = np.array([j > 0 and word[:1].isupper() for j, word in enumerate(target)])
         self._source_breaks, self._breaks = _breaks(self._source), _breaks(target)
         self._brackets = bracket_pairs(target)
@@ -147,6 +145,13 @@ def _sums(values: Array) -> Array:
 
 def _is_mark(word: str) -> bool:
     return not any(map(str.isalnum, word))
+
+
+def _is_short(word: str) -> bool:
+    """Chinese and Japanese names are often cut into single characters, which are not."""
+    if unicodedata.name(word[:1] or " ", "").startswith(("CJK", "KATAKANA", "HANGUL")):
+        return word in ("的", "了")
+    return len(word.encode(errors="replace")) <= _SHORT_BYTES
 
 
 def _overlap(a: Range, b: Range) -> bool:

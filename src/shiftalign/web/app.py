@@ -65,11 +65,11 @@ def _add_api(app: FastAPI, aligner: Aligner) -> None:
         with turn:
             results = aligner.align_batch([(pair.source, pair.target) for pair in pairs], raw=raw)
         records = list(map(alignment_record, results))
-        if raw and offsets == "utf-16":
-            for record, pair in zip(records, pairs, strict=True):
-                for side in ("source", "target"):
-                    key = f"{side}_offsets"
-                    record[key] = _in_utf16(getattr(pair, side), record[key])
+        for record, pair in zip(records, pairs, strict=True):
+            for side in ("source", "target") if raw else ():
+                text = record[f"{side}_text"] = getattr(pair, side)
+                if offsets == "utf-16":
+                    record[f"{side}_offsets"] = _in_utf16(text, record[f"{side}_offsets"])
         return records
 
     @route("/align", schemas.AlignOut)

@@ -77,6 +77,8 @@ class AlignOut(_Doubts):
     target_coverage: float
     source_unaligned: list[int]
     target_unaligned: list[int]
+    source_text: str | None = None
+    target_text: str | None = None
     source_offsets: list[Span] | None = None
     target_offsets: list[Span] | None = None
 

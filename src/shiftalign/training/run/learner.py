@@ -26,7 +26,7 @@ class Learner:
         self._best: dict[str, Tensor] = {}
         matrices = hidden if settings.optimizer == "muon" else ()
         adam = torch.optim.AdamW(
-            [x for name, x in parameters.items() if name not in matrices],
+            [{"params": [x for name, x in parameters.items() if name not in matrices]}],
             betas=(0.9, 0.98),
             weight_decay=settings.weight_decay,
             fused=True,
