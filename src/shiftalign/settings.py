@@ -41,6 +41,12 @@ class Settings:
         """Whether layers or heads are named."""
         return self.layer is not None or self.heads is not None
 
+    @property
+    def needs_both(self) -> bool:
+        """Whether the layers or heads speak of two directions."""
+        two_layers = isinstance(self.layer, tuple) and len(self.layer) == 2
+        return two_layers or self.layer == "auto" or "/" in (self.heads or "")
+
     def __post_init__(self) -> None:
         _check_choice("--method", self.method, METHODS)
         _check_choice("--decoder", self.decoder, DECODERS)

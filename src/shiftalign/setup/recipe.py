@@ -98,9 +98,9 @@ class Recipe:
         if alone and settings.symmetrize:
             directions.check_merge(settings.symmetrize)
         name = settings.method or (None if settings.points else directions.method)
+        if alone and settings.symmetrize in ("forward", "reverse") and not settings.needs_both:
+            directions = directions.only(settings.symmetrize)
         if name in BASELINES:
-            if alone and settings.symmetrize in ("forward", "reverse"):  # The other is costly.
-                directions = directions.only(settings.symmetrize)
             self._translation = BaselineSetup(str(name), directions, settings)
         else:
             self._translation = AttentionSetup(directions, settings)
