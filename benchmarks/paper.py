@@ -1,7 +1,7 @@
 """The comparison of Chen et al. (2020): every method, in each direction and symmetrised.
 
-Models and finished rows are kept in WORK, so the same command goes on after a stop. Each job runs on
-one thread. Two commands whose --only do not overlap can share WORK.
+Models and finished rows are kept in WORK, so the same command goes on after a stop. Each job runs
+on one thread. Two commands whose --only do not overlap can share WORK.
 """
 
 import json
@@ -58,7 +58,9 @@ class Bench:
 
     def with_ibm4_labels(self) -> Path:
         text = self._learned_text("ibm4", with_test=False)
-        labels = self.made("ibm4.links", "align", text, "--model", self.statistical("ibm4"), *STRICT)
+        labels = self.made(
+            "ibm4.links", "align", text, "--model", self.statistical("ibm4"), *STRICT
+        )
         return self._tuned("mtl-fullc-gz", "mtl-fullc", text, "--labels", labels)
 
     def statistical(self, method: str) -> Path:

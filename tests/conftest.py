@@ -19,6 +19,8 @@ hypothesis.settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
 T5 = "google-t5/t5-small"
+TINY = ROOT / "tests/fixtures/shift-aet-1"
+"""A model of the invented language, which loads at once."""
 T5_FLAGS = ("--model", T5, "--langs", "en,fr")
 
 

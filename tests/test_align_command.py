@@ -55,7 +55,7 @@ def test_strict_stops_and_leaves_the_old_output_alone(align, write, tmp_path):
 def test_output_goes_to_a_file(align, write, tmp_path):
     assert align(write("a.txt", GOOD), "-o", tmp_path / "out").stdout == ""
     assert (tmp_path / "out").read_bytes() == LINKS.encode()
-    assert not (tmp_path / "out.partial").exists()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.txt", "out"]
 
 
 def test_the_outputs_name_can_choose_jsonl(align, write, tmp_path):
@@ -84,7 +84,9 @@ def test_jsonl_tells_too_long_from_no_links(align, write):
     too_long = "a " * (MAX_WORDS + 1) + "||| x\n"
     result = align(write("a.txt", GOOD + too_long + ". ||| ch\u2028at\n"), "--format", "jsonl")
     good, refused, unlinked = map(json.loads, result.stdout.splitlines())
-    assert good.keys() == {"source", "target", "links", "score"}
+    assert good.keys() == {"source", "target", "links", "score"} | {
+        f"{side}_{key}" for side in ("source", "target") for key in ("coverage", "unaligned")
+    }
     assert good["target"] == ["Le", "chat", "noir", "dort", "."]
     assert " ".join(f"{i}-{j}" for i, j, _ in good["links"]) + "\n" == LINKS
     assert all(0.5 < probability <= 1 for *_, probability in good["links"])

@@ -153,7 +153,7 @@ def test_the_schedule_fits_itself_to_the_minutes(cli, command, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(workspace.Workspace, "note_time", stop_half_way)
-        cli(*arguments, status=1)
+        cli(*arguments, status=130)
     assert "Wrote" in cli(*arguments).stderr
     assert 270 < next(ticks) <= 300
 
@@ -161,7 +161,7 @@ def test_the_schedule_fits_itself_to_the_minutes(cli, command, monkeypatch):
 def test_an_unfinished_run_is_kept_from_other_commands(cli, command, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         stop_after_each_step(patch)
-        cli(*command(), status=1)
+        cli(*command(), status=130)
     kept = sorted((tmp_path / "model.partial").rglob("*.json"))
     assert "differs from this one in seed" in cli(*command(), "--seed", 5, status=1).stderr
     assert "in the text" in cli(*command(text=invented.bitext(601)), status=1).stderr

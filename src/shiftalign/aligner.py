@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 Model: TypeAlias = (
     "str | os.PathLike[str] | PreTrainedModel | tuple[PreTrainedModel, PreTrainedTokenizerBase]"
 )
+_Pairs = Iterable[Sequence[Sentence]]
+_Session = Callable[[list[Pair]], Iterator[Alignment]]
 
 
 class Aligner:
@@ -128,29 +130,40 @@ class Aligner:
         return chain.from_iterable(self._align_windows(pairs, window, raw))
 
     def _align_windows(
-        self, pairs: Iterable[Sequence[Sentence]], size: int, raw: bool
+        self, pairs: _Pairs, size: int, raw: bool, align: _Session | None = None
     ) -> Iterator[list[Alignment]]:
-        kind = partial(RawPair.of, segmenter=self._segmenter) if raw else TokenisedPair.of
-        ahead, behind = tee(kind(*checked(pair)) for pair in pairs)
+        ahead, behind = tee(self._split(pairs, raw))
         words: Iterable[Pair] = (pair.words for pair in ahead)
-        align = self._session(words := list(words)) if self._recipe.learns else self._session()
+        if align is None:
+            align = self._session(words := list(words)) if self._recipe.learns else self._session()
         for window in windows(words, size):
             yield [next(behind).locate(result) for result in align(window)]
 
-    def _session(
-        self, corpus: Sequence[Pair] = (), *, weak_links: bool = False
-    ) -> Callable[[list[Pair]], Iterator[Alignment]]:
-        """A function that keeps to whatever is chosen on the first pairs that it is given.
+    def _split(self, pairs: _Pairs, raw: bool) -> Iterator[RawPair | TokenisedPair]:
+        kind = partial(RawPair.of, segmenter=self._segmenter) if raw else TokenisedPair.of
+        return (kind(*checked(pair)) for pair in pairs)
 
-        A method that learns from its input needs the whole `corpus`.
-        """
-        method = None
+    # What follows is for this package's other parts.
+
+    @property
+    def _identity(self) -> list[str]:
+        return [*self._recipe.fingerprints(), self._engine.arithmetic]
+
+    def _prepared(self, first: _Pairs, *, raw: bool) -> Callable[[_Pairs], Iterator[Alignment]]:
+        """Aligns any part of an input as `align_stream` would, given that input's start."""
+        words = (pair.words for pair in self._split(first, raw))
+        align = self._session(list(words) if self._recipe.learns else next(windows(words), []))
+        return lambda pairs: chain(*self._align_windows(pairs, WINDOW_PAIRS, raw, align))
+
+    def _session(self, corpus: Sequence[Pair] = (), *, weak_links: bool = False) -> _Session:
+        """A function that keeps to what is chosen on `corpus`, or else on its own first pairs."""
+        method = self._recipe.method(corpus) if corpus else None
         decoder = self._recipe.weak_decoder if weak_links else self._recipe.decoder
 
         def align(pairs: list[Pair]) -> Iterator[Alignment]:
             nonlocal method
             for window in windows(pairs, max(len(pairs), WINDOW_PAIRS)):
-                method = method or self._recipe.method(corpus or window)
+                method = method or self._recipe.method(window)
                 yield from align_window(window, method, decoder, self._engine)
 
         return align

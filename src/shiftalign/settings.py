@@ -73,6 +73,11 @@ class Settings:
             )
 
 
+def learns(method: str | None, models: Collection[object]) -> bool:
+    """Whether the method is trained on the very pairs that it aligns, and so needs them all."""
+    return method in STATISTICAL_METHODS and not models
+
+
 def parse_langs(langs: str | tuple[str, str] | None) -> tuple[str, str] | None:
     if langs is None:
         return None

@@ -1,15 +1,29 @@
 """`shiftalign align`"""
 
-from typing import Any
+import hashlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from shiftalign.cli import options
-from shiftalign.cli.aligning import aligned_rows, load_aligner, rows_of, take_bitext
+from shiftalign.cli.aligning import rows_of, take_bitext
 from shiftalign.cli.reporting import LineReport, is_watched, progress_bar
-from shiftalign.formats.files import open_output, plain_suffix
-from shiftalign.formats.jsonl import as_line
-from shiftalign.formats.results import alignment_record
+from shiftalign.errors import ShiftalignError
+from shiftalign.formats.bitext import Bitext, Row
+from shiftalign.formats.files import is_stream, plain_suffix
+from shiftalign.runs.output import Output, Stream, resumable, streamed
+from shiftalign.runs.subwords import Cutting
+from shiftalign.settings import learns
+
+if TYPE_CHECKING:
+    from shiftalign.runs.actors import Actors
+    from shiftalign.runs.shards import Done, Job, Worker
+
+# A model is known by its weights, wherever it lies. Threads change no link.
+_NOT_SETTINGS = ("model", "reverse_model", "device", "threads")
 
 
 @click.command()
@@ -24,9 +38,30 @@ from shiftalign.formats.results import alignment_record
 )
 @click.option("--strict", is_flag=True, help="Stop at a line that cannot be aligned.")
 @options.line_buffered
+@click.option("--resume", is_flag=True, help="Go on with an OUT that was left unfinished.")
+@click.option("--ray", "address", metavar="ADDRESS", help="Run on Ray: local, auto or HOST:PORT.")
+@click.option(
+    "--workers", type=click.IntRange(1, 10_000), metavar="N", help="On Ray. [one a GPU or core]"
+)
+@click.option(
+    "--spm",
+    multiple=True,
+    metavar="FILE",
+    help="Link the pieces of this SentencePiece model; twice for the two sides.",
+)
+@click.option("--pieces", is_flag=True, help="The text is in SentencePiece pieces: link those.")
 @options.aligner
 def align(
-    output: str, format_name: str | None, strict: bool, line_buffered: bool, **flags: Any
+    output: str,
+    format_name: str | None,
+    strict: bool,
+    line_buffered: bool,
+    resume: bool,
+    address: str | None,
+    workers: int | None,
+    spm: tuple[str, ...],
+    pieces: bool,
+    **flags: Any,
 ) -> None:
     """Align each sentence with its translation: one line of links for each line in.
 
@@ -34,23 +69,82 @@ def align(
     for standard input. With TARGET, they are two parallel files. Without --raw, words are what
     lies between spaces.
     """
+    from shiftalign.runs.shards import Job, shards
+
+    whole = learns(flags["method"], flags["model"])
+    for wrong, message in [
+        (resume and is_stream(output), "--resume needs a file to go on with, as -o OUT"),
+        (workers and not address, "--workers is for --ray. In one process, use --threads"),
+        (address and line_buffered, "--line-buffered does not go with --ray"),
+        (address and whole, "a method that learns from the input cannot be split over --ray"),
+        (spm and pieces, "give --spm for text, or --pieces for pieces, not both"),
+    ]:
+        if wrong:
+            raise ShiftalignError(message)
     bitext, shown = take_bitext(flags), is_watched(output)
+    cutting = Cutting.read(spm) if spm or pieces else None
+    usual = "jsonl" if bitext.raw and not cutting else plain_suffix(output)[1:]
+    arguments = {**flags, "model": list(flags["model"])}
+    job = Job(arguments, bitext.raw, (format_name or usual) == "jsonl", cutting)
     total = bitext.count() if shown or bitext.target_path or bitext.is_memory else None
     rows = rows_of(bitext)
-    as_json = (format_name or ("jsonl" if bitext.raw else plain_suffix(output)[1:])) == "jsonl"
     report = LineReport(bitext.name, "aligned", strict=strict, unit=bitext.unit)
-    with open_output(output, bitext.paths) as file:
-        results = aligned_rows(
-            load_aligner(flags), rows, raw=bitext.raw, line_buffered=line_buffered
+    with ExitStack() as stack:
+        settings = _settings(job, bitext, line_buffered)
+        file: Output | Stream = (
+            stack.enter_context(streamed(output))
+            if is_stream(output)
+            else stack.enter_context(resumable(output, bitext.paths, settings, resume=resume))
         )
+        worker = _worker(stack, job, address, workers)
+        first = list(rows) if whole else next(shards(rows, one_each=line_buffered), [])
+        worker.prepare(first)
+        rest: Iterator[Row] = chain(first, rows)
+        report.go_on(*file.begin(rest, worker.identity))
         with progress_bar("Aligning", shown=shown) as show:
-            for number, (row, result) in enumerate(results, 1):
-                report.check(number, result.error, result.warnings)
-                texts = {"source_text": row.source, "target_text": row.target} if bitext.raw else {}
-                texts |= {"id": row.id} if row.id else {}
-                line = as_line(alignment_record(result) | texts) if as_json else str(result)
-                file.write(line + "\n")
-                if output == "-" or line_buffered:
-                    file.flush()
-                show(number, total)
+            for done in worker.map(shards(rest, one_each=line_buffered)):
+                _write(done, file, report)
+                show(report.n_lines, total)
     report.close()
+
+
+def _settings(job: "Job", bitext: Bitext, line_buffered: bool) -> dict[str, Any]:
+    """All that a resumed run must share, by flag."""
+    settings = {k: v for k, v in job.arguments.items() if k not in _NOT_SETTINGS}
+    models = job.cutting.models if job.cutting else ()
+    return settings | {
+        "no_final_punctuation": not settings["final_punctuation"],
+        "final_punctuation": None,
+        "format": "jsonl" if job.as_json else "pharaoh",
+        "raw": job.raw,
+        "line_buffered": line_buffered,
+        "encoding": bitext.encoding,
+        "pieces": bool(job.cutting and not models),
+        "spm": " and ".join(hashlib.sha256(model).hexdigest()[:16] for model in models) or None,
+    }
+
+
+def _worker(
+    stack: ExitStack, job: "Job", address: str | None, n_workers: int | None
+) -> "Worker | Actors":
+    from shiftalign.runs.shards import Worker
+
+    if not address:
+        return Worker(job)
+    from shiftalign.runs.actors import Actors
+    from shiftalign.runs.cluster import connected
+
+    n_cores = n_workers and n_workers * (job.arguments["threads"] or 1)
+    return Actors(stack.enter_context(connected(address, n_cores)), job, n_workers)
+
+
+def _write(done: "Done", file: Output | Stream, report: LineReport) -> None:
+    (rows, lines), texts = done, []
+    try:
+        for line in lines:
+            report.check(report.n_lines + 1, line.error, line.warnings)
+            texts.append(line.text + "\n")
+    except ShiftalignError:
+        file.write("".join(texts))
+        raise
+    file.commit(rows, "".join(texts), report.n_failed, report.n_doubtful)

@@ -4,6 +4,7 @@ import click
 
 from shiftalign.cli.align import align
 from shiftalign.cli.analyze import analyze
+from shiftalign.cli.compat import compat
 from shiftalign.cli.lexicon import lexicon
 from shiftalign.cli.project import project
 from shiftalign.cli.remap import remap
@@ -26,6 +27,8 @@ class _Group(click.Group):
                 return super().invoke(ctx)
         except ShiftalignError as error:
             raise click.ClickException(str(error)) from error
+        except KeyboardInterrupt:
+            ctx.exit(130)
 
 
 @click.group(
@@ -33,6 +36,7 @@ class _Group(click.Group):
     commands=[
         align,
         analyze,
+        compat,
         lexicon,
         project,
         remap,

@@ -45,18 +45,24 @@ class LineReport:
     def __init__(self, name: str, done: str, *, strict: bool, unit: str = "line") -> None:
         """`done` is what happens to a line, such as 'aligned'."""
         self._name, self._done, self._strict, self._unit = name, done, strict, unit
-        self._n_lines = self._n_failed = self._n_doubtful = 0
+        self.n_lines = self.n_failed = self.n_doubtful = 0
+
+    def go_on(self, n_lines: int, n_failed: int, n_doubtful: int) -> None:
+        """From an earlier run's counts."""
+        if self._strict and n_failed:
+            raise ShiftalignError(f"{self._name}: the earlier run left lines not {self._done}")
+        self.n_lines, self.n_failed, self.n_doubtful = n_lines, n_failed, n_doubtful
 
     def check(self, number: int, error: str | None, warnings: Sequence[str]) -> None:
-        self._n_lines += 1
+        self.n_lines += 1
         if error:
             if self._strict:
                 raise ShiftalignError(f"{self._name}, {self._unit} {number}: {error}")
-            self._n_failed += 1
+            self.n_failed += 1
             self.name_each(number, [f"not {self._done}: {error}"])
         if warnings:
-            self._n_doubtful += 1
-            if self._n_doubtful <= _MAX_DOUBTS_SHOWN:
+            self.n_doubtful += 1
+            if self.n_doubtful <= _MAX_DOUBTS_SHOWN:
                 self.name_each(number, ["; ".join(warnings)])
 
     def name_each(self, number: int, problems: Iterable[str]) -> None:
@@ -64,14 +70,14 @@ class LineReport:
             log.warning("%s, %s %d: %s", self._name, self._unit, number, problem)
 
     def close(self) -> None:
-        if self._n_doubtful > _MAX_DOUBTS_SHOWN:
+        if self.n_doubtful > _MAX_DOUBTS_SHOWN:
             log.warning(
                 "%d of %d lines have such warnings; JSONL output gives them all",
-                self._n_doubtful,
-                self._n_lines,
+                self.n_doubtful,
+                self.n_lines,
             )
-        if self._n_failed > 1:
-            log.warning("%d of %d lines were not %s", self._n_failed, self._n_lines, self._done)
+        if self.n_failed > 1:
+            log.warning("%d of %d lines were not %s", self.n_failed, self.n_lines, self._done)
 
 
 def is_watched(output: str) -> bool:

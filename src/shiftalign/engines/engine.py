@@ -88,9 +88,16 @@ class Engine:
                     results = list(pool.map(function, batches))
         return dict(zip(chain(*batches), chain(*results), strict=True))
 
+    @property
+    def precision(self) -> str:
+        return "float32" if self.exact else "int8" if self.on_cpu else "half precision"
+
+    @property
+    def arithmetic(self) -> str:
+        return f"{self.device.partition(':')[0]} {self.precision}"
+
     def __str__(self) -> str:
-        precision = "float32" if self.exact else "int8" if self.on_cpu else "half precision"
-        return f"{self.device} ({precision}, {self.threads} thread{'s' * (self.threads > 1)})"
+        return f"{self.device} ({self.precision}, {self.threads} thread{'s' * (self.threads > 1)})"
 
 
 class _OneBlasThread:

@@ -8,7 +8,7 @@ import os
 import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -65,7 +65,7 @@ def open_input(path: str) -> Iterator[IO[bytes]]:
         with _open_bytes(path, "rb", Path(path)) as file:
             yield file
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise ShiftalignError(f"cannot read {display_name(path)}: {_reason(error)}") from error
+        raise ShiftalignError(f"cannot read {display_name(path)}: {reason(error)}") from error
 
 
 def read_lines(path: str, encoding: str, max_characters: int) -> Iterator[str | None]:
@@ -135,15 +135,8 @@ def _check_first_line(line: str, name: str, encoding: str) -> None:
 @contextmanager
 def open_output(path: str, inputs: Sequence[str]) -> Iterator[io.TextIOWrapper]:
     """UTF-8 output. A file is written as NAME.partial and takes its name only once it is whole."""
-    if path.endswith(("/", os.sep)):
-        raise ShiftalignError(f"cannot write {path}: name a file, not a folder")
-    final = Path(path)
-    in_place = path == "-" or (final.exists() and not final.is_file())  # A pipe or a device.
-    if not in_place:
-        final = final.resolve()
-        if any(final == Path(given).resolve() for given in inputs):
-            raise ShiftalignError(f"{path} is also an input, and would be overwritten")
-    partial = final if in_place else final.with_name(final.name + ".partial")
+    in_place = is_stream(path)
+    final, partial = (Path(path), Path(path)) if in_place else destination(path, inputs)
     try:
         with _open_bytes(path, "wb", partial) as stream, _as_text(stream, "utf-8") as file:
             yield file
@@ -153,11 +146,43 @@ def open_output(path: str, inputs: Sequence[str]) -> Iterator[io.TextIOWrapper]:
         raise
     except OSError as error:
         name = "standard output" if path == "-" else path
-        raise ShiftalignError(f"cannot write {name}: {_reason(error)}") from error
+        raise ShiftalignError(f"cannot write {name}: {reason(error)}") from error
     finally:
-        if not in_place and partial.is_file() and not partial.stat().st_size:
-            partial.unlink()
+        if not in_place:
+            remove_if_empty(partial)
 
 
-def _reason(error: Exception) -> str:
+def is_stream(path: str) -> bool:
+    """Standard output, a pipe or a device, which is written in place."""
+    return path == "-" or (os.path.exists(path) and not Path(path).is_file())  # noqa: PTH110
+
+
+def destination(path: str, inputs: Sequence[str]) -> tuple[Path, Path]:
+    """Where a file will be, and where it is until it is whole."""
+    if not path or path.endswith(("/", os.sep)):
+        raise ShiftalignError(f"cannot write {path or repr(path)}: name a file, not a folder")
+    final = Path(os.path.realpath(path))
+    partial = final.with_name(final.name + ".partial")
+    for given in inputs:
+        if Path(os.path.realpath(given)) in (final, partial):
+            raise ShiftalignError(f"{given} is also an input, and would be overwritten")
+    return final, partial
+
+
+def remove_if_empty(path: Path) -> None:
+    with suppress(OSError):
+        if not path.stat().st_size:
+            path.unlink()
+
+
+def compressed(path: str, data: bytes) -> bytes:
+    """As the name asks. Such streams can be joined end to end."""
+    if not (compression := _COMPRESSION.get(Path(path).suffix.lower())):
+        return data
+    with compression(buffer := io.BytesIO(), "wb") as file:
+        file.write(data)
+    return buffer.getvalue()
+
+
+def reason(error: Exception) -> str:
     return getattr(error, "strerror", None) or str(error)

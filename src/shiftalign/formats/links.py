@@ -100,7 +100,7 @@ class LinkFile:
                 raise self._error(number, "not a JSON object with a list of 'links'") from error
             if not all(isinstance(k, int) and k >= 0 for cell in cells for k in cell):
                 raise self._error(number, "a link must start with two indices")
-            sides = [record.get(side) for side in Pair._fields]
+            sides = [record.get(side, "") for side in Pair._fields]
             listed = cells and all(isinstance(side, list) for side in sides)
             words = Pair(*(tuple(map(str, side)) for side in sides)) if listed else None
             yield Entry(Gold(cells, cells), None, words)

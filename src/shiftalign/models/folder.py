@@ -1,5 +1,6 @@
 """What model folders of every kind have in common. docs/formats.md has the formats."""
 
+import hashlib
 import json
 import shutil
 import tempfile
@@ -55,6 +56,14 @@ def kind_of(source: Any) -> str | None:
         return None
     with reading(Path(source)) as fields:
         return fields["kind"]
+
+
+def fingerprint(folder: Path) -> str:
+    """Of the description, which has the hashes of any inner models, and the weights beside it."""
+    digest = hashlib.sha256()
+    for path in folder / DESCRIPTION, *sorted(folder.glob("*.safetensors")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from shiftalign.methods.similarity import Similarity
 from shiftalign.methods.statistical import Statistical
 from shiftalign.models import folder, statistical, statistical_folder
 from shiftalign.models.head_folder import LinkHead
-from shiftalign.settings import BASELINES, STATISTICAL_METHODS, Settings
+from shiftalign.settings import BASELINES, STATISTICAL_METHODS, Settings, learns
 from shiftalign.setup.attention import AttentionSetup
 from shiftalign.setup.baselines import BaselineSetup
 from shiftalign.setup.directions import find_directions, is_swapped
@@ -36,13 +36,15 @@ class Recipe:
         self._similarity: Similarity | None = None
         self._translation: AttentionSetup | BaselineSetup | None = None
         self._statistical: Statistical | None = None
-        self.learns = settings.method in STATISTICAL_METHODS and not models
+        self.learns = learns(settings.method, models)
         """Whether `method` must be given all the pairs."""
         models = models or [DEFAULT_ENCODER] * (not self.learns)
         tables = [source for source in models if folder.kind_of(source) in STATISTICAL_METHODS]
         neural = [source for source in models if folder.kind_of(source) not in STATISTICAL_METHODS]
         _check_before_loading(tables, neural, reverse_model, settings)
         loaded = [load_model(source, engine) for source in neural]
+        self._folders = [Path(source) for source in models if folder.is_model_folder(source)]
+        self._backbones = [model.backbone for model in loaded]
         encoders = [model for model in loaded if not model.translates]
         translators = [model for model in loaded if model.translates]
         if max(map(len, (encoders, translators, tables))) > 1:
@@ -78,6 +80,11 @@ class Recipe:
         weight = fusion.STATISTICAL_WEIGHT if self._statistical else fusion.ATTENTION_WEIGHT
         return fusion.Fusion(parts[0], parts[1], weight)
 
+    def fingerprints(self) -> list[str]:
+        """Of all the weights, whatever their names and places."""
+        backbones = dict.fromkeys(backbone.spec.fingerprint for backbone in self._backbones)
+        return [*backbones, *map(folder.fingerprint, self._folders)]
+
     def _set_up_encoder(self, model: Loaded) -> LinkHead | None:
         """Gives the head, if one fits the layers."""
         settings, encoder = self._settings, model.backbone
@@ -95,6 +102,7 @@ class Recipe:
         if settings.method == "similarity":
             raise ShiftalignError(f"--method similarity is for an encoder, not {model.name}")
         directions = find_directions(model, reverse_model, settings.langs)
+        self._backbones += [translator.backbone for translator in directions.translators]
         if alone and settings.symmetrize:
             directions.check_merge(settings.symmetrize)
         name = settings.method or (None if settings.points else directions.method)

@@ -1,0 +1,12 @@
+"""`shiftalign compat`: other tools' flags and formats. One parser could not imitate two of them."""
+
+import click
+
+from shiftalign.cli.compat.atools import atools
+from shiftalign.cli.compat.awesome_align import awesome_align
+from shiftalign.cli.compat.fast_align import fast_align
+
+
+@click.group(commands=[atools, awesome_align, fast_align])
+def compat() -> None:
+    """Stand in for another tool, with its flags and formats."""

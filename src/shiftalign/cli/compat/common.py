@@ -1,0 +1,61 @@
+"""What the stand-ins for aligners share."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import click
+
+from shiftalign.cli import options
+from shiftalign.cli.aligning import aligned_rows, load_aligner
+from shiftalign.cli.reporting import LineReport
+from shiftalign.formats.bitext import Row
+from shiftalign.formats.files import display_name, read_lines, started, unreadable
+from shiftalign.links.alignment import Alignment
+from shiftalign.text.words import MAX_CHARACTERS
+
+log = logging.getLogger(__name__)
+
+own_options = options.together(
+    click.option("--model", multiple=True, metavar="NAME|DIR", help="As for align."),
+    click.option("--langs", metavar="SRC,TGT", help="As for align."),
+    click.option("--fast", is_flag=True, help="As for align."),
+    options.hardware,
+)
+
+
+def ignored(*names: str, is_flag: bool = False) -> options.Decorator:
+    """A flag that means nothing here. Its value is not read, as scripts may pass an empty one."""
+
+    def note(_context: click.Context, _parameter: click.Parameter, value: object) -> None:
+        if value not in (None, False):
+            notice(names[0])
+
+    return click.option(*names, is_flag=is_flag, hidden=True, expose_value=False, callback=note)
+
+
+def notice(flag: str) -> None:
+    click.get_current_context().meta.setdefault("ignored", []).append(flag)
+
+
+def aligned(
+    path: str, parse: Callable[[str], Row], flags: Mapping[str, Any], *, line_buffered: bool = False
+) -> Iterator[Alignment]:
+    """A line that cannot be aligned is named, and has no links."""
+    if unused := click.get_current_context().meta.get("ignored"):
+        log.info("Ignored, as they mean nothing to shiftalign: %s", " ".join(unused))
+    rows = _rows(path, parse) if path == "-" else started(_rows(path, parse))
+    report = LineReport(display_name(path), "aligned", strict=False)
+    results = aligned_rows(load_aligner(flags), rows, raw=False, line_buffered=line_buffered)
+    for number, (_, result) in enumerate(results, 1):
+        report.check(number, result.error, result.warnings)
+        yield result
+    report.close()
+
+
+def _rows(path: str, parse: Callable[[str], Row]) -> Iterator[Row]:
+    for line in read_lines(path, "utf-8", MAX_CHARACTERS):
+        if unreadable(line, "utf-8", MAX_CHARACTERS):
+            yield Row(error="not valid UTF-8" if line else f"over {MAX_CHARACTERS:,} characters")
+        else:
+            yield parse(line) if line else Row(error="the line is empty")
