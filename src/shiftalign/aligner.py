@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, TypeAlias
 from shiftalign.engines.engine import Engine
 from shiftalign.errors import ShiftalignError
 from shiftalign.links.alignment import Alignment
+from shiftalign.links.pairs import RawPair, TokenisedPair
 from shiftalign.pipeline import WINDOW_PAIRS, align_window, checked, windows
 from shiftalign.settings import Settings, parse_langs, parse_layer
 from shiftalign.setup.loading import needs_float32
 from shiftalign.setup.recipe import Recipe
-from shiftalign.text.segments import RawPair, TokenisedPair, check_segmenter
+from shiftalign.text.segments import check_segmenter
 from shiftalign.text.words import Pair, Sentence
 
 if TYPE_CHECKING:

@@ -13,10 +13,10 @@ from shiftalign.decoding.hmm import Hmm
 from shiftalign.engines.engine import Engine
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.glossary import glossary_of, read_glossary
+from shiftalign.links.pairs import RawPair
 from shiftalign.pipeline import WINDOW_PAIRS, align_window
 from shiftalign.settings import Settings, parse_langs, parse_layer
 from shiftalign.setup.translating import TranslationSetup
-from shiftalign.text.segments import RawPair
 from shiftalign.text.terms import Glossary
 from shiftalign.translation.beam import Hypothesis
 from shiftalign.translation.result import Translation

@@ -29,13 +29,7 @@ _NOT_SETTINGS = ("model", "reverse_model", "device", "threads")
 @click.command()
 @options.bitext
 @options.raw
-@options.output
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(["pharaoh", "jsonl"]),
-    help="[pharaoh; jsonl for raw text or OUT.jsonl]",
-)
+@options.output_or_jsonl("pharaoh", "[pharaoh; jsonl for raw text or OUT.jsonl]")
 @click.option("--strict", is_flag=True, help="Stop at a line that cannot be aligned.")
 @options.line_buffered
 @click.option("--resume", is_flag=True, help="Go on with an OUT that was left unfinished.")

@@ -20,6 +20,12 @@ encoding = click.option("--encoding", default="utf-8", metavar="NAME", help="Of 
 
 output = click.option("-o", "--output", default="-", metavar="OUT", help="[standard output]")
 
+
+def output_or_jsonl(usual: str, help_text: str) -> Decorator:
+    formats = click.Choice([usual, "jsonl"])
+    return together(output, click.option("--format", "format_name", type=formats, help=help_text))
+
+
 heads = click.option("--heads", metavar="LIST", help="Heads in place of a layer, such as 2.8,3.7.")
 
 line_buffered = click.option(

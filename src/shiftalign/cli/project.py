@@ -16,9 +16,9 @@ from shiftalign.errors import ShiftalignError
 from shiftalign.formats.conll import read_conll
 from shiftalign.formats.files import checked_lines, display_name, open_output, plain_suffix
 from shiftalign.formats.jsonl import as_line
-from shiftalign.formats.results import doubts, projection_record, span_records
 from shiftalign.formats.spans import read_annotated, read_translations
 from shiftalign.projection.results import Projection
+from shiftalign.records import doubts, projection_record, span_records
 from shiftalign.text.words import MAX_CHARACTERS
 
 if TYPE_CHECKING:
@@ -96,12 +96,8 @@ _KINDS: dict[str, _Conll | _Spans | _Markup] = {
     help="BIO labels on tokens, JSONL character spans, or inline HTML or XLIFF tags.",
 )
 @options.encoding
-@options.output
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(["text", "jsonl"]),
-    help="For conll and xml, jsonl adds each placement's confidence. [text; jsonl for OUT.jsonl]",
+@options.output_or_jsonl(
+    "text", "For conll and xml, jsonl adds each placement's confidence. [text; jsonl for OUT.jsonl]"
 )
 @click.option("--strict", is_flag=True, help="Stop at a pair that cannot be projected.")
 @options.aligner

@@ -19,8 +19,8 @@ from shiftalign.formats.files import (
     started,
 )
 from shiftalign.formats.jsonl import as_line
-from shiftalign.formats.results import translation_record
 from shiftalign.formats.sentences import read_sentences
+from shiftalign.records import translation_record
 
 log = logging.getLogger(__name__)
 
@@ -28,13 +28,7 @@ log = logging.getLogger(__name__)
 @click.command()
 @click.argument("input_path", metavar="INPUT")
 @options.encoding
-@options.output
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(["text", "jsonl"]),
-    help="jsonl adds the terms and links. [text; jsonl for OUT.jsonl]",
-)
+@options.output_or_jsonl("text", "jsonl adds the terms and links. [text; jsonl for OUT.jsonl]")
 @click.option("--model", required=True, metavar="NAME|DIR", help="A translation model.")
 @click.option("--langs", metavar="SRC,TGT", help="The language to read and the one to write.")
 @click.option(

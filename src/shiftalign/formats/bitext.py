@@ -12,7 +12,7 @@ from shiftalign.errors import ShiftalignError
 from shiftalign.formats.files import count_lines, display_name, plain_suffix, read_lines, unreadable
 from shiftalign.formats.jsonl import read_records
 from shiftalign.formats.memories import TMX_SUFFIXES, XLIFF_SUFFIXES, read_tmx, read_xliff
-from shiftalign.text.segments import RawPair
+from shiftalign.links.pairs import RawPair
 from shiftalign.text.words import MAX_CHARACTERS, Pair, Sentence, split
 
 log = logging.getLogger(__name__)

@@ -5,8 +5,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 
+from shiftalign.links.pairs import RawPair
 from shiftalign.projection.ranges import Range
-from shiftalign.text.segments import Offsets, RawPair, segment, words_at
+from shiftalign.text.segments import Offsets, segment, words_at
 from shiftalign.text.words import Pair
 
 _MAX_COPIED_CHARACTERS = 200

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from shiftalign.aligner import Aligner
 from shiftalign.formats.bitext import Row
 from shiftalign.formats.jsonl import as_line
-from shiftalign.formats.results import alignment_record
 from shiftalign.links.alignment import Alignment
 from shiftalign.pipeline import WINDOW_PAIRS
+from shiftalign.records import alignment_record
 from shiftalign.runs.subwords import Cutting
 
 _SHARD_CHARACTERS = 1_000_000

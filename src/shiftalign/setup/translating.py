@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from shiftalign.engines.engine import Engine
 from shiftalign.errors import ShiftalignError
+from shiftalign.links.pairs import RawPair
 from shiftalign.methods.attention import Attention
 from shiftalign.models.aet_folder import UNNAMED
 from shiftalign.models.spec import ANY_LANGUAGE
@@ -13,7 +14,6 @@ from shiftalign.settings import TRANSLATION_METHODS, Settings
 from shiftalign.setup.attention import AttentionSetup
 from shiftalign.setup.directions import find_directions
 from shiftalign.setup.loading import load_model
-from shiftalign.text.segments import RawPair
 from shiftalign.translation.spelling import Spelling
 from shiftalign.translation.steps import Reader, Writer
 

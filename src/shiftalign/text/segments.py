@@ -5,14 +5,11 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import cache
 from itertools import pairwise
-from typing import NamedTuple
 
 from shiftalign.errors import ShiftalignError, missing_extra
-from shiftalign.links.alignment import Alignment
-from shiftalign.text.words import MAX_CHARACTERS, Pair, Sentence, Words, is_text, looks_raw, split
+from shiftalign.text.words import MAX_CHARACTERS, Words, is_text
 
 Offsets = tuple[tuple[int, int], ...]
 """Each word's start and end, in code points. The end is not part of it."""
@@ -28,40 +25,6 @@ _JOINT = re.compile(
     r"|(?=['’](?:s|re|ll|ve|d|m)$)",
     re.IGNORECASE,
 )
-
-
-class RawPair(NamedTuple):
-    words: Pair
-    source_offsets: Offsets
-    target_offsets: Offsets
-
-    @classmethod
-    def of(cls, source: Sentence, target: Sentence, segmenter: str = "icu") -> "RawPair":
-        if not isinstance(source, str) or not isinstance(target, str):
-            raise ShiftalignError(f"raw text is a string, not {(source, target)!r:.60}")
-        first, second = segment(source, segmenter), segment(target, segmenter)
-        return cls(Pair(words_at(source, first), words_at(target, second)), first, second)
-
-    def locate(self, alignment: Alignment) -> Alignment:
-        return replace(
-            alignment, source_offsets=self.source_offsets, target_offsets=self.target_offsets
-        )
-
-
-class TokenisedPair(NamedTuple):
-    words: Pair
-    warnings: tuple[str, ...]
-
-    @classmethod
-    def of(cls, source: Sentence, target: Sentence) -> "TokenisedPair":
-        warning = "marks stick to words, so the text seems not to be tokenised; if so, use --raw"
-        is_raw = looks_raw(source) or looks_raw(target)
-        return cls(Pair(split(source), split(target)), (warning,) * is_raw)
-
-    def locate(self, alignment: Alignment) -> Alignment:
-        if not self.warnings or alignment.error:
-            return alignment
-        return replace(alignment, warnings=alignment.warnings + self.warnings)
 
 
 def segment(text: str, segmenter: str = "icu") -> Offsets:

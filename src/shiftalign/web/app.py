@@ -13,9 +13,9 @@ from fastapi.exceptions import RequestValidationError
 from shiftalign.aligner import Aligner
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.jsonl import as_line
-from shiftalign.formats.results import Record, alignment_record, projection_record
 from shiftalign.projection.results import Projection
 from shiftalign.projector import Projector
+from shiftalign.records import Record, alignment_record, projection_record
 from shiftalign.text.words import MAX_CHARACTERS, MAX_WORDS
 from shiftalign.version import __version__
 from shiftalign.web import schemas

@@ -161,7 +161,7 @@ def _read(path: str) -> dict[str, Any]:
         lines.append(line)
     try:
         return tomllib.loads("\n".join([*lines, ""]))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise ShiftalignError(f"{path} is not valid TOML: {error}") from error
 
 

@@ -1,0 +1,43 @@
+"""A pair as it was given, split into words. Each kind adds what it knows to the pair's result."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from shiftalign.errors import ShiftalignError
+from shiftalign.links.alignment import Alignment
+from shiftalign.text.segments import Offsets, segment, words_at
+from shiftalign.text.words import Pair, Sentence, looks_raw, split
+
+
+class RawPair(NamedTuple):
+    words: Pair
+    source_offsets: Offsets
+    target_offsets: Offsets
+
+    @classmethod
+    def of(cls, source: Sentence, target: Sentence, segmenter: str = "icu") -> "RawPair":
+        if not isinstance(source, str) or not isinstance(target, str):
+            raise ShiftalignError(f"raw text is a string, not {(source, target)!r:.60}")
+        first, second = segment(source, segmenter), segment(target, segmenter)
+        return cls(Pair(words_at(source, first), words_at(target, second)), first, second)
+
+    def locate(self, alignment: Alignment) -> Alignment:
+        return replace(
+            alignment, source_offsets=self.source_offsets, target_offsets=self.target_offsets
+        )
+
+
+class TokenisedPair(NamedTuple):
+    words: Pair
+    warnings: tuple[str, ...]
+
+    @classmethod
+    def of(cls, source: Sentence, target: Sentence) -> "TokenisedPair":
+        warning = "marks stick to words, so the text seems not to be tokenised; if so, use --raw"
+        is_raw = looks_raw(source) or looks_raw(target)
+        return cls(Pair(split(source), split(target)), (warning,) * is_raw)
+
+    def locate(self, alignment: Alignment) -> Alignment:
+        if not self.warnings or alignment.error:
+            return alignment
+        return replace(alignment, warnings=alignment.warnings + self.warnings)

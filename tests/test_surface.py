@@ -1,0 +1,89 @@
+"""What programs may rely on, and which way imports run."""
+
+import ast
+import dataclasses
+import inspect
+
+import click
+from conftest import ROOT, TINY
+
+import shiftalign
+from shiftalign.cli.main import main
+from shiftalign.web.app import make_app
+
+LAYERS = """
+errors version text links formats settings engines models methods decoding pipeline analysis
+pictures projection translation records setup training aligner projector translator runs web cli
+__init__ __main__
+""".split()  # noqa: SIM905
+
+
+def flags(command, path="shiftalign"):
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from flags(inner, f"{path} {name}")
+    arguments = [p for p in command.params if isinstance(p, click.Argument)]
+    yield " ".join([path, *(p.metavar or p.name.upper() for p in arguments)])
+    for option in (p for p in command.params if p not in arguments):
+        kind = "" if option.is_flag else " VALUE" + "..." * option.multiple
+        for name in *option.opts, *option.secondary_opts:
+            yield f"{path} {name}{kind}" + " (required)" * option.required
+        for choice in getattr(option.type, "choices", ()):
+            yield f"{path} {option.opts[-1]} {choice}"
+
+
+def parameters(name, function):
+    yield name
+    for place, p in enumerate(inspect.signature(function).parameters.values()):
+        if p.name != "self" and not p.name.startswith("_"):
+            default = "" if p.default is p.empty else f" = {p.default!r}"
+            yield f"{name}({'*' if p.kind == p.KEYWORD_ONLY else place}: {p.name}{default})"
+
+
+def names():
+    for name in shiftalign.__all__:
+        value = getattr(shiftalign, name)
+        if not callable(value) or value is shiftalign.ShiftalignError:
+            yield name
+            continue
+        yield from parameters(name, value)
+        members = dict(vars(value))
+        if dataclasses.is_dataclass(value):
+            members |= dict.fromkeys(field.name for field in dataclasses.fields(value))
+        for key, member in members.items():
+            if not key.startswith("_"):
+                path = f"{name}.{key}"
+                yield from parameters(path, member) if inspect.isfunction(member) else [path]
+
+
+def routes():
+    api = make_app(shiftalign.Aligner(TINY), None).openapi()
+    for path, methods in api["paths"].items():
+        yield from (f"{method.upper()} {path}" for method in methods)
+    for name, schema in api["components"]["schemas"].items():
+        if "ValidationError" not in name:  # FastAPI's own.
+            for key in schema.get("properties", ()):
+                yield f"JSON {name}.{key}" + " (required)" * (key in schema.get("required", ()))
+
+
+def surface():
+    return {*flags(main), *names(), *routes()}
+
+
+def test_the_public_surface_is_the_promised_one():
+    promised = set((ROOT / "tests/fixtures/surface.txt").read_text().splitlines())
+    offered = surface()
+    assert not promised - offered, "programs may use these, so they must stay"
+    assert not offered - promised, "add these to surface.txt only if they are to stay for good"
+
+
+def test_imports_run_one_way():
+    source, backward = ROOT / "src/shiftalign", set()
+    for path in source.rglob("*.py"):
+        own = path.relative_to(source).parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("shiftalign"):
+                for name in node.names:
+                    other = f"{node.module}.{name.name}".split(".")[1]
+                    if LAYERS.index(other) > LAYERS.index(own):
+                        backward.add(name.name)
+    assert backward == {"in_notebook"}  # A result draws itself, when a notebook asks it to.
