@@ -70,6 +70,7 @@ def test_a_spreadsheets_quotes_are_undone_and_tokenised_ones_are_kept(write):
     assert read(write("a.tsv", '"yes , sir"\t" oui "\n')) == [
         (("yes", ",", "sir"), ('"', "oui", '"'))
     ]
+    assert read(write("a.tsv", '" a ""b"" "\tx\n')) == [(("a", '"b"'), ("x",))]
 
 
 def test_bars_are_text_in_two_files_and_in_tsv(write):

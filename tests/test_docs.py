@@ -38,7 +38,9 @@ def test_links_lead_somewhere(page):
 
 def test_every_flag_is_in_the_manual():
     manual = "".join(TEXTS.values())
-    for command in main.commands.values():
+    commands = list(main.commands.values())
+    for command in commands:
+        commands += getattr(command, "commands", {}).values()
         for parameter in command.params:
             flags = [*parameter.opts, *parameter.secondary_opts]
             assert parameter.param_type_name == "argument" or any(flag in manual for flag in flags)

@@ -20,8 +20,8 @@ log = logging.getLogger(__name__)
 _BARS = "|||"
 _LEADING_ID = re.compile(r"\d+\t|<s snum=\d+>")
 # A spreadsheet wraps some cells in quotation marks, and doubles those inside. An opening mark
-# with a space after it is a word of tokenised text.
-_QUOTED_CELL = re.compile(r'"(?! )([^"]*(?:""[^"]*)*)"')
+# with a space after it is a word of tokenised text, which never has two marks together.
+_QUOTED_CELL = re.compile(r'"(?:(?! )|(?=[^"]*""))([^"]*(?:""[^"]*)*)"')
 
 
 class Row(NamedTuple):

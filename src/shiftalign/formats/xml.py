@@ -31,7 +31,8 @@ def elements(path: str, names: Collection[str]) -> Iterator[Element]:
                 while element.getprevious() is not None:
                     del element.getparent()[0]
     except etree.XMLSyntaxError as error:
-        raise ShiftalignError(f"{path} is not well-formed XML: {error.msg}") from error
+        cause = error.msg.replace("\n", "")
+        raise ShiftalignError(f"{path} is not well-formed XML: {cause}") from error
 
 
 def name_of(element: Element) -> str:

@@ -1,13 +1,16 @@
 """Set up one of the paper's baselines on a translation model."""
 
+import logging
 from collections.abc import Sequence
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.methods.piecewise import Explainer, Piecewise
 from shiftalign.models.directed import DirectedModel
-from shiftalign.settings import TRAINED_BASELINES, Settings
+from shiftalign.settings import GRADIENT_METHODS, TRAINED_BASELINES, Settings
 from shiftalign.setup.directions import Directions
 from shiftalign.text.words import Pair
+
+log = logging.getLogger(__name__)
 
 _N_SAMPLES = 30
 
@@ -20,6 +23,12 @@ class BaselineSetup:
                 f"'shiftalign train' with --method {name}"
             )
         self.name, self._directions, self._settings = name, directions, settings
+        if name in GRADIENT_METHODS and settings.samples is None:
+            log.info(
+                "%s takes %d backward passes for each piece, which can be minutes a pair on a CPU. "
+                "A lower --samples is quicker.",
+                *(name, _N_SAMPLES),
+            )
         try:
             explainers = {t: self._explainer(t) for t in directions.translators}
         except KeyError as error:
