@@ -8,6 +8,7 @@ import json
 import lzma
 import re
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -53,25 +54,38 @@ class Bench:
     def trained(self) -> Path:
         return self.made("unguided", "train", *self.corpus, "--config", UNGUIDED, *self.langs)
 
+    def naive_layer(self) -> int:
+        """The best on development gold. The paper's penultimate one is for six layers."""
+        text = self.text(self.pair, "dev")
+        flags = ["--model", self.trained(), "--gold", text.with_suffix(".gold")]
+        path = self.made("dev-layers.json", "analyze", "layers", text, *flags)
+        errors: Counter[int] = Counter()
+        for row in json.loads(path.read_text())["layers"]:
+            errors[row["layer"]] += row["aer_unshifted"]
+        return errors.most_common()[-1][0]
+
     def baseline(self, method: str) -> Path:
         return self._tuned(method, method, *self.corpus)
 
     def with_ibm4_labels(self) -> Path:
-        text = self._learned_text("ibm4", with_test=False)
+        text = self.learned_text("ibm4", with_test=False)
         labels = self.made(
             "ibm4.links", "align", text, "--model", self.statistical("ibm4"), *STRICT
         )
         return self._tuned("mtl-fullc-gz", "mtl-fullc", text, "--labels", labels)
 
     def statistical(self, method: str) -> Path:
-        text = self._learned_text(method, with_test=True)
+        text = self.learned_text(method, with_test=True)
         return self.made(method, "train", text, "--method", method, *self.langs)
 
     def _tuned(self, name: str, method: str, *inputs: str | Path) -> Path:
         flags = ["--model", self.trained(), "--method", method, "--minutes", MODULE_MINUTES]
+        if method == "mtl-fullc":
+            (config := self.work / "mtl.toml").write_text(f"module.layer = {self.naive_layer()}")
+            flags += ["--config", config]
         return self.made(name, "tune", *inputs, *flags)
 
-    def _learned_text(self, method: str, *, with_test: bool) -> Path:
+    def learned_text(self, method: str, *, with_test: bool) -> Path:
         """The corpus's first pairs. As in the paper, a statistical model sees the test text too."""
         sides = (islice(_lines(path), N_LEARNED[method]) for path in self.corpus)
         lines = "".join(f"{a.strip()} ||| {b.strip()}\n" for a, b in zip(*sides, strict=True))
@@ -127,14 +141,14 @@ def rows(bench: Bench, every: int) -> list[Row]:
     ]
     for pair, direction in ("en-fr", "forward"), ("ro-en", "reverse"):
         for title, settings in (IMPORTANCE | ATTENTION).items():
-            step = every if "samples" in settings else 1
+            step = every if title in IMPORTANCE else 1
             table = f"t5-small {pair}"
             found.append(Row(table, title, lambda: T5, pair, settings, [direction], step))
     return found
 
 
 def measure(bench: Bench, row: Row, part: str) -> dict[str, Any]:
-    """Time is that of one direction, without loading."""
+    """Time is the CPU time of one direction, without loading."""
     text, stem = bench.text(row.pair, part), bench.work / "rows" / f"{part}-{row.name}"
     lines, right = (
         path.read_text("utf-8").splitlines()[:: row.every]
@@ -143,13 +157,16 @@ def measure(bench: Bench, row: Row, part: str) -> dict[str, Any]:
     pairs, gold = [line.split(" ||| ") for line in lines], stem.with_suffix(".gold")
     gold.write_text("".join(f"{line}\n" for line in right))
     found: dict[str, Any] = {"pairs": len(pairs)}
+    model, settings = row.model(), row.settings
+    if settings == ATTENTION["Naive-Att"] and model != T5:
+        settings = settings | {"layer": bench.naive_layer()}
     files, seconds = [stem.with_suffix(f".{direction}") for direction in row.directions], 0.0
     for direction, path in zip(row.directions, files, strict=True):
         langs = row.pair.replace("-", ",")
-        aligner = Aligner(row.model(), langs=langs, symmetrize=direction, threads=1, **row.settings)
-        start = time.perf_counter()
+        aligner = Aligner(model, langs=langs, symmetrize=direction, threads=1, **settings)
+        start = time.process_time()
         results = aligner.align_batch(pairs)
-        seconds += time.perf_counter() - start
+        seconds += time.process_time() - start
         path.write_text("".join(f"{result}\n" for result in results))
         found[direction] = aer(path, gold)
     if len(files) == 2:
@@ -175,7 +192,7 @@ def analyse(bench: Bench, part: str, only: str) -> None:
 @click.option("--corpus", nargs=2, type=Path, help="Its two files. [Hansards]")
 @click.option("--part", default="test", type=click.Choice(["dev", "test"]))
 @click.option("--only", default="", help="A pattern for rows, such as trained.*smoothgrad.")
-@click.option("--every", default=8, help="SmoothGrad on t5-small gets one pair in this many.")
+@click.option("--every", default=8, help="For feature importance on t5-small, 1 pair in N.")
 def main(
     data: Path, work: Path, pair: str, corpus: Sequence[Path], part: str, only: str, every: int
 ) -> None:

@@ -10,7 +10,7 @@ from shiftalign.models.directed import DirectedModel
 from shiftalign.models.torch_model import Sentences, TorchModel
 
 N_STEPS = 3
-STEP_SIZE = 0.1
+STEP_SIZE = 0.03
 
 
 class AddSgd:

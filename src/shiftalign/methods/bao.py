@@ -19,7 +19,7 @@ from shiftalign.text.words import Pair
 
 GUIDED_WEIGHTS = ("query", "key", "self.query", "self.key", "self.value")
 N_STEPS = 10
-STEP_SIZE = 1.0
+STEP_SIZE = 0.1
 CONTIGUITY = 1.0
 
 

@@ -17,7 +17,7 @@ from shiftalign.methods.piecewise import Sentences
 from shiftalign.models.directed import DirectedModel
 from shiftalign.models.torch_model import TorchModel
 
-NOISE = 0.5
+NOISE = 1.0
 """The noise's standard deviation, as a share of that of the sentence's embeddings. Ding et al. take
 a share of their range, which T5's few huge values would make far too wide."""
 _STEPS_AT_ONCE = 8

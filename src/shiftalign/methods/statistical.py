@@ -9,7 +9,7 @@ from shiftalign.methods.scores import Grid, Scorer, Scores
 from shiftalign.models.statistical import MAX_WORDS, StatisticalModel
 from shiftalign.text.words import Pair
 
-_FLOOR = 1e-3  # Under this, a translation probability says nothing more.
+_FLOOR = 5e-3  # Under this, a translation probability says nothing more.
 _BEST = 1.0  # For each direction whose best alignment has the link.
 
 

@@ -22,7 +22,7 @@ _LABEL_SMOOTHING = 0.1
 def mtl_fullc(stages: Stages) -> Parameters:
     """With given labels, such as GIZA++'s, this is Mtl-Fullc-GZ."""
     translators, dropout = stages.sentences.translators, stages.run.config.module.dropout
-    naive = {t: Layers.penultimate(t.decoder) for t in translators.values()}
+    naive = {t: Layers((stages.layers[k],)) for k, t in translators.items()}
     labels = stages.given or stages.label(Attention(dict(naive), Extraction(False)), "Naive-Att")
     weights = {k: _all_weights(translator) for k, translator in translators.items()}
     models = {k: TorchModel(translators[k], own, dropout) for k, own in weights.items()}
