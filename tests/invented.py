@@ -43,10 +43,16 @@ def bitext(n, seed=0):
 UNSEEN = labelled(100, seed=1)
 
 
-def error_rate(aligner):
-    results = aligner.align_batch(pair[:2] for pair in UNSEEN)
-    golds = (aer.Gold(frozenset(links), frozenset(links)) for *_, links in UNSEEN)
-    return aer.quality(map(aer.count, map(cells, results), golds)).aer
+def error_rate(aligner, *, stops=True):
+    counts = []
+    for result, (*_, links) in zip(aligner.align_batch(k[:2] for k in UNSEEN), UNSEEN, strict=True):
+        last = max(links)
+        found, right = (
+            frozenset((i, j) for i, j in k if stops or (i != last[0] and j != last[1]))
+            for k in (cells(result), links)
+        )
+        counts.append(aer.count(found, aer.Gold(right, right)))
+    return aer.quality(counts).aer
 
 
 def settings(**changes):

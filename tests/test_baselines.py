@@ -45,7 +45,8 @@ def as_a3(pairs):
 def test_an_alignment_layer_recovers_the_links_without_labels(tune, method):
     aligner = Aligner(tune("--method", method, updates=120), decoder="argmax")
     assert f"{method} forward and reverse" in repr(aligner)
-    assert invented.error_rate(aligner) < 10
+    # Every source ends in a stop, so any of its words predicts the target's equally well.
+    assert invented.error_rate(aligner, stops=False) < 5
     alone = aligner.align(*invented.UNSEEN[0][:2])
     among = aligner.align_batch(pair[:2] for pair in invented.UNSEEN)[0]
     np.testing.assert_allclose(alone.links, among.links, atol=1e-4)
@@ -54,7 +55,7 @@ def test_an_alignment_layer_recovers_the_links_without_labels(tune, method):
 def test_mtl_fullc_learns_from_giza_files_and_sees_the_whole_target(tune, write):
     back = [(b, a, {cell[::-1] for cell in links}) for a, b, links in CORPUS]
     labels = "--labels", write("forward", as_a3(CORPUS)), "--labels", write("reverse", as_a3(back))
-    folder = tune("--method", "mtl-fullc", *labels, updates=120, rate=0.005)
+    folder = tune("--method", "mtl-fullc", *labels, updates=200)
     assert invented.error_rate(Aligner(folder, decoder="argmax")) < 10
     aligner = Aligner(folder, symmetrize="forward", final_punctuation=False)
     source, target, _ = invented.UNSEEN[0]

@@ -78,7 +78,7 @@ def test_smoothgrad_is_a_mean_over_noisy_gradients(obvious, directed):
 
 @pytest.mark.parametrize("method", ["pd", "smoothgrad", "sd-smoothgrad"])
 def test_they_align_and_neighbours_do_not_matter(shared, method):
-    samples = None if method == "pd" else 2
+    samples = None if method == "pd" else 8
     aligner = Aligner(shared[0], method=method, samples=samples, threads=1)
     results = aligner.align_batch(pair[:2] for pair in invented.UNSEEN[:12])
     right = [links for *_, links in invented.UNSEEN[:12]]

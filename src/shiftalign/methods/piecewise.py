@@ -28,9 +28,13 @@ class Piecewise:
         *,
         final_punctuation: bool = False,
         frame_is_null: bool = False,
+        power: int = 1,
     ) -> None:
-        """With `frame_is_null`, a piece that prefers the end of the sentence gets no link."""
-        self._explainers = explainers
+        """With `frame_is_null`, a piece that prefers the end of the sentence gets no link.
+
+        Scores are raised to `power`, where they are too flat to outweigh the HMM's word order.
+        """
+        self._explainers, self._power = explainers, power
         self._final_punctuation, self._frame_is_null = final_punctuation, frame_is_null
         self.vocabularies = [vocabularies_of(translator) for translator in explainers]
         self.capacity = min(translator.capacity for translator in explainers)
@@ -63,6 +67,7 @@ class Piecewise:
         text = steps[:, columns].astype(np.float64)
         top = text.max(1, keepdims=True)
         positive = np.where(top > 0, text, text - text.min(1, keepdims=True)).clip(0) + 1e-30
+        positive = (positive / positive.max(1, keepdims=True)) ** self._power + 1e-300
         values = np.log(positive / positive.sum(1, keepdims=True))
         if self._frame_is_null:
             values[steps.max(1) > top[:, 0]] = -np.inf

@@ -13,6 +13,7 @@ from shiftalign.text.words import Pair
 log = logging.getLogger(__name__)
 
 _N_SAMPLES = 30
+_SALIENCY_POWER = 4
 
 
 class BaselineSetup:
@@ -37,6 +38,7 @@ class BaselineSetup:
             explainers,
             final_punctuation=name == "mtl-fullc" and settings.final_punctuation,
             frame_is_null=name == "bao-guided",
+            power=_SALIENCY_POWER if name == "smoothgrad" else 1,
         )
 
     def method(self, first_pairs: Sequence[Pair]) -> Piecewise:
