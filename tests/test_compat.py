@@ -28,7 +28,7 @@ def test_the_usual_three_commands(fast_align, cli, write):
     forward, reverse = fast_align(text, "-d", "-o", "-v", "-I", "5"), fast_align(text, "-dovr")
     assert forward.stdout.splitlines()[:2] == ["0-0 2-1 1-2 3-3 4-4", ""]
     assert reverse.stdout.splitlines()[:2] == ["0-0 1-2 2-1 3-3 4-4", ""]
-    assert forward.stderr.count("Ignored") == 1 and "-d -o -v -I" in forward.stderr
+    assert forward.stderr.count("Ignored") == 1 and "-d, -o, -v, -I" in forward.stderr
     for result, side in (forward, 1), (reverse, 0):
         words = [cell[side] for cell in as_cells(result.stdout.splitlines()[2])]
         assert words == sorted(set(words))
@@ -109,7 +109,7 @@ def test_awesome_align(cli, write, tmp_path):
     flags = [f"--{flag}={tmp_path / name}" for flag, name in names.items()]
     flags += [f"--data_file={data}", f"--model_name_or_path={T5}", "--langs=en,fr", "--no_cuda"]
     result = cli("compat", "awesome-align", *flags, "--extraction", "softmax", "--batch_size", "32")
-    assert "--extraction --batch_size" in result.stderr and "line 2" in result.stderr
+    assert "--extraction, --batch_size" in result.stderr and "line 2" in result.stderr
     links, probabilities, words = ((tmp_path / name).read_text() for name in names.values())
     assert links == "0-0 1-2 2-1 3-3 4-4\n\n"
     assert [0.5 < float(p) <= 1 for p in probabilities.split()] == [True] * 5

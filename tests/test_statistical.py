@@ -45,6 +45,13 @@ def test_a_folder_aligns_new_text_either_way_round(saved, method):
     assert not (folder / "forward/model.src").read_bytes()
 
 
+def test_sides_the_wrong_way_round_are_noticed(saved, cli):
+    flags = {"stdin": invented.bitext(3)}
+    command = "align", "-", "--model", saved("fast-align")
+    assert "pass --langs en,xx" in cli(*command, "--langs", "xx,en", **flags).stderr
+    assert "other way round" not in cli(*command, **flags).stderr
+
+
 def test_fusion_mends_a_poor_neural_model(saved, shared):
     poor = {"method": "naive-att", "layer": 1}
     alone = invented.error_rate(Aligner(shared[0], **poor))

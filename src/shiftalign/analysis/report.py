@@ -74,11 +74,13 @@ def _draw_lines(axes: Any, panel: Lines) -> None:
     for name, points in panel.series.items():
         style = "o--" if (group := name.partition(",")[0]) in groups else "o-"
         groups += [group] * (group not in groups)
-        axes.plot(*zip(*points, strict=True), style, c=f"C{groups.index(group)}", ms=4, label=name)
+        axes.plot(
+            *zip(*sorted(points), strict=True), style, c=f"C{groups.index(group)}", ms=4, label=name
+        )
     if all(isinstance(x, int) for x, _ in points):
         axes.set_xticks([x for x, _ in points])
     axes.grid(alpha=0.3)
-    axes.legend(fontsize="small")
+    axes.legend(fontsize="x-small", ncols=3, loc="upper center", bbox_to_anchor=(0.5, -0.17))
 
 
 def _draw_heat(axes: Any, panel: Heat) -> None:

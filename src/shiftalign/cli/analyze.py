@@ -39,7 +39,8 @@ _shared = options.together(
     options.hardware,
 )
 _gold = options.together(
-    click.option("--gold", metavar="FILE", help="The right links for each line."), options.gold_base
+    click.option("--gold", metavar="FILE", help="The right links for each line."),
+    options.gold_conventions,
 )
 
 
@@ -124,7 +125,8 @@ def _run(flags: dict[str, Any], analyse: Callable[["Sample", "Engine"], Report])
     bitext = Bitext(flags["input_path"], flags["target_path"], flags["encoding"])
     flags["langs"] = given(flags["langs"], bitext)
     if gold:
-        labelled = read_gold(bitext, LinkFile(gold, base=flags["gold_base"]), MAX_PAIRS)
+        gold_file = LinkFile(gold, base=flags["gold_base"], swap=flags["swap"])
+        labelled = read_gold(bitext, gold_file, MAX_PAIRS)
         if not any(links.sure for _, links in labelled):
             raise ShiftalignError(f"{gold} has no sure links to score against")
         sample = Sample([pair for pair, _ in labelled], [links for _, links in labelled])

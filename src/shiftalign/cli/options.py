@@ -52,6 +52,10 @@ gold_base = click.option(
     "--gold-base", type=click.IntRange(0, 1), default=0, help="What Pharaoh gold counts from. [0]"
 )
 
+gold_conventions = together(
+    gold_base, click.option("--swap", is_flag=True, help="The gold is target first.")
+)
+
 translation_model = together(
     click.option(
         "--reverse-model", metavar="NAME|DIR", help="A translation model for the other way."

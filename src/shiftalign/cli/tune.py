@@ -34,8 +34,7 @@ log = logging.getLogger(__name__)
     "Without, a translation model.",
 )
 @click.option("--gold", metavar="FILE", help="The right links for each line.")
-@options.gold_base
-@click.option("--swap", is_flag=True, help="The gold is target first.")
+@options.gold_conventions
 @click.option("--fast", is_flag=True, help="Tune the default encoder's head for fewer layers.")
 @click.option(
     "--method",

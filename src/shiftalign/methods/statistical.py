@@ -10,6 +10,7 @@ from shiftalign.models.statistical import MAX_WORDS, StatisticalModel
 from shiftalign.text.words import Pair
 
 _FLOOR = 5e-3  # Under this, a translation probability says nothing more.
+_MIN_UNKNOWN = 8
 _BEST = 1.0  # For each direction whose best alignment has the link.
 
 
@@ -17,6 +18,18 @@ class Statistical:
     def __init__(self, model: StatisticalModel) -> None:
         self._model = model
         self.vocabularies, self.capacity = [model.words], MAX_WORDS[model.method]
+
+    def fits_better_swapped(self, pairs: Sequence[Pair]) -> bool:
+        own, crossed = (
+            sum(
+                side.unknown_id in side.ids(word)
+                for pair in pairs
+                for side, words in zip(self._model.words, pair[::step], strict=True)
+                for word in words
+            )
+            for step in (1, -1)
+        )
+        return own >= max(_MIN_UNKNOWN, 3 * crossed)
 
     def scorer(self, window: Sequence[Pair]) -> Scorer:
         return self._score

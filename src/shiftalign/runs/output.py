@@ -56,7 +56,7 @@ class Output:
         if found and not resume:
             log.warning("starting again, though --resume could go on with %s.partial", name)
         elif resume and not found:
-            log.info("There is no unfinished %s to go on with, so it is begun.", name)
+            log.info("There is no unfinished %s to go on with, so it is written anew.", name)
 
     def begin(self, rows: Iterator[Row], models: Sequence[str]) -> tuple[int, int, int]:
         """Reads past the rows that are done, and counts them: all, failed and doubtful.

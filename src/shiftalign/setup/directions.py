@@ -53,11 +53,15 @@ class Directions:
             n_straight += len(source & first) + len(target & second)
             n_crossed += len(source & second) + len(target & first)
         if n_crossed >= max(_MIN_TELLING_WORDS, 2 * n_straight):
-            log.warning(
-                "the two sides seem to be the other way round from what the model expects, and "
-                "links will be poor. If so, pass --langs %s,%s",
-                *self.langs[::-1],
-            )
+            warn_of_sides(self.langs)
+
+
+def warn_of_sides(langs: tuple[str, str]) -> None:
+    log.warning(
+        "the two sides seem to be the other way round from what the model expects, and links "
+        "will be poor. If so, pass --langs %s,%s",
+        *langs[::-1],
+    )
 
 
 def find_directions(model: Loaded, reverse_model: Any, langs: tuple[str, str] | None) -> Directions:

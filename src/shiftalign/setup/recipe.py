@@ -19,7 +19,7 @@ from shiftalign.models.head_folder import LinkHead
 from shiftalign.settings import BASELINES, STATISTICAL_METHODS, Settings, learns
 from shiftalign.setup.attention import AttentionSetup
 from shiftalign.setup.baselines import BaselineSetup
-from shiftalign.setup.directions import find_directions, is_swapped
+from shiftalign.setup.directions import find_directions, is_swapped, warn_of_sides
 from shiftalign.setup.loading import Loaded, load_model
 from shiftalign.setup.similarity import DEFAULT_ENCODER, find_head, find_reading
 from shiftalign.text.words import Pair
@@ -73,6 +73,8 @@ class Recipe:
         if self.learns:
             name, threads = str(self._settings.method), self._engine.threads
             return Statistical(statistical.learn(name, first_pairs, threads))
+        if self._statistical and self._statistical.fits_better_swapped(first_pairs):
+            warn_of_sides(self._statistical_langs)
         translation = self._translation and self._translation.method(first_pairs)
         parts: list[Method] = [k for k in (self._similarity, translation, self._statistical) if k]
         if len(parts) == 1:
@@ -123,7 +125,8 @@ class Recipe:
         model, langs = statistical_folder.load(Path(tables[0]))
         swapped = is_swapped(langs, str(tables[0]), self._settings.langs)
         self._statistical = Statistical(model.swapped() if swapped else model)
-        self._names.append(f"{tables[0]}, {model.method}")
+        self._statistical_langs = (langs[1], langs[0]) if swapped else langs
+        self._names.append(f"{tables[0]} ({model.method})")
 
     def __str__(self) -> str:
         return f"{' fused with '.join(self._names)}, {self._decoder_name} decoder"

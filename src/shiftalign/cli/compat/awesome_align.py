@@ -65,6 +65,8 @@ def awesome_align(
     with ExitStack() as stack:
         taken, files = [data_file], []
         for path, as_text in wanted:
+            if path in taken[1:]:
+                raise ShiftalignError(f"{path} is named for two outputs")
             if path is not None:
                 files.append((stack.enter_context(open_output(path, taken)), as_text))
                 taken.append(path)
@@ -77,7 +79,7 @@ def _parse(line: str) -> Row:
     """awesome-align splits on every kind of space, so indices differ from those of `align`."""
     sides = line.split(" ||| ")
     if len(sides) != 2:
-        return Row(error=f"{len(sides) - 1} of ' ||| ', where one is expected")
+        return Row(error="a line needs exactly one '|||', with a space on each side")
     return Row(*(" ".join(side.split()) for side in sides))
 
 

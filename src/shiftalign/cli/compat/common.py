@@ -43,7 +43,7 @@ def aligned(
 ) -> Iterator[Alignment]:
     """A line that cannot be aligned is named, and has no links."""
     if unused := click.get_current_context().meta.get("ignored"):
-        log.info("Ignored, as they mean nothing to shiftalign: %s", " ".join(unused))
+        log.info("Ignored, as they mean nothing to shiftalign: %s", ", ".join(unused))
     rows = _rows(path, parse) if path == "-" else started(_rows(path, parse))
     report = LineReport(display_name(path), "aligned", strict=False)
     results = aligned_rows(load_aligner(flags), rows, raw=False, line_buffered=line_buffered)
