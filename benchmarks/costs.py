@@ -1,4 +1,4 @@
-"""Start-up time, memory over a long input, the price of int8, and where the time goes."""
+"""Start-up time, the price of int8, and where the time goes."""
 
 import json
 import tempfile
@@ -9,12 +9,9 @@ from statistics import median
 from unittest.mock import patch
 
 import click
-from measure import SHIFTALIGN, T5, aer, long_hansards, print_header, print_row, run
+from measure import SHIFTALIGN, T5, aer, data_argument, print_header, print_row, run
 
 MODES = {"no flags": [], "--fast": ["--fast"], "t5-small": [*T5, "--langs", "en,fr"]}
-data_argument = click.argument(
-    "data", type=click.Path(exists=True, file_okay=False, path_type=Path)
-)
 
 
 @click.group()
@@ -39,18 +36,6 @@ def start(scratch: Path, data: Path) -> None:
     print_header(["", "seconds"])
     for name, arguments in commands.items():
         print_row([name, f"{median(run(*SHIFTALIGN, *arguments).seconds for _ in range(5)):.2f}"])
-
-
-@main.command()
-@data_argument
-@click.argument("mode", type=click.Choice(MODES), default="t5-small")
-@click.pass_obj
-def memory(scratch: Path, data: Path, mode: str) -> None:
-    """Peak GB on the speed file, and on ten times as many Hansards pairs."""
-    inputs = [data / "bitext/speed.en-fr.txt"], long_hansards(data, scratch)
-    print_header(["", "2,000 pairs", "20,000 pairs"])
-    peaks = (run(*SHIFTALIGN, "align", *files, *MODES[mode]).peak_gb for files in inputs)
-    print_row([mode, *(f"{peak:.3f}" for peak in peaks)])
 
 
 @main.command()

@@ -15,7 +15,7 @@ from paper import Bench
 @data_argument
 @click.argument("work", type=Path)
 @click.argument("trained", type=Path)
-@click.option("--eflomal", metavar="COMMAND", help="Where eflomal-align is, to run it too.")
+@click.option("--eflomal", metavar="COMMAND", help="eflomal-align, from pip install eflomal.")
 def main(data: Path, work: Path, trained: Path, eflomal: str | None) -> None:
     bench = Bench(data, work, "en-fr", [data / f"bitext/hansards.{k}.xz" for k in ("en", "fr")])
     text, counts = bench.text("en-fr"), bench.statistical("fast-align")

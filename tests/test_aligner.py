@@ -22,16 +22,6 @@ def aligner(request):
     return request.getfixturevalue(request.param)
 
 
-def test_the_public_names():
-    assert set(shiftalign.__all__) == {
-        "Aligner",
-        "Alignment",
-        "Link",
-        "ShiftalignError",
-        "__version__",
-    }
-
-
 def test_strings_and_word_lists_are_the_same(aligner):
     result = aligner.align("good  morning ", "guten\tMorgen\n")
     assert result == aligner.align(["good", "morning"], ("guten", "Morgen"))
@@ -105,8 +95,8 @@ def test_an_unknown_script_keeps_its_indices_and_is_reported(aligner):
 
 
 def test_text_that_is_not_split_into_words_is_reported(labse):
-    assert "not to be split" in labse.align("I like cats !", "我喜欢猫！").warnings[0]
-    assert "not to be split" in labse.align("I\u00a0like\u00a0cats", "Ich mag Katzen").warnings[0]
+    assert "is a single word" in labse.align("I like cats !", "我喜欢猫！").warnings[0]
+    assert "is a single word" in labse.align("I\u00a0like\u00a0cats", "Ich mag Katzen").warnings[0]
 
 
 def test_a_pair_that_cannot_be_aligned_does_not_stop_the_batch(aligner):

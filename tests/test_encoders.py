@@ -103,7 +103,7 @@ def test_any_encoder_loads_and_uses_the_hmm(family, tiny_model):
         (["bert"], {"layer": 4}, "layers 1 to 3"),
         (["bert"], {"layer": "auto"}, "takes one layer"),
         (["bert"], {"heads": "1.1"}, "needs a translation model"),
-        (["bert", "xlmr"], {}, "one encoder and one translation model"),
+        (["bert", "xlmr"], {}, "two models of different kinds"),
         (["bert", "marian"], {"layer": 1}, "fused"),
     ],
 )

@@ -2,8 +2,9 @@
 
 import json
 
+import invented
 import pytest
-from conftest import ROOT, T5, T5_FLAGS
+from conftest import T5, T5_FLAGS
 
 from shiftalign import ShiftalignError, Translator
 
@@ -91,5 +92,14 @@ def test_terms_for_each_line(cli, write):
     assert "more lines" in cli("translate", "-", *apart, stdin="a\nb\n", status=1).stderr
 
 
-def test_a_stored_folder_translates_with_shift_aet():
-    assert "shift-aet" in repr(Translator(ROOT / "tests/fixtures/shift-aet-1"))
+@pytest.mark.parametrize("method", [None, "shift-att"])
+def test_a_trained_folder_puts_terms_in_their_places_among_plain_sentences(shared, method):
+    (old, _), (_, new) = invented.VERBS[:2]
+    translator = Translator(shared[0], method=method, glossary={old: new})
+    assert (method or "shift-aet") in repr(translator)
+    sources = [source for source, *_ in invented.UNSEEN[:20]]
+    plain = [result.text for result in Translator(shared[0]).translate_batch(sources)]
+    results = translator.translate_batch(sources)
+    changed = [result.text for result in results if result.terms]
+    assert changed and all(text.endswith(f" {new} .") for text in changed)
+    assert all(r.terms or r.text == text for r, text in zip(results, plain, strict=True))

@@ -94,6 +94,7 @@ class Steps:
         """Where `word_ended`, only pieces that do not lengthen the last word are scored."""
         writer, (n_sentences, beam) = self._writer, ids.shape
         inputs = self._inputs(parents, ids)
+        inputs.pop("module.key", None)  # This network also serves sentences with no guidance.
         inputs |= {"masks": writer.masks, "banned": writer.banned}
         self._last = self._run.tensors(inputs | {"mask_rows": word_ended.ravel().astype(np.int64)})
         slots = slice(self._position * beam, (self._position + 1) * beam)
