@@ -2,6 +2,7 @@
 result or a message that names the file."""
 
 import contextlib
+import gzip
 
 import pytest
 from hypothesis import given, settings
@@ -130,3 +131,23 @@ def test_spoilt_markup_is_refused_or_its_tags_lie_within_their_parents(changes):
     text = 'a <b c="&gt;">d<br>e</b> <bx id="1"/>f&amp;<ex id="1"/><ph>&lt;i></ph><!-- g -->'
     with contextlib.suppress(ShiftalignError):
         check(markup.parse(spoilt(text, changes).decode(errors="replace"))[1])
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "part", "message"),
+    [
+        ("a.jsonl", '{"source": "', "a ", "over 2,000,000 characters"),
+        ("a.tmx", "<tmx><body><tu><tuv><seg>", "<ph/>", "over 500,000 tags"),
+        ("a.tmx", "<tmx><body><tu><tuv><seg>", "a ", "well-formed"),
+        ("pharaoh", "", "0-0 ", "over 10,000,000 characters"),
+        ("terms.csv", '"', "a b\n", "field larger"),
+        ("a.conll", "", "a O\n", "over 4,096 tokens"),
+        ("a.toml", "", "\n", "too long"),
+    ],
+)
+def test_input_past_a_limit_is_refused_long_before_its_end(name, start, part, message, tmp_path):
+    block = gzip.compress(part.encode() * 2_000_000)
+    path = tmp_path / f"{name}.gz"
+    path.write_bytes(gzip.compress(start.encode()) + block * 20 + b"no gzip, and never reached")
+    with pytest.raises(ShiftalignError, match=message):
+        FILES[name][0](str(path))

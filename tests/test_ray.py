@@ -37,7 +37,7 @@ def wait_until_both_work(process):
 
 def test_a_node_dies_then_the_run_is_stopped_and_resumed(cli, write, tmp_path):
     flags = "-o", "out", "--format", "jsonl", "--layer", "auto"
-    whole = cli("align", write("text", TEXT * 4), "--model", TINY, *flags[2:]).stdout
+    whole = cli("align", write("text", TEXT * 10), "--model", TINY, *flags[2:]).stdout
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", TWO_NODES], **pipes) as cluster:
         address, environment = json.loads(cluster.stdout.readline())
@@ -55,7 +55,7 @@ def test_a_node_dies_then_the_run_is_stopped_and_resumed(cli, write, tmp_path):
         with start(tmp_path, *flags, "--ray", address, "--resume", env=environment) as process:
             errors = process.stderr.read()
     assert process.returncode == 0, errors
-    assert errors.count("Layers chosen") == 1 and "4 of 8804 lines" in errors
+    assert errors.count("Layers chosen") == 1 and "10 of 22010 lines" in errors
     assert (tmp_path / "out").read_text() == whole
 
 

@@ -1,14 +1,29 @@
 """Stream the elements of an XML file. Nothing outside the file is ever read."""
 
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import IO, Any
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.files import open_input
 
 Element = Any
 
+MAX_TAGS = 500_000
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+
+
+class _Metered:
+    """A unit is built whole in memory, so its tags are counted as they are read."""
+
+    def __init__(self, file: IO[bytes], path: str) -> None:
+        self._file, self._path, self.n_tags = file, path, 0
+
+    def read(self, size: int) -> bytes:
+        data = self._file.read(size)
+        self.n_tags += data.count(b"<")
+        if self.n_tags > MAX_TAGS:
+            raise ShiftalignError(f"{self._path} has over {MAX_TAGS:,} tags in or before one unit")
+        return data
 
 
 def elements(path: str, names: Collection[str]) -> Iterator[Element]:
@@ -17,9 +32,9 @@ def elements(path: str, names: Collection[str]) -> Iterator[Element]:
 
     try:
         with open_input(path) as file:
-            tags = [f"{{*}}{name}" for name in names]
+            tags, metered = [f"{{*}}{name}" for name in names], _Metered(file, path)
             for _, element in etree.iterparse(
-                file, tag=tags, resolve_entities=False, remove_comments=True, remove_pis=True
+                metered, tag=tags, resolve_entities=False, remove_comments=True, remove_pis=True
             ):
                 for entity in element.iter(etree.Entity):
                     raise ShiftalignError(
@@ -27,6 +42,7 @@ def elements(path: str, names: Collection[str]) -> Iterator[Element]:
                         "resolved. Write its text in its place"
                     )
                 yield element
+                metered.n_tags = 0
                 element.clear()
                 while element.getprevious() is not None:
                     del element.getparent()[0]
