@@ -66,6 +66,12 @@ def test_a_local_cluster_writes_only_links_in_order(cli, write, tmp_path):
     assert links == whole and "line 701: not aligned" in errors
 
 
+def test_ray_still_has_the_method_that_a_private_cluster_turns_off():
+    from ray._private.node import Node
+
+    assert callable(Node.start_api_server)
+
+
 def test_a_workers_error_is_the_commands(write, tmp_path):
     write("text", invented.bitext(3))
     with start(tmp_path, "--ray", "local", "--workers", "1", "--layer", "99") as process:

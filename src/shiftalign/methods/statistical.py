@@ -10,7 +10,7 @@ from shiftalign.models.statistical import MAX_WORDS, StatisticalModel
 from shiftalign.text.words import Pair
 
 _FLOOR = 5e-3  # Under this, a translation probability says nothing more.
-_MIN_UNKNOWN = 8
+_MIN_UNKNOWN = 8  # Fewer unknown words are no sign that the sides are swapped.
 _BEST = 1.0  # For each direction whose best alignment has the link.
 
 

@@ -5,7 +5,7 @@ import os
 import secrets
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
@@ -20,7 +20,9 @@ _QUIET = {"logging_level": logging.CRITICAL, "log_to_driver": False}
 @contextmanager
 def connected(address: str, n_cores: int | None) -> Iterator[Any]:
     """Gives the ray module. `n_cores` is for a local cluster, which otherwise has them all."""
-    with private() if address == "local" else _reachable(address):
+    if address not in ("local", "auto"):
+        _check_reachable(address)
+    with private() if address == "local" else nullcontext():
         ray = _library()
         local = {
             "num_cpus": n_cores,
@@ -57,20 +59,17 @@ def private() -> Iterator[None]:
             yield
 
 
-@contextmanager
-def _reachable(address: str) -> Iterator[None]:
+def _check_reachable(address: str) -> None:
     """Ray itself would go on trying for many minutes."""
-    if address != "auto":
-        try:
-            parts = urlsplit(address if "://" in address else f"//{address}")
-            if not parts.port:
-                raise ValueError
-            socket.create_connection((parts.hostname, parts.port), _CONNECT_SECONDS).close()
-        except ValueError as error:
-            raise ShiftalignError(f"--ray takes local, auto or HOST:PORT, not {address}") from error
-        except OSError as error:
-            raise ShiftalignError(f"no Ray cluster answers at {address}: {error}") from error
-    yield
+    try:
+        parts = urlsplit(address if "://" in address else f"//{address}")
+        if not parts.port:
+            raise ValueError
+        socket.create_connection((parts.hostname, parts.port), _CONNECT_SECONDS).close()
+    except ValueError as error:
+        raise ShiftalignError(f"--ray takes local, auto or HOST:PORT, not {address}") from error
+    except OSError as error:
+        raise ShiftalignError(f"no Ray cluster answers at {address}: {error}") from error
 
 
 def _library() -> Any:

@@ -26,7 +26,7 @@ class BaselineSetup:
         self.name, self._directions, self._settings = name, directions, settings
         if name in GRADIENT_METHODS and settings.samples is None:
             log.info(
-                "%s takes %d backward passes for each piece, which can be minutes a pair on a CPU. "
+                "%s takes %d backward passes for each piece, which is slow on a CPU. "
                 "A lower --samples is quicker.",
                 *(name, _N_SAMPLES),
             )
