@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shiftalign.formats.bitext import Bitext
-from shiftalign.formats.links import LinkFile
+from shiftalign.formats.link_file import LinkFile
 from shiftalign.text.terms import term_key
 from shiftalign.text.words import Words, is_punctuation, split
 
@@ -22,10 +22,11 @@ class Labelled(NamedTuple):
 
 def read(text: Path, *, swap: bool) -> list[Labelled]:
     gold = LinkFile(str(text.with_suffix(".gold")), swap=swap)
-    return [
-        Labelled(*map(split, row[:2][:: -1 if swap else 1]), entry.links.possible)
-        for row, entry in zip(Bitext(str(text)), gold, strict=True)
-    ]
+    labelled = []
+    for row, record in zip(Bitext(str(text)), gold, strict=True):
+        source, target = (row.target, row.source) if swap else (row.source, row.target)
+        labelled.append(Labelled(split(source), split(target), record.links.possible))
+    return labelled
 
 
 def contains(text: str, phrase: str) -> bool:

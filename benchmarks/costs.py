@@ -44,7 +44,7 @@ def start(scratch: Path, data: Path) -> None:
 def precision(scratch: Path, data: Path) -> None:
     """AER on dev en-fr in each precision. Half precision runs the GPU's code on the CPU, slowly."""
     from shiftalign import Aligner
-    from shiftalign.engines.engine import Engine
+    from shiftalign.runtime.engine import Engine
 
     text = data / "gold/dev/en-fr.txt"
     pairs = [line.split("|||") for line in text.read_text(encoding="utf-8").splitlines()]
@@ -56,7 +56,8 @@ def precision(scratch: Path, data: Path) -> None:
                 aligner = Aligner(model, langs="en,fr", device="cpu", float32=name == "float32")
                 (scratch / name).write_text("".join(f"{r}\n" for r in aligner.align_batch(pairs)))
             row.append(aer(scratch / name, text.with_suffix(".gold")))
-            row += [100 - aer(scratch / name, scratch / "float32")] * (name != "float32")
+            if name != "float32":
+                row.append(100 - aer(scratch / name, scratch / "float32"))
         print_row(row)
 
 
@@ -66,7 +67,7 @@ def precision(scratch: Path, data: Path) -> None:
 def profile(scratch: Path, data: Path) -> None:
     """The int8 products' share of the time, and their rate, by ONNX Runtime's own profiler."""
     from shiftalign import Aligner
-    from shiftalign.engines import onnx_engine
+    from shiftalign.runtime import onnx_engine
 
     lines = (data / "bitext/speed.en-fr.txt").read_text(encoding="utf-8").splitlines()
     pairs, usual_options = [line.split("|||") for line in lines[:256]], onnx_engine.session_options

@@ -16,7 +16,8 @@ import numpy as np
 from measure import SHIFTALIGN, data_argument, long_hansards, print_header, print_row
 
 from shiftalign import Aligner
-from shiftalign.formats.conll import read_conll
+from shiftalign.formats.annotations import conll
+from shiftalign.formats.records import InputFile
 from shiftalign.text.labels import chunks
 
 N_PAIRS = 1000
@@ -50,8 +51,8 @@ def projection(data: Path, flags: tuple[str, ...]) -> None:
         target = data / f"projection/{name}.conll"
         source, counts = target.with_stem("en"), []
         lines = output("project", source, target, "--as", "conll", "--format", "jsonl", *flags)
-        for line, gold in zip(lines, read_conll(str(target), "utf-8", labelled=True), strict=True):
-            found, right = set(chunks(json.loads(line)["labels"])), set(chunks(gold.labels))
+        for line, gold in zip(lines, conll.read(InputFile(str(target))), strict=True):
+            found, right = set(chunks(json.loads(line)["labels"])), set(chunks(gold.annotations))
             counts.append((2 * len(found & right), len(found) + len(right)))
         print_row([name, *halves(counts)])
     files = [data / f"projection/xml/{name}" for name in ("en.tagged", "fr.plain", "fr.tagged")]
@@ -105,7 +106,8 @@ def score(data: Path, flags: tuple[str, ...]) -> None:
 def server(data: Path) -> None:
     """The median time for a 25-word pair, and 16 clients at once."""
     lines = (data / "bitext/speed.en-fr.txt").read_text("utf-8").splitlines()
-    pairs = [pair for line in lines if len((pair := line.split(" ||| "))[0].split()) == 25]
+    pairs = [line.split(" ||| ") for line in lines]
+    pairs = [pair for pair in pairs if len(pair[0].split()) == 25]
     aligner = Aligner()
     with subprocess.Popen(
         [*SHIFTALIGN, "serve", "--port", "0"], stderr=subprocess.PIPE, text=True

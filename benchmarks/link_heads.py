@@ -6,24 +6,28 @@ from statistics import mean
 
 import click
 import numpy as np
-import torch
 from compare import XL_WA
 from measure import SHIFTALIGN, aer, print_header, print_row, run
 
 from shiftalign import Aligner
-from shiftalign.engines.engine import Engine
+from shiftalign.backbones.backbone import Backbone
 from shiftalign.formats.aligned import read_gold
 from shiftalign.formats.bitext import Bitext
-from shiftalign.formats.links import LinkFile
+from shiftalign.formats.link_file import LinkFile
 from shiftalign.links import aer as scoring
-from shiftalign.models.backbone import Backbone
-from shiftalign.setup.similarity import DEFAULT_ENCODER
-from shiftalign.training import link_head, shipped
+from shiftalign.methods.models import DEFAULT_ENCODER
+from shiftalign.runtime.engine import Engine
+from shiftalign.training import shipped
+from shiftalign.training.config import RunConfig
+from shiftalign.training.link_head.examples import error_rate, predict
+from shiftalign.training.link_head.weights import HeadConfig
+from shiftalign.training.loop.run import running
+from shiftalign.training.request import RunRequest
 
 N_SCORED = 300
 DESIGNS = {
-    "grid": link_head.Design(vectors=False, relations=False),
-    "shipped": link_head.Design(),
+    "grid": HeadConfig(vectors=False, relations=False),
+    "shipped": HeadConfig(),
 }
 data_argument = click.argument(
     "data", type=click.Path(exists=True, file_okay=False, path_type=Path)
@@ -69,16 +73,15 @@ def leave_one_out(data: Path, epochs: int, design: list[str]) -> None:
         links = ({(i, j): p for i, j, p in result.links} for result in found)
         rates.append(quality(list(zip(links, (e.gold for e in examples), strict=True))).aer)
     print_row(["--decoder hmm", *rates, mean(rates)])
-    torch.set_num_threads(1)
     for label in design:
         rates = []
         for name, examples in scored.items():
-            weights = shipped.train(
-                {k: v for k, v in sets.items() if k != name}, DESIGNS[label], epochs
-            )
-            rates.append(
-                link_head.error_rate(link_head.predict(weights, examples, engine), examples)
-            )
+            others = {k: v for k, v in sets.items() if k != name}
+            with tempfile.TemporaryDirectory() as scratch:
+                request = RunRequest(output=Path(scratch) / "head", engine=Engine(threads=1))
+                with running(request, RunConfig(), {}, is_short=True) as training:
+                    weights = shipped.train(training, others, DESIGNS[label], epochs)
+            rates.append(error_rate(predict(weights, examples, engine), examples))
         print_row([label, *rates, mean(rates)])
 
 

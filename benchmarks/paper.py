@@ -81,7 +81,8 @@ class Bench:
     def _tuned(self, name: str, method: str, *inputs: str | Path) -> Path:
         flags = ["--model", self.trained(), "--method", method, "--minutes", MODULE_MINUTES]
         if method == "mtl-fullc":
-            (config := self.work / "mtl.toml").write_text(f"module.layer = {self.naive_layer()}")
+            config = self.work / "mtl.toml"
+            config.write_text(f"module.layer = {self.naive_layer()}")
             flags += ["--config", config]
         return self.made(name, "tune", *inputs, *flags)
 
@@ -89,8 +90,10 @@ class Bench:
         """The corpus's first pairs. As in the paper, a statistical model sees the test text too."""
         sides = (islice(_lines(path), N_LEARNED[method]) for path in self.corpus)
         lines = "".join(f"{a.strip()} ||| {b.strip()}\n" for a, b in zip(*sides, strict=True))
-        path = self.work / f"{method}{'+test' * with_test}.txt"
-        path.write_text(lines + self.text(self.pair).read_text("utf-8") * with_test, "utf-8")
+        if with_test:
+            lines += self.text(self.pair).read_text("utf-8")
+        path = self.work / (f"{method}+test.txt" if with_test else f"{method}.txt")
+        path.write_text(lines, "utf-8")
         return path
 
 
@@ -181,7 +184,7 @@ def analyse(bench: Bench, part: str, only: str) -> None:
     for name in "layers", "probe", "curve":
         if re.search(only, f"analysis-{name}"):
             flags = ["--model", bench.trained(), "--plot", bench.work / f"{name}.png"]
-            gold = ["--gold", text.with_suffix(".gold")] * (name != "probe")
+            gold = [] if name == "probe" else ["--gold", text.with_suffix(".gold")]
             print(f"\n{bench.made(f'{name}.json', 'analyze', name, text, *flags, *gold)}")
 
 
@@ -205,7 +208,8 @@ def main(
         if not (path := work / f"rows/{part}-{row.name}.json").exists():
             path.write_text(json.dumps(measure(bench, row, part)))
         found = json.loads(path.read_text())
-        if table != (table := row.table):
+        if row.table != table:
+            table = row.table
             print()
             print_header([table, *found])
         print_row([row.title, *found.values()])

@@ -78,7 +78,7 @@ def ray(scratch: Path, data: Path, flags: tuple[str, ...]) -> None:
     """One process of one thread, and one and two workers. Times include starting the cluster."""
     command = [*SHIFTALIGN, "align", *long_hansards(data, scratch), "--threads", "1", *flags]
     for name in "process", "1", "2":
-        workers = ["--ray", "local", "--workers", name] * (name != "process")
+        workers = [] if name == "process" else ["--ray", "local", "--workers", name]
         speed = N_LONG / run(*command, *workers, "-o", scratch / name).seconds
         agreement = 100 - aer(scratch / name, scratch / "process")
         print_row([name, f"{speed:.0f} pairs/s", f"{agreement:.3f}% of links agree"])

@@ -10,6 +10,7 @@ os.environ["HF_ASSETS_CACHE"] = tempfile.mkdtemp(prefix="shiftalign-tests-")
 import hypothesis
 import pytest
 from click.testing import CliRunner
+from huggingface_hub import constants
 
 from shiftalign import Aligner
 from shiftalign.cli.main import main
@@ -22,6 +23,29 @@ T5 = "google-t5/t5-small"
 TINY = ROOT / "tests/fixtures/shift-aet-1"
 """A model of the invented language, which loads at once."""
 T5_FLAGS = ("--model", T5, "--langs", "en,fr")
+
+
+SLOW_FIXTURES = {"t5", "t5_german", "labse", "shared", "separate", "trained", "address"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="Leave out the slow tests.")
+
+
+def pytest_configure(config):
+    if config.getoption("--quick"):  # A test that needs a download then fails, on any machine.
+        empty = f"{os.environ['HF_ASSETS_CACHE']}/hub"
+        os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=empty)
+        constants.HF_HUB_OFFLINE, constants.HF_HUB_CACHE = True, empty
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--quick"):
+        slow = {
+            k for k in items if k.get_closest_marker("slow") or SLOW_FIXTURES & set(k.fixturenames)
+        }
+        config.hook.pytest_deselected(items=list(slow))
+        items[:] = [item for item in items if item not in slow]
 
 
 def pytest_unconfigure():

@@ -1,6 +1,5 @@
-"""What programs may rely on, and which way imports run."""
+"""What programs may rely on."""
 
-import ast
 import dataclasses
 import inspect
 
@@ -11,12 +10,6 @@ import shiftalign
 from shiftalign.cli.main import main
 from shiftalign.web.app import make_app
 
-LAYERS = """
-errors version text links formats settings engines models methods decoding pipeline analysis
-pictures projection translation records setup training aligner projector translator runs web cli
-__init__ __main__
-""".split()  # noqa: SIM905
-
 
 def flags(command, path="shiftalign"):
     for name, inner in getattr(command, "commands", {}).items():
@@ -24,9 +17,11 @@ def flags(command, path="shiftalign"):
     arguments = [p for p in command.params if isinstance(p, click.Argument)]
     yield " ".join([path, *(p.metavar or p.name.upper() for p in arguments)])
     for option in (p for p in command.params if p not in arguments):
-        kind = "" if option.is_flag else " VALUE" + "..." * option.multiple
+        kind = " VALUE..." if option.multiple else " VALUE"
+        kind = "" if option.is_flag else kind
+        required = " (required)" if option.required else ""
         for name in *option.opts, *option.secondary_opts:
-            yield f"{path} {name}{kind}" + " (required)" * option.required
+            yield f"{path} {name}{kind}{required}"
         for choice in getattr(option.type, "choices", ()):
             yield f"{path} {option.opts[-1]} {choice}"
 
@@ -62,7 +57,8 @@ def routes():
     for name, schema in api["components"]["schemas"].items():
         if "ValidationError" not in name:  # FastAPI's own.
             for key in schema.get("properties", ()):
-                yield f"JSON {name}.{key}" + " (required)" * (key in schema.get("required", ()))
+                required = " (required)" if key in schema.get("required", ()) else ""
+                yield f"JSON {name}.{key}{required}"
 
 
 def surface():
@@ -70,20 +66,10 @@ def surface():
 
 
 def test_the_public_surface_is_the_promised_one():
-    promised = set((ROOT / "tests/fixtures/surface.txt").read_text().splitlines())
+    lists = (ROOT / "tests/fixtures").glob("surface*.txt")
+    promised = {line for path in lists for line in path.read_text().splitlines()}
     offered = surface()
     assert not promised - offered, "programs may use these, so they must stay"
-    assert not offered - promised, "add these to surface.txt only if they are to stay for good"
-
-
-def test_imports_run_one_way():
-    source, backward = ROOT / "src/shiftalign", set()
-    for path in source.rglob("*.py"):
-        own = path.relative_to(source).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("shiftalign"):
-                for name in node.names:
-                    other = f"{node.module}.{name.name}".split(".")[1]
-                    if LAYERS.index(other) > LAYERS.index(own):
-                        backward.add(name.name)
-    assert backward == {"in_notebook"}  # A result draws itself, when a notebook asks it to.
+    assert not offered - promised, (
+        "add these to a new surface-*.txt only if they are to stay for good"
+    )

@@ -23,6 +23,11 @@ def labelled(n, seed=0):
     return [(*pair, links) for pair, links in found.items()]
 
 
+def without_articles(labelled):
+    """Articles are linked to nothing, where the shipped head links them."""
+    return [(en, fr, {(i, j) for i, j in links if i not in (0, 3)}) for en, fr, links in labelled]
+
+
 def pairs(n, seed=0):
     return [(english, french) for english, french, _ in labelled(n, seed)]
 

@@ -4,17 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from shiftalign.errors import ShiftalignError
+from shiftalign.jobs.lexicon import LexiconEntry, lexicon
+from shiftalign.jobs.pictures.picture import Picture
+from shiftalign.jobs.project.results import Placement, Projection
+from shiftalign.jobs.translate.result import Term, Translation
 from shiftalign.links.alignment import Alignment, Link
-from shiftalign.links.lexicon import LexiconEntry, lexicon
-from shiftalign.pictures.picture import Picture
-from shiftalign.projection.results import Placement, Projection
-from shiftalign.translation.result import Term, Translation
 from shiftalign.version import __version__
 
 if TYPE_CHECKING:
-    from shiftalign.aligner import Aligner
-    from shiftalign.projector import Projector
-    from shiftalign.translator import Translator
+    from shiftalign.jobs.project.projector import Projector
+    from shiftalign.jobs.translate.translator import Translator
+    from shiftalign.pipeline.aligner import Aligner
 
 __all__ = [
     "Aligner",
@@ -34,7 +34,11 @@ __all__ = [
 ]
 
 # Imported on first use, so that commands which need no model start at once.
-_HOMES = {"Aligner": "aligner", "Projector": "projector", "Translator": "translator"}
+_HOMES = {
+    "Aligner": "pipeline.aligner",
+    "Projector": "jobs.project.projector",
+    "Translator": "jobs.translate.translator",
+}
 
 
 def __getattr__(name: str) -> object:

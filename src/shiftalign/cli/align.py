@@ -10,17 +10,20 @@ import click
 
 from shiftalign.cli import options
 from shiftalign.cli.aligning import rows_of, take_bitext
-from shiftalign.cli.reporting import LineReport, is_watched, progress_bar
+from shiftalign.cli.reporting import is_watched
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.bitext import Bitext, Row
-from shiftalign.formats.files import is_stream, plain_suffix
-from shiftalign.runs.output import Output, Stream, resumable, streamed
-from shiftalign.runs.subwords import Cutting
-from shiftalign.settings import learns
+from shiftalign.formats.bitext import Bitext
+from shiftalign.formats.files import is_stream
+from shiftalign.formats.records import Row
+from shiftalign.formats.table import LinkType, file_types, type_of_file
+from shiftalign.methods.settings import learns_from_input, parse_method
+from shiftalign.pipeline.resuming import Output, Stream, resumable, streamed
+from shiftalign.pipeline.subwords import SubwordSplitter
+from shiftalign.reporting import LineReport, progress_bar
 
 if TYPE_CHECKING:
-    from shiftalign.runs.actors import Actors
-    from shiftalign.runs.shards import Done, Job, Worker
+    from shiftalign.pipeline.ray_actors import RayWorkers
+    from shiftalign.pipeline.shards import AlignJob, DoneShard, Worker
 
 # A model is known by its weights, wherever it lies. Threads change no link.
 _NOT_SETTINGS = ("model", "reverse_model", "device", "threads")
@@ -29,7 +32,15 @@ _NOT_SETTINGS = ("model", "reverse_model", "device", "threads")
 @click.command()
 @options.bitext
 @options.raw
-@options.output_or_jsonl("pharaoh", "[pharaoh; jsonl for raw text or OUT.jsonl]")
+@options.output
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(
+        [name for name, row in file_types(LinkType).items() if row.has_line_per_pair]
+    ),
+    help="[pharaoh; jsonl for raw text or OUT.jsonl]",
+)
 @click.option("--strict", is_flag=True, help="Stop at a line that cannot be aligned.")
 @options.line_buffered
 @click.option("--resume", is_flag=True, help="Go on with an OUT that was left unfinished.")
@@ -63,23 +74,27 @@ def align(
     for standard input. With TARGET, they are two parallel files. Without --raw, words are what
     lies between spaces.
     """
-    from shiftalign.runs.shards import Job, shards
+    from shiftalign.pipeline.shards import AlignJob, shards
 
-    whole = learns(flags["method"], flags["model"])
-    for wrong, message in [
-        (resume and is_stream(output), "--resume needs a file to go on with, as -o OUT"),
-        (workers and not address, "--workers is for --ray. In one process, use --threads"),
-        (address and line_buffered, "--line-buffered does not go with --ray"),
-        (address and whole, "a method that learns from the input cannot be split over --ray"),
-        (spm and pieces, "give --spm for text, or --pieces for pieces, not both"),
-    ]:
-        if wrong:
-            raise ShiftalignError(message)
+    whole = learns_from_input(parse_method(flags["method"]), flags["model"])
+    if resume and is_stream(output):
+        raise ShiftalignError("--resume needs a file to go on with, as -o OUT")
+    if workers and not address:
+        raise ShiftalignError("--workers is for --ray. In one process, use --threads")
+    if address and line_buffered:
+        raise ShiftalignError("--line-buffered does not go with --ray")
+    if address and whole:
+        raise ShiftalignError("a method that learns from the input cannot be split over --ray")
+    if spm and pieces:
+        raise ShiftalignError("give --spm for text, or --pieces for pieces, not both")
     bitext, shown = take_bitext(flags), is_watched(output)
-    cutting = Cutting.read(spm) if spm or pieces else None
-    usual = "jsonl" if bitext.raw and not cutting else plain_suffix(output)[1:]
+    splitter = SubwordSplitter.read(spm) if spm or pieces else None
+    if format_name is None:  # Raw text's links mean nothing without its words.
+        format_name = (
+            "jsonl" if bitext.raw and not splitter else type_of_file(LinkType, output).name
+        )
     arguments = {**flags, "model": list(flags["model"])}
-    job = Job(arguments, bitext.raw, (format_name or usual) == "jsonl", cutting)
+    job = AlignJob(arguments, bitext.raw, format_name, splitter)
     total = bitext.count() if shown or bitext.target_path or bitext.is_memory else None
     rows = rows_of(bitext)
     report = LineReport(bitext.name, "aligned", strict=strict, unit=bitext.unit)
@@ -102,42 +117,42 @@ def align(
     report.close()
 
 
-def _settings(job: "Job", bitext: Bitext, line_buffered: bool) -> dict[str, Any]:
+def _settings(job: "AlignJob", bitext: Bitext, line_buffered: bool) -> dict[str, Any]:
     """All that a resumed run must share, by flag."""
     settings = {k: v for k, v in job.arguments.items() if k not in _NOT_SETTINGS}
-    models = job.cutting.models if job.cutting else ()
+    models = job.splitter.models if job.splitter else ()
     return settings | {
         "no_final_punctuation": not settings["final_punctuation"],
         "final_punctuation": None,
-        "format": "jsonl" if job.as_json else "pharaoh",
+        "format": job.format_name,
         "raw": job.raw,
         "line_buffered": line_buffered,
         "encoding": bitext.encoding,
-        "pieces": bool(job.cutting and not models),
+        "pieces": bool(job.splitter and not models),
         "spm": " and ".join(hashlib.sha256(model).hexdigest()[:16] for model in models) or None,
     }
 
 
 def _worker(
-    stack: ExitStack, job: "Job", address: str | None, n_workers: int | None
-) -> "Worker | Actors":
-    from shiftalign.runs.shards import Worker
+    stack: ExitStack, job: "AlignJob", address: str | None, n_workers: int | None
+) -> "Worker | RayWorkers":
+    from shiftalign.pipeline.shards import Worker
 
     if not address:
         return Worker(job)
-    from shiftalign.runs.actors import Actors
-    from shiftalign.runs.cluster import connected
+    from shiftalign.pipeline.ray_actors import RayWorkers
+    from shiftalign.pipeline.ray_cluster import connected
 
-    n_cores = n_workers and n_workers * (job.arguments["threads"] or 1)
-    return Actors(stack.enter_context(connected(address, n_cores)), job, n_workers)
+    n_cores = n_workers * (job.arguments["threads"] or 1) if n_workers else None
+    return RayWorkers(stack.enter_context(connected(address, n_cores)), job, n_workers)
 
 
-def _write(done: "Done", file: Output | Stream, report: LineReport) -> None:
+def _write(done: "DoneShard", file: Output | Stream, report: LineReport) -> None:
     (rows, lines), texts = done, []
     try:
         for line in lines:
             report.check(report.n_lines + 1, line.error, line.warnings)
-            texts.append(line.text + "\n")
+            texts.append(line.text)
     except ShiftalignError:
         file.write("".join(texts))
         raise

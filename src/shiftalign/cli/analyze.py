@@ -10,21 +10,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from shiftalign.analysis.report import PLOT_FORMATS, Report
 from shiftalign.cli import options
-from shiftalign.cli.langs import given
-from shiftalign.errors import ShiftalignError
+from shiftalign.cli.langs import given_langs
+from shiftalign.errors import ShiftalignError, require
 from shiftalign.formats.aligned import read_gold
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.files import open_output, plain_suffix
-from shiftalign.formats.links import LinkFile
-from shiftalign.settings import parse_langs
+from shiftalign.formats.link_file import LinkFile
+from shiftalign.jobs.analyze.report import PLOT_FORMATS, Report
+from shiftalign.methods.settings import parse_langs
 from shiftalign.text.words import Pair
 
 if TYPE_CHECKING:
-    from shiftalign.analysis.sample import Sample
-    from shiftalign.engines.engine import Engine
-    from shiftalign.models.directed import DirectedModel
+    from shiftalign.backbones.directed import DirectedModel
+    from shiftalign.jobs.analyze.sample import Sample
+    from shiftalign.runtime.engine import Engine
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ def analyze() -> None:
 @options.translation_model
 def layers(**flags: Any) -> None:
     """Each layer's and head's AER, shifted and not, beside the criteria for selecting them."""
-    from shiftalign.analysis.layers import analyse_layers
+    from shiftalign.jobs.analyze.layers import analyse_layers
 
     _run(flags, lambda sample, engine: analyse_layers(*_loaded(flags, sample, engine)))
 
@@ -65,11 +65,12 @@ def layers(**flags: Any) -> None:
 @options.translation_model
 def probe(**flags: Any) -> None:
     """How well each decoder layer's state tells its input piece, and its output piece."""
+    require("analyze probe", "torch")
 
     def analyse(sample: "Sample", engine: "Engine") -> Report:
         import torch
 
-        from shiftalign.analysis.probe import analyse_probe
+        from shiftalign.jobs.analyze.probe import analyse_probe
 
         torch.set_num_threads(engine.threads)
         return analyse_probe(*_loaded(flags, sample, engine))
@@ -86,10 +87,10 @@ def curve(validation: str | None, **flags: Any) -> None:
     """AER against BLEU, over the checkpoints in a folder from 'train'."""
     if not flags["gold"]:
         raise ShiftalignError("curve needs --gold")
-    from shiftalign.analysis import curve as curves
-    from shiftalign.analysis.sample import usable
-    from shiftalign.setup.checkpoints import checkpoints
-    from shiftalign.translator import Translator
+    from shiftalign.jobs.analyze import curve as curves
+    from shiftalign.jobs.analyze.checkpoints import checkpoints
+    from shiftalign.jobs.analyze.sample import usable
+    from shiftalign.jobs.translate.translator import Translator
 
     def translate(model: str, langs: tuple[str, str], texts: Sequence[str]) -> list[str]:
         hardware = {name: flags[name] for name in ("device", "threads")}
@@ -108,7 +109,7 @@ def curve(validation: str | None, **flags: Any) -> None:
         ):
             sample = usable(sample, [translator])
             writes = partial(translate, translator.backbone.name, langs)
-            checkpoint = curves.Checkpoint(update, translator, writes)
+            checkpoint = curves.Snapshot(update, translator, writes)
             rows += curves.measure(checkpoint, sample, [pair for pair in pairs if all(pair)])
         return curves.curve(rows)
 
@@ -116,14 +117,16 @@ def curve(validation: str | None, **flags: Any) -> None:
 
 
 def _run(flags: dict[str, Any], analyse: Callable[["Sample", "Engine"], Report]) -> None:
-    from shiftalign.analysis.sample import Sample
-    from shiftalign.engines.engine import Engine
+    from shiftalign.jobs.analyze.sample import Sample
+    from shiftalign.runtime.engine import Engine
 
     plot, gold = flags["plot"], flags.get("gold")
     if plot and plain_suffix(plot)[1:] not in PLOT_FORMATS:
         raise ShiftalignError(f"--plot {plot} must end in .svg, .png or .pdf")
+    if plot:
+        require("--plot", "matplotlib")
     bitext = Bitext(flags["input_path"], flags["target_path"], flags["encoding"])
-    flags["langs"] = given(flags["langs"], bitext)
+    flags["langs"] = given_langs(flags["langs"], bitext)
     if gold:
         gold_file = LinkFile(gold, base=flags["gold_base"], swap=flags["swap"])
         labelled = read_gold(bitext, gold_file, MAX_PAIRS)
@@ -134,13 +137,12 @@ def _run(flags: dict[str, Any], analyse: Callable[["Sample", "Engine"], Report])
         sample = Sample(_first_pairs(bitext), None)
     inputs = [*bitext.paths, *filter(None, [gold])]
     with ExitStack() as stack:
-        file, picture = (
-            k and stack.enter_context(open_output(k, inputs)) for k in (flags["output"], plot)
-        )
+        file = stack.enter_context(open_output(flags["output"], inputs))
+        picture = stack.enter_context(open_output(plot, inputs)) if plot else None
         report = analyse(sample, Engine.choose(flags["device"], True, flags["threads"]))
         as_json = flags["as_json"] or plain_suffix(flags["output"]) == ".json"
         file.write(json.dumps(report.as_json()) + "\n" if as_json else report.as_text())
-        if plot:
+        if picture:
             picture.buffer.write(report.as_plot(plain_suffix(plot)[1:]))
 
 
@@ -156,13 +158,11 @@ def _first_pairs(bitext: Bitext) -> list[Pair]:
 def _loaded(
     flags: dict[str, Any], sample: "Sample", engine: "Engine"
 ) -> tuple[list["DirectedModel"], "Sample"]:
-    from shiftalign.analysis.sample import usable
-    from shiftalign.setup.directions import find_directions
-    from shiftalign.setup.loading import load_model
+    from shiftalign.jobs.analyze.sample import usable
+    from shiftalign.methods.directions import find_directions
+    from shiftalign.methods.models import open_translation_model
 
-    loaded = load_model(flags["model"], engine)
-    if not loaded.translates:
-        raise ShiftalignError(f"{loaded.name} is an encoder. Give a translation model")
-    directions = find_directions(loaded, flags["reverse_model"], flags["langs"])
+    model = open_translation_model(flags["model"], engine)
+    directions = find_directions(model, flags["reverse_model"], flags["langs"], engine)
     directions.check_sides(sample.pairs)
-    return directions.translators, usable(sample, directions.translators)
+    return directions.models, usable(sample, directions.models)

@@ -5,7 +5,7 @@ import re
 
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.files import plain_suffix
-from shiftalign.settings import parse_langs
+from shiftalign.methods.settings import parse_langs
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +17,7 @@ def from_suffixes(bitext: Bitext) -> tuple[str, str] | None:
     return (first, last) if both and first != last else None
 
 
-def given(langs: str | None, bitext: Bitext) -> tuple[str, str] | None:
+def given_langs(langs: str | None, bitext: Bitext) -> tuple[str, str] | None:
     """--langs, with a warning if the files are named the other way round."""
     codes = parse_langs(langs)
     if codes and codes[::-1] == from_suffixes(bitext):

@@ -1,6 +1,5 @@
 """`shiftalign lexicon`"""
 
-import csv
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -8,13 +7,15 @@ import click
 
 from shiftalign.cli import options
 from shiftalign.cli.aligning import aligned_rows, load_aligner, rows_of, take_bitext
-from shiftalign.cli.reporting import LineReport, is_watched, progress_bar
+from shiftalign.cli.reporting import is_watched
 from shiftalign.formats.aligned import with_links
 from shiftalign.formats.files import open_output
-from shiftalign.formats.links import LinkFile
-from shiftalign.formats.tables import guarded
-from shiftalign.links import lexicon as counting
+from shiftalign.formats.link_file import LinkFile
+from shiftalign.formats.table import TermType, type_of_file
+from shiftalign.jobs import lexicon as counting
 from shiftalign.links.alignment import Alignment
+from shiftalign.reporting import LineReport, progress_bar
+from shiftalign.text.terms import Entry
 
 
 @click.command()
@@ -26,12 +27,15 @@ from shiftalign.links.alignment import Alignment
 @click.option("--phrases", is_flag=True, help="Count words that are linked as a group as one.")
 @options.aligner
 def lexicon(output: str, links: str | None, min_count: int, phrases: bool, **flags: Any) -> None:
-    """Count a bilingual dictionary from a corpus's links, as TSV.
+    """Count a bilingual dictionary from a corpus's links.
 
-    INPUT and TARGET are as for 'align'. 'translate --glossary' reads the result.
+    INPUT and TARGET are as for 'align'. The result is TSV, or CSV or TBX if OUT is so named.
+    'translate --glossary' reads it.
     """
     bitext, shown = take_bitext(flags), is_watched(output)
     total = bitext.count() if shown or bitext.target_path else None
+    file_type = type_of_file(TermType, output)
+    next(file_type.write([], bitext.langs), None)  # So that it refuses now, if it is going to.
     report = LineReport(bitext.name, "counted", strict=False, unit=bitext.unit)
 
     def reported(alignments: Iterable[Alignment]) -> Iterator[Alignment]:
@@ -48,10 +52,14 @@ def lexicon(output: str, links: str | None, min_count: int, phrases: bool, **fla
             rows = rows_of(bitext)
             alignments = (k for _, k in aligned_rows(load_aligner(flags), rows, raw=bitext.raw))
         entries = counting.lexicon(reported(alignments), min_count=min_count, phrases=phrases)
-        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
-        writer.writerow(counting.LexiconEntry._fields)
-        for source, target, count, *shares in entries:
-            writer.writerow(
-                [guarded(source), guarded(target), count, *(f"{p:.6f}" for p in shares)]
-            )
+        file.writelines(file_type.write(map(_as_term, entries), bitext.langs))
     report.close()
+
+
+def _as_term(entry: counting.LexiconEntry) -> Entry:
+    columns = (
+        ("count", str(entry.count)),
+        ("p_target_given_source", f"{entry.p_target_given_source:.6f}"),
+        ("p_source_given_target", f"{entry.p_source_given_target:.6f}"),
+    )
+    return Entry(entry.source, entry.target, "the lexicon", columns)

@@ -21,6 +21,8 @@ from shiftalign.version import __version__
 
 
 class _Group(click.Group):
+    """Shows the package's notices, and turns its errors into one line and a status."""
+
     def invoke(self, ctx: click.Context) -> object:
         try:
             with log_to_stderr():

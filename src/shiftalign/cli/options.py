@@ -1,19 +1,26 @@
 """Arguments and options that several commands share."""
 
 from collections.abc import Callable
-from functools import reduce
 from typing import Any
 
 import click
 
-from shiftalign import settings
+from shiftalign.methods.settings import DECODERS, MERGES
+from shiftalign.methods.table import METHODS
 from shiftalign.text.segments import SEGMENTERS
 
 Decorator = Callable[[Any], Any]
 
 
 def together(*decorators: Decorator) -> Decorator:
-    return lambda command: reduce(lambda wrapped, add: add(wrapped), decorators[::-1], command)
+    """As if they were written one above another."""
+
+    def decorate(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
 
 
 encoding = click.option("--encoding", default="utf-8", metavar="NAME", help="Of the text. [utf-8]")
@@ -84,7 +91,9 @@ training = together(
         help="Another aligner's links for the corpus, to learn from; twice for its two directions.",
     ),
     click.option("--config", metavar="FILE", help="TOML that overrides any setting."),
-    click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="[32]"),
+    click.option(
+        "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="[32; 0 with --gold]"
+    ),
 )
 raw = click.option("--raw", is_flag=True, help="The text is not tokenised: find its words.")
 aligner = together(
@@ -98,9 +107,9 @@ aligner = together(
     translation_model,
     click.option(
         "--method",
-        type=click.Choice(settings.METHODS),
+        type=click.Choice(list(METHODS)),
         metavar="NAME",
-        help=f"{', '.join(settings.METHODS)}. [the model's best]",
+        help=f"{', '.join(METHODS)}. [the model's best]",
     ),
     click.option(
         "--layer",
@@ -108,12 +117,12 @@ aligner = together(
         help="A layer, from 1; forward,reverse; the mean of all; or the two that agree best.",
     ),
     heads,
-    click.option("--decoder", type=click.Choice(settings.DECODERS), help="[the model's best]"),
+    click.option("--decoder", type=click.Choice(DECODERS), help="[the model's best]"),
     click.option(
         "--symmetrize",
-        type=click.Choice(settings.MERGES),
+        type=click.Choice(MERGES),
         metavar="RULE",
-        help=f"How argmax merges: {', '.join(settings.MERGES)}. [grow-diag-strict]",
+        help=f"How argmax merges: {', '.join(MERGES)}. [grow-diag-strict]",
     ),
     click.option(
         "--threshold",

@@ -10,7 +10,8 @@ from shiftalign.errors import ShiftalignError
 from shiftalign.formats.aligned import with_links
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.files import open_output
-from shiftalign.formats.links import LinkFile, as_pharaoh
+from shiftalign.formats.link_file import LinkFile
+from shiftalign.formats.links.pharaoh import as_pharaoh
 from shiftalign.links import remapping
 
 log = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ import click
 
 from shiftalign.cli import options
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.links import LinkFile, side_by_side
+from shiftalign.formats.link_file import LinkFile, side_by_side
 from shiftalign.links import aer
 from shiftalign.links.conventions import mismatch
 from shiftalign.version import __version__

@@ -14,10 +14,11 @@ from shiftalign.cli.aligning import load_aligner, take_bitext
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.aligned import links_for
 from shiftalign.formats.files import open_output, plain_suffix
-from shiftalign.formats.links import LinkFile, as_pharaoh
+from shiftalign.formats.link_file import LinkFile
+from shiftalign.formats.links.pharaoh import as_pharaoh
+from shiftalign.jobs.pictures.picture import FORMATS, render, scene_of
 from shiftalign.links.aer import Gold
 from shiftalign.links.alignment import Alignment, Link
-from shiftalign.pictures.picture import FORMATS, Picture
 from shiftalign.text.words import Pair, refusal
 
 log = logging.getLogger(__name__)
@@ -52,7 +53,8 @@ def show(
 
     INPUT and TARGET are as for 'align'.
     """
-    kind = kind or {"": "text", "txt": "text", "htm": "html"}.get(k := plain_suffix(output)[1:], k)
+    suffix = plain_suffix(output).removeprefix(".")
+    kind = kind or {"": "text", "txt": "text", "htm": "html"}.get(suffix, suffix)
     if kind not in FORMATS:
         raise ShiftalignError(f"end {output} in .svg, .png, .html or .txt, or give --format")
     bitext = take_bitext(flags)
@@ -60,7 +62,7 @@ def show(
     pair, place = bitext.words(row), f"{bitext.name}, {bitext.unit} {line}"
     if error := row.error or refusal(pair):
         raise ShiftalignError(f"{place}: {error}")
-    Picture(Alignment(*pair))  # Refuses what is too long, before any model is loaded.
+    scene_of(Alignment(*pair))  # Refuses what is too long, before any model is loaded.
     systems, paths = {}, [*bitext.paths, *filter(None, [gold])]
     for given in links:
         name, _, path = ("", "", given) if Path(given).exists() else given.rpartition("=")
@@ -68,7 +70,7 @@ def show(
         name = name or (path if Path(path).name in systems else Path(path).name)
         systems[name] = Alignment(*pair, tuple(Link(i, j, 1.0) for i, j in cells))
         paths.append(path)
-    right = gold and as_pharaoh(_links(LinkFile(gold, base=gold_base), line, pair))
+    right = as_pharaoh(_links(LinkFile(gold, base=gold_base), line, pair)) if gold else None
     with open_output(output, paths) as file:
         if flags["model"] or not links:
             result = load_aligner(flags).align(row.source, row.target, raw=bitext.raw)
@@ -76,7 +78,7 @@ def show(
                 log.warning("%s: %s", place, problem)
             systems = {"shiftalign": result} | systems
         colour = output == "-" and sys.stdout.isatty()
-        file.buffer.write(Picture(systems, right)._as_bytes(kind, colour=colour))
+        file.buffer.write(render(scene_of(systems, right), kind, colour=colour))
 
 
 def _links(file: LinkFile, line: int, pair: Pair) -> Gold:
@@ -84,6 +86,7 @@ def _links(file: LinkFile, line: int, pair: Pair) -> Gold:
 
 
 def _nth(items: Iterable[Item], number: int, name: str) -> Item:
-    for item in islice(items, number - 1, number):
-        return item
-    raise ShiftalignError(f"{name} has no pair {number}")
+    item = next(islice(items, number - 1, None), None)
+    if item is None:
+        raise ShiftalignError(f"{name} has no pair {number}")
+    return item

@@ -7,7 +7,7 @@ import click
 
 from shiftalign.cli import options
 from shiftalign.formats.files import open_output
-from shiftalign.formats.links import LinkFile, side_by_side
+from shiftalign.formats.link_file import LinkFile, side_by_side
 from shiftalign.links import symmetrize as rules
 from shiftalign.links.alignment import pharaoh
 from shiftalign.links.conventions import N_SAMPLE_PAIRS, mismatch
@@ -33,8 +33,7 @@ def symmetrize(forward_path: str, reverse_path: str, rule: str, swap: bool, outp
     In FORWARD each target word chose a source word; in REVERSE, the other way round. Both are
     read as source first, except that a REVERSE in GIZA's A3 format is always target first.
     """
-    forward_file, reverse_file = LinkFile(forward_path), LinkFile(reverse_path, swap=swap)
-    reverse_file.swap |= reverse_file.format == "a3"
+    forward_file, reverse_file = LinkFile(forward_path), LinkFile.reverse(reverse_path, swap=swap)
     pairs = ((f.possible, r.possible) for f, r in side_by_side(forward_file, reverse_file))
     sample = list(islice(pairs, N_SAMPLE_PAIRS))
     off = mismatch([f for f, _ in sample], [r for _, r in sample])

@@ -2,21 +2,19 @@
 
 import logging
 import re
-import sys
-from collections.abc import Iterator
 from pathlib import Path
 from time import monotonic
 
 import click
 
 from shiftalign.cli import options
-from shiftalign.cli.langs import from_suffixes, given
-from shiftalign.cli.reporting import LineReport, progress_bar, say_written
-from shiftalign.cli.training import check_labels, refuse
-from shiftalign.errors import ShiftalignError
+from shiftalign.cli.langs import from_suffixes, given_langs
+from shiftalign.cli.reporting import say_written
+from shiftalign.cli.training import check_labels, check_output, method_option, refuse
+from shiftalign.errors import ShiftalignError, require
 from shiftalign.formats.bitext import Bitext
-from shiftalign.settings import STATISTICAL_METHODS, TRAINED_BASELINES, parse_langs
-from shiftalign.text.words import Pair, refusal
+from shiftalign.methods.settings import parse_langs
+from shiftalign.methods.table import Method, ModelKind, resolve
 
 log = logging.getLogger(__name__)
 
@@ -27,12 +25,7 @@ log = logging.getLogger(__name__)
 @click.option(
     "--preset", type=click.Choice(["cpu", "paper"]), help="[paper on a CUDA GPU, otherwise cpu]"
 )
-@click.option(
-    "--method",
-    type=click.Choice(["shift-aet", *TRAINED_BASELINES, *STATISTICAL_METHODS]),
-    default="shift-aet",
-    help="[shift-aet]",
-)
+@method_option(list(ModelKind))
 @options.training
 @click.option(
     "--langs", metavar="SRC,TGT", help="Names for the languages. [from names such as corpus.en]"
@@ -45,7 +38,7 @@ def train(
     output: str,
     force: bool,
     preset: str | None,
-    method: str,
+    method: Method,
     labels: tuple[str, ...],
     minutes: float | None,
     config: str | None,
@@ -61,54 +54,43 @@ def train(
     If the run is stopped, the same command goes on from its last checkpoint.
     """
     started = monotonic()
-    from shiftalign.engines.engine import Engine
-    from shiftalign.models import folder
-    from shiftalign.models.aet_folder import UNNAMED
-    from shiftalign.training.run.config import TrainConfig, load
+    from shiftalign.runtime.engine import Engine
+    from shiftalign.training.request import TrainingRequest
 
     bitext = Bitext(input_path, target_path, encoding, langs=parse_langs(langs))
-    names = _checked(given(langs, bitext)) or from_suffixes(bitext) or UNNAMED
-    engine = Engine.choose(device, float32, threads)
-    if method in STATISTICAL_METHODS:
-        refuse(["preset", "minutes", "labels", "config", "seed"], f"is not for {method}")
-        folder.check_destination(Path(output), force=force)
-        _train_statistical(method, bitext, names, output, engine.threads)
-        return
-    check_labels(labels, method)
-    preset = preset or ("paper" if engine.device.startswith("cuda") else "cpu")
-    settings = load(TrainConfig, preset, config, method, minutes=minutes, seed=seed)
-    bitext.check_readable()
-    folder.check_destination(Path(output), force=force)
-    if preset == "paper" and engine.on_cpu and not config:
-        log.warning("the paper preset needs weeks on a CPU; --preset cpu is made for one")
-    from shiftalign.training import aet  # Slow to import, so after the checks.
-    from shiftalign.training import train as training
-
-    request = aet.Request(
-        bitext, Path(output), engine, force, started, threads is None, method, labels
+    request = TrainingRequest(
+        method=method,
+        bitext=bitext,
+        langs=_checked(given_langs(langs, bitext)) or from_suffixes(bitext),
+        labels=labels,
+        output=Path(output),
+        force=force,
+        engine=Engine.choose(device, float32, threads),
+        share_cores=threads is None,
+        started=started,
     )
-    if training.train(request, settings, names, print):
+    if method.reads is not ModelKind.TRANSLATION:
+        refuse(["preset", "minutes", "labels", "config", "seed"], f"is not for {method.name}")
+        check_output(output, force=force)
+        assert request.training.from_corpus is not None
+        resolve("training", request.training.from_corpus)(request)
         say_written(output)
+        return
 
+    require("train", "torch", "transformers", "tensorboardX")
+    from shiftalign.training.config import TrainConfig, load
 
-def _train_statistical(
-    method: str, bitext: Bitext, langs: tuple[str, str], output: str, threads: int
-) -> None:
-    from shiftalign.models import statistical, statistical_folder
+    check_labels(labels, method)
+    preset = preset or ("paper" if request.engine.device.startswith("cuda") else "cpu")
+    settings = load(TrainConfig, preset, config, method.training, minutes=minutes, seed=seed)
+    bitext.check_readable()
+    check_output(output, force=force)
+    if preset == "paper" and request.engine.on_cpu and not config:
+        log.warning("the paper preset needs weeks on a CPU; --preset cpu is made for one")
+    from shiftalign.training.nmt.train import train as train_from_nothing
 
-    report = LineReport(bitext.name, "learned from", strict=False, unit=bitext.unit)
-
-    def pairs() -> Iterator[Pair]:
-        for number, row in enumerate(bitext, 1):
-            pair = bitext.words(row)
-            report.check(number, row.error or refusal(pair), ())
-            yield pair
-
-    with progress_bar("Training", shown=sys.stderr.isatty()) as show:
-        model = statistical.learn(method, pairs(), threads, show)
-    report.close()
-    statistical_folder.save(model, langs, Path(output))
-    say_written(output)
+    if train_from_nothing(request, settings, print):
+        say_written(output)
 
 
 def _checked(langs: tuple[str, str] | None) -> tuple[str, str] | None:

@@ -2,15 +2,15 @@
 
 import logging
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import tee
 from typing import Any
 
 import click
 
-from shiftalign import settings
 from shiftalign.cli import options
-from shiftalign.cli.reporting import LineReport, is_watched, progress_bar
+from shiftalign.cli.reporting import is_watched
 from shiftalign.formats.files import (
     count_lines,
     display_name,
@@ -18,9 +18,12 @@ from shiftalign.formats.files import (
     plain_suffix,
     started,
 )
-from shiftalign.formats.jsonl import as_line
+from shiftalign.formats.json_lines import as_line
 from shiftalign.formats.sentences import read_sentences
-from shiftalign.records import translation_record
+from shiftalign.jobs.translate.records import translation_record
+from shiftalign.jobs.translate.result import Term
+from shiftalign.methods.table import GUIDING_METHODS
+from shiftalign.reporting import LineReport, progress_bar
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +39,7 @@ log = logging.getLogger(__name__)
 )
 @click.option(
     "--method",
-    type=click.Choice(settings.TRANSLATION_METHODS),
+    type=click.Choice(GUIDING_METHODS),
     help="What finds each term's place. [the model's best]",
 )
 @click.option("--layer", metavar="N|all", help="The layer whose attention is read, from 1.")
@@ -65,7 +68,8 @@ def translate(
     INPUT has one raw sentence a line, or is '-' for standard input. If it is named *.jsonl, each
     line is {"source": "...", "terms": {"term": "translation"}}.
     """
-    from shiftalign.translator import Translator
+    from shiftalign.jobs.translate.translator import Translator
+    from shiftalign.pipeline.windows import WINDOW_PAIRS
 
     as_json = (format_name or plain_suffix(output)[1:]) == "jsonl"
     by_line = glossary if glossary and plain_suffix(glossary) == ".jsonl" else None
@@ -79,19 +83,13 @@ def translate(
         shared = None if by_line else glossary
         translator = Translator(model, glossary=shared, links=as_json, **choices)
         items: Any = ((line.text, line.terms) for line in ahead)
-        results = translator.translate_stream(items, **{"window": 1} if line_buffered else {})
+        results = translator.translate_stream(items, window=1 if line_buffered else WINDOW_PAIRS)
         with progress_bar("Translating", shown=shown) as show:
             for number, (result, line) in enumerate(zip(results, behind, strict=True), 1):
                 result = replace(result, error=line.error or result.error)
                 tally.update(term.applied for term in result.terms)
-                missed = (
-                    f"missed {term.source!r} → {term.target!r}"
-                    + " (not in the sentence, or inside a longer term)" * (not term.source_span)
-                    for term in result.terms
-                    if not term.applied
-                )
                 report.check(number, result.error, result.warnings)
-                report.name_each(number, missed)
+                report.name_each(number, _missed(result.terms))
                 file.write((as_line(translation_record(result)) if as_json else result.text) + "\n")
                 if output == "-" or line_buffered:
                     file.flush()
@@ -99,3 +97,10 @@ def translate(
     report.close()
     if glossary or tally:
         log.info("Terms: %d applied, %d missed.", tally[True], tally[False])
+
+
+def _missed(terms: Sequence[Term]) -> Iterator[str]:
+    for term in terms:
+        if not term.applied:
+            reason = "" if term.source_span else " (not in the sentence, or inside a longer term)"
+            yield f"missed {term.source!r} → {term.target!r}{reason}"

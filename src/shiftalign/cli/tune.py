@@ -1,7 +1,7 @@
 """`shiftalign tune`"""
 
 import logging
-import sys
+from collections.abc import Mapping
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any
@@ -9,17 +9,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shiftalign.cli import options
-from shiftalign.cli.langs import given
-from shiftalign.cli.reporting import progress_bar, say_written
-from shiftalign.cli.training import check_labels, refuse
-from shiftalign.errors import ShiftalignError
+from shiftalign.cli.langs import given_langs
+from shiftalign.cli.reporting import say_written
+from shiftalign.cli.training import check_labels, check_output, method_option, refuse
+from shiftalign.errors import ShiftalignError, require
 from shiftalign.formats.aligned import read_gold
 from shiftalign.formats.bitext import Bitext
-from shiftalign.formats.links import LinkFile
-from shiftalign.settings import TRAINED_BASELINES, parse_langs
+from shiftalign.formats.link_file import LinkFile
+from shiftalign.methods.settings import parse_langs
+from shiftalign.methods.table import DEFAULT_METHODS, ModelKind, resolve
 
 if TYPE_CHECKING:
-    from shiftalign.engines.engine import Engine
+    from shiftalign.training.request import GoldRequest, TrainingRequest
 
 log = logging.getLogger(__name__)
 
@@ -36,12 +37,7 @@ log = logging.getLogger(__name__)
 @click.option("--gold", metavar="FILE", help="The right links for each line.")
 @options.gold_conventions
 @click.option("--fast", is_flag=True, help="Tune the default encoder's head for fewer layers.")
-@click.option(
-    "--method",
-    type=click.Choice(["shift-aet", *TRAINED_BASELINES]),
-    default="shift-aet",
-    help="What a translation model is to learn. [shift-aet]",
-)
+@method_option([ModelKind.TRANSLATION], "What a translation model is to learn.")
 @options.translation_model
 @options.training
 @options.engine
@@ -66,74 +62,71 @@ def tune(
     INPUT and TARGET are as for 'align', and the gold as for 'score'.
     """
     started = monotonic()
-    from shiftalign.engines.engine import Engine
-    from shiftalign.models import folder
+    from shiftalign.methods.models import DEFAULT_ENCODER
+    from shiftalign.runtime.engine import Engine
+    from shiftalign.training.request import GoldRequest, TrainingRequest
 
+    require("tune", "torch", "tensorboardX")
     bitext = Bitext(input_path, target_path, encoding, langs=parse_langs(flags["langs"]))
-    if gold is not None:
-        refuse(
-            ["reverse_model", "method", "labels", "minutes", "config", "seed"],
-            "is only for tuning without --gold",
-        )
-    else:
+    if gold is None:
         refuse(["gold_base", "swap", "fast"], "is only for tuning with --gold")
         check_labels(flags["labels"], flags["method"])
+    else:
+        refuse(["reverse_model", "method", "labels", "config"], "is only for tuning without --gold")
     bitext.check_readable()
-    folder.check_destination(Path(output), force=force)
-    engine = Engine.choose(device, float32, threads)
+    check_output(output, force=force)
+    run: dict[str, Any] = {
+        "output": Path(output),
+        "force": force,
+        "engine": Engine.choose(device, float32, threads),
+        "share_cores": threads is None,
+        "started": started,
+    }
     if gold is not None:
-        gold_file = LinkFile(gold, base=flags["gold_base"], swap=flags["swap"])
-        _fit_head(bitext, gold_file, model, output, engine, fast=flags["fast"])
-        return
-
-    from shiftalign.training.run.config import TuneConfig, load
-
-    if model is None:
+        labelled = read_gold(bitext, LinkFile(gold, base=flags["gold_base"], swap=flags["swap"]))
+        choices = {name: flags[name] for name in ("fast", "minutes", "seed")}
+        _tune_on_gold(
+            GoldRequest(model=model or DEFAULT_ENCODER, labelled=labelled, **choices, **run)
+        )
+    elif model is not None:
+        langs = given_langs(flags["langs"], bitext)
+        request = TrainingRequest(
+            method=flags["method"], bitext=bitext, langs=langs, labels=flags["labels"], **run
+        )
+        _tune_on_corpus(request, model, flags)
+    else:
         raise ShiftalignError(
             "give --gold, to fit the default model to your own links, or a translation model as "
             "--model, to train Shift-AET on it"
         )
-    config = load(
-        TuneConfig,
-        "tune",
-        flags["config"],
-        flags["method"],
-        minutes=flags["minutes"],
-        seed=flags["seed"],
-    )
-    langs = given(flags["langs"], bitext)
-    from shiftalign.training import aet, tune_aet  # Slow to import, so after the checks.
-
-    request = aet.Request(
-        bitext,
-        Path(output),
-        engine,
-        force,
-        started,
-        threads is None,
-        flags["method"],
-        flags["labels"],
-    )
-    if tune_aet.tune(request, config, model, flags["reverse_model"], langs):
-        say_written(output)
 
 
-def _fit_head(
-    bitext: Bitext, gold: LinkFile, model: str | None, output: str, engine: "Engine", *, fast: bool
-) -> None:
-    from shiftalign.models import head_folder
-    from shiftalign.setup.similarity import DEFAULT_ENCODER
+def _tune_on_gold(request: "GoldRequest") -> None:
+    from shiftalign.methods.models import method_of_folder
 
-    labelled = read_gold(bitext, gold)
-    from shiftalign.training import tune as tuning  # Slow to import, so after the checks.
-
-    with progress_bar("Tuning", shown=sys.stderr.isatty()) as show:
-        tuned = tuning.tune(labelled, model or DEFAULT_ENCODER, engine, fast=fast, progress=show)
-    head_folder.save(tuned.head, Path(output))
+    training = (method_of_folder(request.model) or DEFAULT_METHODS[ModelKind.ENCODER]).training
+    if training is None or training.from_gold is None:
+        raise ShiftalignError(
+            f"--gold fits a head to an encoder; {request.model} is a folder of another kind"
+        )
+    result = resolve("training", training.from_gold)(request)
+    if result is None:
+        return
     click.echo(
-        f"AER on {tuned.n_held_out} held-out pairs: {tuned.aer_before:.1f} before, "
-        f"{tuned.aer_after:.1f} after tuning on the other {tuned.n_trained}."
+        f"AER on {result.n_held_out} held-out pairs: {result.aer_before:.1f} before, "
+        f"{result.aer_after:.1f} after tuning on the other {result.n_trained}."
     )
-    if tuned.aer_after > tuned.aer_before:
+    if result.aer_after > result.aer_before:
         log.warning("tuning did not help on the held-out pairs; you may do better without it")
-    say_written(output, ", fitted to all the pairs")
+    say_written(str(request.output), ", fitted to all the pairs")
+
+
+def _tune_on_corpus(request: "TrainingRequest", model: str, flags: Mapping[str, Any]) -> None:
+    from shiftalign.training.config import TuneConfig, load
+
+    budget = {name: flags[name] for name in ("minutes", "seed")}
+    config = load(TuneConfig, "tune", flags["config"], request.training, **budget)
+    from shiftalign.training import pretrained
+
+    if pretrained.tune(request, config, model, flags["reverse_model"]):
+        say_written(str(request.output))

@@ -4,17 +4,17 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from shiftalign.engines.ops import Array
+from shiftalign.decoding.scores import Scores
 from shiftalign.links.alignment import Cell
-from shiftalign.methods.scores import Scores
+from shiftalign.runtime.ops import Array
 
-Found = dict[Cell, float]
+LinkProbabilities = dict[Cell, float]
 """A pair's links, each with its probability."""
 
-Decoder = Callable[[Sequence[Scores]], list[Found]]
+Decoder = Callable[[Sequence[Scores]], list[LinkProbabilities]]
 
 
-def above(probabilities: Array, threshold: float) -> Found:
+def above(probabilities: Array, threshold: float) -> LinkProbabilities:
     rows, columns = np.nonzero(probabilities > threshold)
     cells = zip(rows.tolist(), columns.tolist(), strict=True)
     return dict(zip(cells, probabilities[rows, columns].tolist(), strict=True))

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from shiftalign.decoding.hmm import posteriors
-from shiftalign.engines.ops import Array, padding_bias
-from shiftalign.methods.scores import Scores, softmax
+from shiftalign.decoding.scores import Scores, softmax
+from shiftalign.runtime.ops import Array, padding_bias
 from shiftalign.text.words import Words
 
 Features = dict[str, Array]

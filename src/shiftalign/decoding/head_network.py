@@ -7,9 +7,9 @@ encoder's attention, and are how an article or a particle follows its noun.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import count, takewhile
+from itertools import count
 
-from shiftalign.engines.ops import Ops, Tensor
+from shiftalign.runtime.ops import Ops, Tensor
 
 N_RELATIONS = 4
 """Ways in which one word leans on another. Each carries its own share of the channels."""
@@ -19,7 +19,10 @@ _EPS = 1e-5
 
 @dataclass(frozen=True)
 class _Side:
+    """What the head knows of one sentence."""
+
     cells: Tensor
+    """[batch, n, m, channels]"""
     words: Tensor
     """[batch, words, width]"""
     relations: Tensor | None
@@ -35,8 +38,8 @@ def symmetric(ops: Ops, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
 
 def one_way(ops: Ops, inputs: Mapping[str, Tensor], *, flipped: bool) -> Tensor:
     """Half of `symmetric`, which is all that a training step needs."""
-    sides = [_side(ops, inputs, "source"), _side(ops, inputs, "target")]
-    rows, columns = sides[::-1] if flipped else sides
+    source, target = _side(ops, inputs, "source"), _side(ops, inputs, "target")
+    rows, columns = (target, source) if flipped else (source, target)
     return _grid(ops, inputs, rows, columns, flipped=flipped)
 
 
@@ -73,7 +76,9 @@ def _grid(
     state = state + ops.linear(row, "words.row") + ops.linear(column, "words.column")
     state = state + ops.linear(row, "words.row_match") * ops.linear(column, "words.column_match")
 
-    for name in takewhile(lambda name: ops.has(f"{name}.norm"), (f"block{k}" for k in count(1))):
+    for name in (f"block{number}" for number in count(1)):
+        if not ops.has(f"{name}.norm"):
+            break
         x = ops.layer_norm(state, f"{name}.norm", _EPS) * present
         positive = ops.activate(x, "relu")  # So that padding, being zero, never wins a maximum.
         rivalry = ops.linear(x, f"{name}.rivalry") * 3.0 + bias

@@ -9,19 +9,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shiftalign.decoding.decoder import Found, above
-from shiftalign.engines.ops import Array
-from shiftalign.methods.scores import Scores, softmax
+from shiftalign.decoding.decoder import LinkProbabilities, above
+from shiftalign.decoding.scores import Scores, softmax
+from shiftalign.runtime.ops import Array
 
 _DECAY = 0.5  # In log weight, for each word that a jump is off from +1.
 _FAR = 5  # Jumps of this many words or more all weigh the same.
 
 
 @dataclass
-class Hmm:
+class HmmDecoder:
+    """Links the cells whose mean posterior is above the threshold."""
+
     threshold: float = 0.5
 
-    def __call__(self, batch: Sequence[Scores]) -> list[Found]:
+    def __call__(self, batch: Sequence[Scores]) -> list[LinkProbabilities]:
         both = posteriors([scores.words for scores in batch])
         return [above((forward + reverse) / 2, self.threshold) for forward, reverse in both]
 

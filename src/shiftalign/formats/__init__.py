@@ -1,1 +1,1 @@
-"""Files in and out. Other tools' conventions end here."""
+"""Files in and out. table.py lists the file types, and each has a file in one of the folders."""

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.bitext import Bitext
-from shiftalign.formats.links import Entry, LinkFile
+from shiftalign.formats.link_file import LinkFile
+from shiftalign.formats.records import LinkRecord
 from shiftalign.links.aer import Gold
 from shiftalign.links.alignment import Alignment, Link
 from shiftalign.links.conventions import check_inside
@@ -23,6 +24,8 @@ Labelled = tuple[Pair, Gold]
 
 
 class Linked(NamedTuple):
+    """One row of a bitext, with its links."""
+
     pair: Pair
     links: Gold
     error: str | None
@@ -35,20 +38,22 @@ class Linked(NamedTuple):
 
 def with_links(bitext: Bitext, file: LinkFile) -> Iterator[Linked]:
     """A stream. A malformed line has no words and no links."""
-    for number, (row, entry) in enumerate(zip_longest(bitext, file), 1):
-        if row is None and not entry.links.possible:
+    for number, (row, record) in enumerate(zip_longest(bitext, file), 1):
+        if row is None and not record.links.possible:
             continue
-        if row is None or (entry is None and not row.error):
+        if row is None or (record is None and not row.error):
             more, fewer = (file.name, bitext.name) if row is None else (bitext.name, file.name)
             raise ShiftalignError(f"{fewer} ends after {number - 1} pairs, but {more} goes on")
-        pair, entry = bitext.words(row), Entry() if row.error else entry
-        yield Linked(pair, links_for(pair, entry, f"{file.name}, pair {number}"), row.error)
+        pair = bitext.words(row)
+        if row.error:
+            record = LinkRecord()
+        yield Linked(pair, links_for(pair, record, f"{file.name}, pair {number}"), row.error)
 
 
-def links_for(pair: Pair, entry: Entry, place: str) -> Gold:
-    entry.check_words(pair, place)
-    check_inside(pair, entry.links.possible, place)
-    return entry.links
+def links_for(pair: Pair, record: LinkRecord, place: str) -> Gold:
+    record.check_words(pair, place)
+    check_inside(pair, record.links.possible, place)
+    return record.links
 
 
 def read_gold(
@@ -64,15 +69,16 @@ def read_gold(
         if row.error:
             log.warning("%s, line %d: left out: %s", bitext.name, number, row.error)
         pairs.append(bitext.words(row))
-    n_entries = n_filled = 0
-    for n_entries, entry in enumerate(gold_file, 1):
-        if n_entries <= len(pairs):
-            entry.check_words(pairs[n_entries - 1], f"{gold_file.name}, pair {n_entries}")
-            golds.append(entry.links)
-        n_filled = n_entries if entry.links.possible else n_filled
-    if n_filled > len(pairs) or any(all(pair) for pair in pairs[n_entries:]):
+    n_records = n_filled = 0
+    for n_records, record in enumerate(gold_file, 1):
+        if n_records <= len(pairs):
+            record.check_words(pairs[n_records - 1], f"{gold_file.name}, pair {n_records}")
+            golds.append(record.links)
+        if record.links.possible:
+            n_filled = n_records
+    if n_filled > len(pairs) or any(all(pair) for pair in pairs[n_records:]):
         raise ShiftalignError(
-            f"{bitext.name} has {len(pairs)} lines but {gold_file.name} has {n_entries} pairs"
+            f"{bitext.name} has {len(pairs)} lines but {gold_file.name} has {n_records} pairs"
         )
     labelled = list(zip(pairs, golds, strict=False))
     _check_bounds(labelled, gold_file.name)

@@ -69,7 +69,13 @@ def open_input(path: str) -> Iterator[IO[bytes]]:
 
 
 def read_lines(path: str, encoding: str, max_characters: int) -> Iterator[str | None]:
-    """Each line without its ending, or None for one that is too long, which is never held whole."""
+    """Each line without its ending, or None for one that is too long."""
+    for line in read_lines_with_endings(path, encoding, max_characters):
+        yield None if line is None else line.rstrip("\r\n")
+
+
+def read_lines_with_endings(path: str, encoding: str, max_characters: int) -> Iterator[str | None]:
+    """None stands for a line that is too long, which is never held whole."""
     name = display_name(path)
     try:
         with open_input(path) as stream, _as_text(stream, encoding) as file:
@@ -77,8 +83,7 @@ def read_lines(path: str, encoding: str, max_characters: int) -> Iterator[str | 
             _check_first_line(line, name, encoding)
             line = line.removeprefix("\ufeff")
             while line:
-                text = line.rstrip("\r\n")
-                yield text if len(text) <= max_characters else None
+                yield line if len(line.rstrip("\r\n")) <= max_characters else None
                 while len(line) > max_characters and not line.endswith("\n"):
                     line = file.readline(max_characters + 2)
                 line = file.readline(max_characters + 2)
@@ -101,12 +106,17 @@ def checked_lines(
     path: str, max_characters: int, encoding: str = "utf-8"
 ) -> Iterator[tuple[int, str]]:
     """Numbered from 1, for a file in which a bad line cannot be passed over."""
+    name = display_name(path)
     for number, line in enumerate(read_lines(path, encoding, max_characters), 1):
-        if line is None or not (line.isascii() or is_text(line)):
-            problem = f"not valid {encoding}. Save the file as UTF-8"
-            problem = problem if line else f"over {max_characters:,} characters"
-            raise ShiftalignError(f"{display_name(path)}, line {number}: {problem}")
-        yield number, line
+        yield number, checked_line(line, f"{name}, line {number}", encoding, max_characters)
+
+
+def checked_line(line: str | None, place: str, encoding: str, max_characters: int) -> str:
+    if line is None:
+        raise ShiftalignError(f"{place}: over {max_characters:,} characters")
+    if not (line.isascii() or is_text(line)):
+        raise ShiftalignError(f"{place}: not valid {encoding}. Save the file as UTF-8")
+    return line
 
 
 def count_lines(path: str, encoding: str) -> int | None:
@@ -179,7 +189,8 @@ def compressed(path: str, data: bytes) -> bytes:
     """As the name asks. Such streams can be joined end to end."""
     if not (compression := _COMPRESSION.get(Path(path).suffix.lower())):
         return data
-    with compression(buffer := io.BytesIO(), "wb") as file:
+    buffer = io.BytesIO()
+    with compression(buffer, "wb") as file:
         file.write(data)
     return buffer.getvalue()
 

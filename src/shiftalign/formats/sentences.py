@@ -7,12 +7,14 @@ from typing import NamedTuple
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.files import display_name, plain_suffix, read_lines, unreadable
 from shiftalign.formats.glossary import glossary_of
-from shiftalign.formats.jsonl import read_records
+from shiftalign.formats.json_lines import read_records
 from shiftalign.text.terms import Glossary
 from shiftalign.text.words import MAX_CHARACTERS
 
 
 class Line(NamedTuple):
+    """One sentence to translate, with any terms of its own."""
+
     text: str = ""
     terms: Glossary | None = None
     error: str | None = None
@@ -24,16 +26,16 @@ def read_sentences(path: str, encoding: str, terms_path: str | None) -> Iterator
     if terms_path is None:
         yield from lines
         return
-    for line, numbered in zip_longest(lines, read_records(terms_path)):
-        if line is None and not numbered[1]:
+    for line, placed_record in zip_longest(lines, read_records(terms_path)):
+        if line is None and not placed_record[1]:  # A blank line past the end.
             continue
-        if line is None or numbered is None:
+        if line is None or placed_record is None:
             more, fewer = (terms_path, path) if line is None else (path, terms_path)
             raise ShiftalignError(
                 f"{display_name(more)} has more lines than {display_name(fewer)}. Each sentence "
                 "needs a line of terms, which may be empty"
             )
-        place, record = numbered
+        place, record = placed_record
         terms = record["terms"] if isinstance(record, dict) and "terms" in record else record
         yield line._replace(terms=glossary_of(terms, place))
 

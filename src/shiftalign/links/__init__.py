@@ -1,1 +1,1 @@
-"""Links: the result type, symmetrising and scoring. Nothing here needs a model."""
+"""Links: the result type and its drawing, symmetrising and scoring. Nothing here needs a model."""

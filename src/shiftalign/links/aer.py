@@ -14,6 +14,8 @@ _FEW_PAIRS = 1000  # Resampling these by hand is quicker than importing numpy.
 
 
 class Gold(NamedTuple):
+    """One pair's reference links."""
+
     sure: frozenset[Cell]
     possible: frozenset[Cell]
     """Includes the sure links."""
@@ -29,6 +31,8 @@ class Gold(NamedTuple):
 
 
 class Counts(NamedTuple):
+    """One pair's numbers of links: found, sure, and found among the sure and the possible."""
+
     found: int
     sure: int
     found_sure: int

@@ -75,9 +75,14 @@ class Alignment:
         return pharaoh((i, j) for i, j, _ in self.links)
 
     def _repr_html_(self) -> str | None:
-        from shiftalign.pictures.picture import in_notebook
+        """None leaves a notebook to show plain text."""
+        from shiftalign.links.grid import as_svg
+        from shiftalign.links.scene import MAX_SHOWN_WORDS, Scene
 
-        return in_notebook(self)
+        if self.error or max(len(self.source), len(self.target)) > MAX_SHOWN_WORDS:
+            return None
+        links = {(i, j): probability for i, j, probability in self.links}
+        return as_svg(Scene(self.source, self.target, {"links": links}, None))
 
 
 def pharaoh(cells: Iterable[Cell]) -> str:

@@ -12,16 +12,18 @@ from shiftalign.text.words import Pair
 N_SAMPLE_PAIRS = 500
 _CLEAR_GAIN = 5.0  # Points of agreement.
 
-Corpus = Sequence[Set[Cell]]
+LinkSets = Sequence[Set[Cell]]
 
 
 class Mismatch(NamedTuple):
+    """How two sets of links would have to be reread to agree."""
+
     first_from_one: bool = False
     second_from_one: bool = False
     swapped: bool = False
 
 
-def mismatch(first: Corpus, second: Corpus) -> Mismatch:
+def mismatch(first: LinkSets, second: LinkSets) -> Mismatch:
     """The rereading under which the two agree clearly better than as they are, if there is one."""
     first, second = first[:N_SAMPLE_PAIRS], second[:N_SAMPLE_PAIRS]
     best, to_beat = Mismatch(), agreement(first, second) + _CLEAR_GAIN
@@ -39,11 +41,11 @@ def mismatch(first: Corpus, second: Corpus) -> Mismatch:
     return best
 
 
-def _never_zero(corpus: Corpus) -> bool:
+def _never_zero(corpus: LinkSets) -> bool:
     return not any(0 in cell for cells in corpus for cell in cells)
 
 
-def _lowered(corpus: Corpus) -> Corpus:
+def _lowered(corpus: LinkSets) -> LinkSets:
     return [{(i - 1, j - 1) for i, j in cells} for cells in corpus]
 
 

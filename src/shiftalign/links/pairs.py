@@ -10,6 +10,8 @@ from shiftalign.text.words import Pair, Sentence, looks_raw, split
 
 
 class RawPair(NamedTuple):
+    """The words that were found in two raw texts, and where they stand."""
+
     words: Pair
     source_offsets: Offsets
     target_offsets: Offsets
@@ -28,6 +30,8 @@ class RawPair(NamedTuple):
 
 
 class TokenisedPair(NamedTuple):
+    """Words that were split on spaces, with a warning if the text looked raw."""
+
     words: Pair
     warnings: tuple[str, ...]
 
@@ -35,7 +39,7 @@ class TokenisedPair(NamedTuple):
     def of(cls, source: Sentence, target: Sentence) -> "TokenisedPair":
         warning = "marks stick to words, so the text seems not to be tokenised; if so, use --raw"
         is_raw = looks_raw(source) or looks_raw(target)
-        return cls(Pair(split(source), split(target)), (warning,) * is_raw)
+        return cls(Pair(split(source), split(target)), (warning,) if is_raw else ())
 
     def locate(self, alignment: Alignment) -> Alignment:
         if not self.warnings or alignment.error:

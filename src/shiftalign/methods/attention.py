@@ -1,60 +1,62 @@
-"""Shift-Att, Naive-Att and Shift-AET (Chen et al. 2020).
+"""From a translation model's attention to score matrices, for any method that reads it.
 
-Naive-Att reads a target piece's attention at the step that predicts it. Shift-Att reads it one
-step later, when the piece is the decoder's input and so can tell the attention what to look for.
-Shift-AET reads, at that same step, a module that was trained on Shift-Att's links.
+A model *reads* one side of a pair and *writes* the other. In reverse, it reads the target.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from shiftalign.engines.ops import Array
-from shiftalign.methods.heads import Choice, Module
-from shiftalign.methods.scores import Direction, Grid, Scorer, Scores, word_starts
-from shiftalign.models.directed import AttentionReader, DirectedModel, Pieces
-from shiftalign.models.pieces import Vocabulary
+from shiftalign.backbones.directed import AttentionReader, DirectedModel
+from shiftalign.decoding.scores import Direction, PieceScores, Scores, word_starts
+from shiftalign.methods.base import BatchScorer
+from shiftalign.methods.heads import AttentionSource
+from shiftalign.runtime.ops import Array
 from shiftalign.text.words import Pair, Words, is_punctuation
 
 _SHARPNESS = 2.0  # Attention is flatter than the HMM's emissions should be.
-# A module is sure even of a word that has no partner. This much doubt is added for the HMM.
-_MODULE_FLOOR = 0.1
 
 
 @dataclass(frozen=True)
 class Extraction:
-    shifted: bool = True
+    """How the attention of the decoder's steps becomes the scores of the written pieces."""
+
+    rows: Callable[[Array], Array]
+    """From [..., steps, read pieces] to [..., written pieces, read pieces]."""
     final_punctuation: bool = True
+    """Whether `tie_final_marks` applies."""
 
 
 @dataclass(frozen=True)
-class Attended:
-    """One pair as one translation model saw it: `read` is the side that it translated from."""
+class PairAttention:
+    """One pair's attention in one direction."""
 
     pair: Pair
     reverse: bool
     attention: dict[int, Array]
+    """By layer: [heads, steps, read pieces]. There is one more step than written pieces."""
     read_starts: Array
+    """[read words]: each word's first piece."""
     written_starts: Array
 
     @property
     def direction(self) -> Direction:
         return "reverse" if self.reverse else "forward"
 
-    def grid(self, choice: Choice, extraction: Extraction) -> Grid:
-        steps = choice.log_scores(self.attention)
-        values = (steps[1:] if extraction.shifted else steps[:-1]).T  # [read, written]
-        grid = Grid(values, self.read_starts, self.written_starts)
+    def grid(self, source: AttentionSource, extraction: Extraction) -> PieceScores:
+        values = extraction.rows(source.log_scores(self.attention))  # [written, read]
+        grid = PieceScores(values.T, self.read_starts, self.written_starts)
         if extraction.final_punctuation:
-            tie_final_marks(grid, *self.pair[:: -1 if self.reverse else 1])
+            read, written = self.pair.swapped() if self.reverse else self.pair
+            tie_final_marks(grid, read, written)
         return grid.transposed() if self.reverse else grid
 
-    def scores(self, choice: Choice, extraction: Extraction) -> Scores:
-        return _merge(self.pair, {self.direction: self.grid(choice, extraction)})
+    def scores(self, source: AttentionSource, extraction: Extraction) -> Scores:
+        return _merge(self.pair, {self.direction: self.grid(source, extraction)}, source.hmm_floor)
 
 
-def tie_final_marks(grid: Grid, read: Words, written: Words) -> None:
+def tie_final_marks(grid: PieceScores, read: Words, written: Words) -> None:
     """A closing mark soaks up attention, so only the other side's closing mark may take it.
 
     The authors' code has this rule, and the paper does not. `grid` is [read, written].
@@ -67,57 +69,39 @@ def tie_final_marks(grid: Grid, read: Words, written: Words) -> None:
             values[row:, column:] = 0
 
 
-def cut(translator: DirectedModel, pairs: Sequence[Pair]) -> list[tuple[Pieces, Pieces]]:
-    """What the model reads of each pair, and what it writes."""
-    backbone = translator.backbone
+def attend(reader: AttentionReader, pairs: Sequence[Pair]) -> list[PairAttention]:
+    pieces, reverse = reader.model.piece_ids(pairs), reader.model.reverse
     return [
-        (
-            [backbone.source_vocabulary.ids(word) for word in read],
-            [backbone.target_vocabulary.ids(word) for word in written],
-        )
-        for read, written in (pair[::-1] if translator.reverse else pair for pair in pairs)
-    ]
-
-
-def attend(reader: AttentionReader, pairs: Sequence[Pair]) -> list[Attended]:
-    pieces, reverse = cut(reader.translator, pairs), reader.translator.reverse
-    return [
-        Attended(pair, reverse, attention, word_starts(read), word_starts(written))
+        PairAttention(pair, reverse, attention, word_starts(read), word_starts(written))
         for pair, attention, (read, written) in zip(pairs, reader(pieces), pieces, strict=True)
     ]
 
 
-def vocabularies_of(translator: DirectedModel) -> tuple[Vocabulary, Vocabulary]:
-    read, written = translator.backbone.source_vocabulary, translator.backbone.target_vocabulary
-    return (written, read) if translator.reverse else (read, written)
+class AttentionScorer:
+    """Scores pairs by the attention of one direction's model, or of both."""
 
+    def __init__(
+        self, sources: Mapping[DirectedModel, AttentionSource], extraction: Extraction
+    ) -> None:
+        self.sources, self._extraction = sources, extraction
+        self._readers = [(source.reader(model), source) for model, source in sources.items()]
+        self._floor = max(source.hmm_floor for source in sources.values())
+        self.vocabularies = [model.vocabularies for model in sources]
+        self.capacity = min(model.capacity for model in sources)
 
-class Attention:
-    def __init__(self, choices: dict[DirectedModel, Choice], extraction: Extraction) -> None:
-        """`choices` has one direction or both."""
-        self.choices = choices
-        self._readers = [
-            (AttentionReader(t, c.layers, c.weights if isinstance(c, Module) else None), c)
-            for t, c in choices.items()
-        ]
-        self._extraction = extraction
-        self._softened = any(isinstance(choice, Module) for choice in choices.values())
-        self.vocabularies = [vocabularies_of(translator) for translator in choices]
-        self.capacity = min(translator.capacity for translator in choices)
-
-    def scorer(self, window: Sequence[Pair]) -> Scorer:
+    def for_window(self, window: Sequence[Pair]) -> BatchScorer:
         return self._score
 
     def _score(self, pairs: Sequence[Pair]) -> list[Scores]:
-        grids: list[dict[Direction, Grid]] = [{} for _ in pairs]
-        for reader, choice in self._readers:
-            for found, attended in zip(grids, attend(reader, pairs), strict=True):
-                found[attended.direction] = attended.grid(choice, self._extraction)
-        return [_merge(*both, softened=self._softened) for both in zip(pairs, grids, strict=True)]
+        grids: list[dict[Direction, PieceScores]] = [{} for _ in pairs]
+        for reader, source in self._readers:
+            for own, attended in zip(grids, attend(reader, pairs), strict=True):
+                own[attended.direction] = attended.grid(source, self._extraction)
+        return [_merge(pair, own, self._floor) for pair, own in zip(pairs, grids, strict=True)]
 
 
-def _merge(pair: Pair, grids: dict[Direction, Grid], *, softened: bool = False) -> Scores:
-    words = np.array([grid.by_words() for grid in grids.values()])
-    if softened:
-        words = np.where(np.isfinite(words), np.log(np.exp(words) + _MODULE_FLOOR), words)
+def _merge(pair: Pair, grids: dict[Direction, PieceScores], floor: float) -> Scores:
+    words = np.array([grid.by_words() for grid in grids.values()])  # [directions, source, target]
+    if floor:
+        words = np.where(np.isfinite(words), np.log(np.exp(words) + floor), words)
     return Scores(pair, grids, _SHARPNESS * words.mean(0))

@@ -1,29 +1,33 @@
-"""Add one model's scores to another's."""
+"""Add one model's scores to another's, word by word."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from shiftalign.methods.scores import Grid, Method, Scorer, Scores
+from shiftalign.decoding.scores import PieceScores, Scores
+from shiftalign.methods.base import BatchScorer, Scorer
 from shiftalign.text.words import Pair
 
-ATTENTION_WEIGHT = 0.5
-"""Beside an encoder."""
-STATISTICAL_WEIGHT = 0.5
+SECOND_WEIGHT = 0.5
 
 
-class Fusion:
-    def __init__(self, first: Method, second: Method, weight: float) -> None:
-        """`weight` is on the second. Only the first may have a link head's evidence."""
-        self._first, self._second, self._weight = first, second, weight
+class FusionScorer:
+    """The first scorer's log scores plus `SECOND_WEIGHT` times the second's.
+
+    Only the first may have a link head's evidence.
+    """
+
+    def __init__(self, first: Scorer, second: Scorer) -> None:
+        self._first, self._second = first, second
         self.vocabularies = [*first.vocabularies, *second.vocabularies]
         self.capacity = min(first.capacity, second.capacity)
 
-    def scorer(self, window: Sequence[Pair]) -> Scorer:
-        first, second = self._first.scorer(window), self._second.scorer(window)
-        return lambda pairs: list(map(self._add, first(pairs), second(pairs)))
+    def for_window(self, window: Sequence[Pair]) -> BatchScorer:
+        first, second = self._first.for_window(window), self._second.for_window(window)
+        return lambda pairs: list(map(_add, first(pairs), second(pairs)))
 
-    def _add(self, first: Scores, second: Scores) -> Scores:
-        """The two models cut words differently, so from here on a word is one piece."""
-        words = first.words + self._weight * second.words
-        grid = Grid.of_words(words)
-        return replace(first, pieces={"forward": grid, "reverse": grid}, words=words)
+
+def _add(first: Scores, second: Scores) -> Scores:
+    """The two models cut words differently, so from here on a word is one piece."""
+    words = first.words + SECOND_WEIGHT * second.words
+    grid = PieceScores.of_words(words)
+    return replace(first, pieces={"forward": grid, "reverse": grid}, words=words)

@@ -1,1 +1,1 @@
-"""Words, and the limits on them."""
+"""Words, their offsets and pieces, labels, terms and language tags."""

@@ -10,6 +10,8 @@ _LABEL = re.compile(r"O|([BIESLU])(?:[-_](\S.*))?")
 
 
 class Chunk(NamedTuple):
+    """A labelled run of words. The end is not part of it."""
+
     start: int
     end: int
     kind: str
@@ -24,7 +26,8 @@ def chunks(labels: Sequence[str]) -> list[Chunk]:
     found: list[Chunk] = []
     is_open = False
     for k, label in enumerate(labels):
-        if not (parts := isinstance(label, str) and _LABEL.fullmatch(label)):
+        parts = _LABEL.fullmatch(label) if isinstance(label, str) else None
+        if parts is None:
             raise ShiftalignError(f"{label!r:.40} is not a label such as O or B-LOC")
         role, kind = parts[1], parts[2] or ""
         if is_open and role in ("I", "E", "L") and found[-1].kind == kind:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import tempfile
 import unicodedata
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -57,8 +58,11 @@ def _pieces(text: str, segmenter: str) -> Iterator[str]:
     """They add up to the text. ICU's own offsets are not used: they count UTF-16 units."""
     from icu4py.breakers import WordBreaker
 
-    for k, run in enumerate(_HAN.split(text) if segmenter == "jieba" else [text]):
-        yield from _jieba()(run) if k % 2 else WordBreaker(run, "")
+    if segmenter != "jieba":
+        yield from WordBreaker(text, "")
+        return
+    for run in _HAN.split(text):
+        yield from _jieba()(run) if _HAN.match(run) else WordBreaker(run, "")
 
 
 def _joints(word: str) -> list[int]:
@@ -77,6 +81,7 @@ def _jieba() -> Callable[[str], Iterable[str]]:
     jieba.setLogLevel(logging.WARNING)
     tokenizer = jieba.Tokenizer()
     # Left to itself, jieba would load its dictionary from a file that any user can put in /tmp.
-    tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
-    tokenizer.initialized = True
+    with tempfile.TemporaryDirectory() as private:
+        tokenizer.tmp_dir = private
+        tokenizer.initialize()
     return tokenizer.cut

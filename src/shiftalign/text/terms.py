@@ -16,13 +16,19 @@ _PLAIN = str.maketrans({"’": "'", "‐": "-"} | dict.fromkeys("\xad\u200b\u200
 
 
 class Entry(NamedTuple):
+    """A term and its translation."""
+
     source: str
     target: str
     place: str
     """For messages, such as 'terms.csv, line 3'."""
+    extra: tuple[tuple[str, str], ...] = ()
+    """Its other columns, each with its name."""
 
 
 class Match(NamedTuple):
+    """Where a term stands in a text, in code points."""
+
     start: int
     end: int
     entry: Entry
@@ -37,9 +43,11 @@ def term_key(text: str) -> str:
 
 
 class Glossary:
+    """Entries by `term_key`. Two translations of one term are refused."""
+
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
         self.entries: dict[str, Entry] = {}
-        for source, target, place in entries:
+        for source, target, place, _ in entries:
             key, entry = term_key(source), Entry(source.strip(), target.strip(), place)
             if problem := _problem(key, entry):
                 raise ShiftalignError(f"{place}: {problem}")
@@ -79,7 +87,8 @@ def find_terms(text: str, glossaries: Sequence[Glossary]) -> list[Match]:
     for first, (start, _) in enumerate(words):
         for last in range(first, len(words)):
             end = words[last][1]
-            if len(key := term_key(text[start:end])) > longest:
+            key = term_key(text[start:end])
+            if len(key) > longest:
                 break
             entries = (glossary.entries.get(key) for glossary in glossaries)
             if entry := next(filter(None, entries), None):

@@ -23,8 +23,13 @@ _GLUED_MARK = re.compile(r"[^\W\d_]{2}[,!?](?: |$)|[^\W\d_]{5}\.$|\w{4}[、，�
 
 
 class Pair(NamedTuple):
+    """A sentence and its translation, each as words."""
+
     source: Words
     target: Words
+
+    def swapped(self) -> "Pair":
+        return Pair(self.target, self.source)
 
 
 def split(sentence: Sentence) -> Words:

@@ -1,1 +1,1 @@
-"""Fitting small modules on top of a frozen backbone."""
+"""Everything that learns weights. All of it but the statistical baselines runs on loop/."""

@@ -7,25 +7,31 @@ from pathlib import Path
 from typing import NamedTuple
 
 import click
-import torch
 
-from shiftalign.engines.engine import Engine
-from shiftalign.engines.ops import Weights
+from shiftalign.backbones.backbone import Backbone
+from shiftalign.folders import head_folder
+from shiftalign.folders.head_folder import LinkHead, SimilarityConfig
 from shiftalign.formats.aligned import read_gold
 from shiftalign.formats.bitext import Bitext
-from shiftalign.formats.links import LinkFile
-from shiftalign.methods.similarity import Similarity
-from shiftalign.models import head_folder
-from shiftalign.models.backbone import Backbone
-from shiftalign.models.spec import Reading
-from shiftalign.setup.similarity import DEFAULT_ENCODER, SHIPPED_HEADS, vector_layer
-from shiftalign.training import link_head
-from shiftalign.training.examples import Example, encode
-from shiftalign.training.spoiling import reordered, spoiled
+from shiftalign.formats.link_file import LinkFile
+from shiftalign.methods.models import DEFAULT_ENCODER
+from shiftalign.methods.similarity import SHIPPED_HEADS, SimilarityScorer
+from shiftalign.runtime.engine import Engine
+from shiftalign.runtime.ops import Weights
+from shiftalign.training.config import RunConfig
+from shiftalign.training.link_head.augmentation import corrupted, reordered
+from shiftalign.training.link_head.examples import Example, encode, gold_digest
+from shiftalign.training.link_head.task import HeadTask, fit_head
+from shiftalign.training.link_head.weights import HeadConfig, initial_weights, vector_layer
+from shiftalign.training.loop.run import Run, running
+from shiftalign.training.request import RunRequest
 
 HEADS = {
-    "default": (Reading((5, 6), sharpness=34.0, centred=False), link_head.Design()),
-    "fast": (Reading((2,), sharpness=34.0, centred=False), link_head.Design(width=24, n_blocks=2)),
+    "default": (SimilarityConfig((5, 6), sharpness=34.0, centred=False), HeadConfig()),
+    "fast": (
+        SimilarityConfig((2,), sharpness=34.0, centred=False),
+        HeadConfig(width=24, n_blocks=2),
+    ),
 }
 N_EPOCHS = 8
 _LEARNING_RATE = 4e-3
@@ -35,35 +41,43 @@ _TEMPERATURE = 1.25
 
 
 class GoldSet(NamedTuple):
+    """One language pair's examples, and those that are made from them."""
+
     real: list[Example]
-    spoiled: list[Example]
+    corrupted: list[Example]
     reordered: list[Example]
 
 
 def encode_sets(gold: Path, name: str, backbone: Backbone) -> dict[str, GoldSet]:
     """Every NAME.txt in a folder, with its NAME.gold."""
-    reading = HEADS[name][0]
-    method, sets = Similarity(backbone, reading, vector_layer(reading)), {}
+    similarity_config = HEADS[name][0]
+    scorer = SimilarityScorer(backbone, similarity_config, vector_layer(similarity_config))
+    sets = {}
     for path in sorted(gold.glob("*.txt")):
         real = read_gold(Bitext(str(path)), LinkFile(str(path.with_suffix(".gold"))))
         n = _n_draws(real)
-        parts = real, spoiled(real, n, random.Random(0)), reordered(real, n // 2, random.Random(0))
-        sets[path.stem] = GoldSet(*(encode(part, method, backbone.engine) for part in parts))
+        parts = (
+            real,
+            corrupted(real, n, random.Random(0)),
+            reordered(real, n // 2, random.Random(0)),
+        )
+        sets[path.stem] = GoldSet(*(encode(part, scorer, backbone.engine) for part in parts))
     return sets
 
 
 def train(
-    sets: Mapping[str, GoldSet], design: link_head.Design, n_epochs: int = N_EPOCHS
+    run: Run[RunConfig], sets: Mapping[str, GoldSet], config: HeadConfig, n_epochs: int = N_EPOCHS
 ) -> Weights:
-    rng = random.Random(0)
+    rng = random.Random(run.config.seed)
     draws = [
         (_endless(examples, rng), round(share * _n_draws(gold_set.real)))
         for gold_set in sets.values()
         for examples, share in zip(gold_set, _SHARES, strict=True)
     ]
     epochs = [[e for source, n in draws for e in islice(source, n)] for _ in range(n_epochs)]
-    start = link_head.initial_weights(epochs[0][0].features, design)
-    weights = dict(link_head.fit(start, epochs, learning_rate=_LEARNING_RATE))
+    start = initial_weights(epochs[0][0].features, config, run.config.seed)
+    task = HeadTask("head", "Training", start, (), run.processes.engine.device)
+    weights = dict(fit_head(run, task, epochs, _LEARNING_RATE))
     for name in ("logit.weight", "logit.bias"):
         weights[name] = weights[name] / _TEMPERATURE
     return weights
@@ -81,21 +95,27 @@ def _endless(examples: Sequence[Example], rng: random.Random) -> Iterator[Exampl
 @click.command()
 @click.argument("gold", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--only", type=click.Choice(HEADS))
-def main(gold: Path, only: str | None) -> None:
-    """Rebuild the shipped heads, in place, from a folder of training gold."""
-    backbone = Backbone.load(DEFAULT_ENCODER, Engine.choose("cpu", False, None))
-    torch.set_num_threads(1)  # So that the weights do not depend on the number of cores.
+@click.option("-o", "--output", type=Path, default=SHIPPED_HEADS, help="[in the package]")
+def main(gold: Path, only: str | None, output: Path) -> None:
+    """Rebuild the shipped heads from a folder of training gold."""
+    encoder = Backbone.load(DEFAULT_ENCODER, Engine.choose("cpu", False, None))
+    output.mkdir(parents=True, exist_ok=True)
     for name in [only] if only else HEADS:
-        sets = encode_sets(gold, name, backbone)
+        sets = encode_sets(gold, name, encoder)
         if not sets:
             raise click.ClickException(f"{gold} has no NAME.txt files")
-        (reading, design), fingerprint = HEADS[name], backbone.spec.fingerprint
-        weights = train(sets, design)
-        head = head_folder.LinkHead(
-            DEFAULT_ENCODER, fingerprint, reading, vector_layer(reading), weights
-        )
-        head_folder.save(head, SHIPPED_HEADS / name)
-        click.echo(f"{name}: {sum(len(s.real) for s in sets.values())} pairs of {', '.join(sets)}")
+        real = [(example.pair, example.gold) for own in sets.values() for example in own.real]
+        similarity, config = HEADS[name]
+        # One thread, so that the weights do not depend on the number of cores.
+        request = RunRequest(output=output / name, engine=Engine(threads=1), force=True)
+        with running(request, RunConfig(), {"gold": gold_digest(real)}, is_short=True) as run:
+            weights = train(run, sets, config)
+            fingerprint = encoder.config.fingerprint
+            head = LinkHead(
+                DEFAULT_ENCODER, fingerprint, similarity, vector_layer(similarity), weights
+            )
+            head_folder.write(head, run.workspace.model)
+        click.echo(f"{name}: {len(real)} pairs of {', '.join(sets)}")
 
 
 if __name__ == "__main__":

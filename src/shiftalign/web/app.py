@@ -10,12 +10,13 @@ from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 
-from shiftalign.aligner import Aligner
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.jsonl import as_line
-from shiftalign.projection.results import Projection
-from shiftalign.projector import Projector
-from shiftalign.records import Record, alignment_record, projection_record
+from shiftalign.formats.json_lines import Record, as_line
+from shiftalign.formats.links.jsonl import alignment_record
+from shiftalign.jobs.project.projector import Projector
+from shiftalign.jobs.project.records import projection_record
+from shiftalign.jobs.project.results import Projection
+from shiftalign.pipeline.aligner import Aligner, pipeline_of
 from shiftalign.text.words import MAX_CHARACTERS, MAX_WORDS
 from shiftalign.version import __version__
 from shiftalign.web import schemas
@@ -56,7 +57,8 @@ def make_app(aligner: Aligner, hosts: Collection[str] | None) -> FastAPI:
 
 def _add_api(app: FastAPI, aligner: Aligner) -> None:
     projector = Projector(aligner)
-    turn = threading.Semaphore(aligner._engine.threads)  # More at once would only take memory.
+    pipeline = pipeline_of(aligner)
+    turn = threading.Semaphore(pipeline.engine.threads)  # More at once would only take memory.
 
     def route(path: str, answer: type) -> Callable[[Handler], Handler]:
         return app.post(path, response_model=answer, responses=schemas.PROBLEMS)
@@ -65,8 +67,10 @@ def _add_api(app: FastAPI, aligner: Aligner) -> None:
         with turn:
             results = aligner.align_batch([(pair.source, pair.target) for pair in pairs], raw=raw)
         records = list(map(alignment_record, results))
+        if not raw:
+            return records
         for record, pair in zip(records, pairs, strict=True):
-            for side in ("source", "target") if raw else ():
+            for side in ("source", "target"):
                 text = record[f"{side}_text"] = getattr(pair, side)
                 if offsets == "utf-16":
                     record[f"{side}_offsets"] = _in_utf16(text, record[f"{side}_offsets"])
@@ -106,7 +110,7 @@ def _add_api(app: FastAPI, aligner: Aligner) -> None:
     @app.get("/health")
     async def health() -> dict[str, str]:
         """Answers once the model is loaded."""
-        return {"version": __version__, "model": str(aligner._recipe)}
+        return {"version": __version__, "model": str(pipeline)}
 
 
 def _add_page(app: FastAPI) -> None:
@@ -147,5 +151,5 @@ def _invalid(request: Request, error: Any) -> Response:
 
 
 def _in_utf16(text: str, offsets: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
-    units = [0, *accumulate(1 + (char > "\uffff") for char in text)]
+    units = [0, *accumulate(2 if char > "\uffff" else 1 for char in text)]
     return [(units[start], units[end]) for start, end in offsets]

@@ -13,6 +13,8 @@ _TOO_LARGE = f"the request is over the limit of {MAX_BODY_BYTES:,} bytes"
 
 
 class Guard:
+    """ASGI middleware."""
+
     def __init__(self, app: ASGIApp, hosts: Collection[str] | None) -> None:
         """Only `hosts` are answered, so a site cannot point its own name at a local server."""
         self._app, self._hosts = app, hosts
@@ -28,8 +30,10 @@ class Guard:
                 raise HTTPException(413, _TOO_LARGE)
             return message
 
-        if scope["type"] == "http" and (refusal := self._refusal(Headers(scope=scope))):
-            await JSONResponse({"detail": refusal[1]}, refusal[0])(scope, receive, send)
+        refusal = self._refusal(Headers(scope=scope)) if scope["type"] == "http" else None
+        if refusal:
+            status, reason = refusal
+            await JSONResponse({"detail": reason}, status)(scope, receive, send)
         else:
             await self._app(scope, counted, send)
 

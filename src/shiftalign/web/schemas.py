@@ -4,13 +4,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from shiftalign.formats.spans import MAX_SPANS
+from shiftalign.formats.annotations.spans import MAX_SPANS
 
 MAX_BODY_BYTES = 2_000_000
 MAX_BATCH_PAIRS = 256
 MAX_FILE_PAIRS = 5000
 
-Sentence = Annotated[
+SentenceIn = Annotated[
     str | list[str],
     Field(description="A string is split on spaces; a list's words are kept whole."),
 ]
@@ -18,15 +18,21 @@ Span = tuple[int, int]
 
 
 class _Request(BaseModel):
+    """A key that is not known, or a value of another type, is refused."""
+
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
 
 class PairIn(_Request):
-    source: Sentence
-    target: Sentence
+    """A sentence and its translation."""
+
+    source: SentenceIn
+    target: SentenceIn
 
 
 class _AlignOptions(_Request):
+    """How the text of a request is to be read."""
+
     raw: bool = Field(False, description="The text is not tokenised: find its words and offsets.")
     offsets: Literal["code-points", "utf-16"] = Field(
         "code-points", description="What offsets count. JavaScript and Java index by UTF-16 units."
@@ -34,23 +40,31 @@ class _AlignOptions(_Request):
 
 
 class AlignIn(_AlignOptions, PairIn):
-    pass
+    """One pair to align."""
 
 
 class BatchIn(_AlignOptions):
+    """Several pairs to align."""
+
     pairs: list[PairIn] = Field(max_length=MAX_BATCH_PAIRS)
 
 
 class LabelsIn(PairIn):
+    """A labelled sentence and its translation, both tokenised."""
+
     labels: list[str] = Field(description="A BIO label for each source word.")
 
 
 class MarkupIn(_Request):
+    """A tagged segment and its plain translation."""
+
     source: str = Field(description="With inline tags.")
     target: str = Field(description="With none.")
 
 
 class SpanIn(_Request):
+    """A run of the source's characters."""
+
     start: int = Field(description="In code points, from 0.")
     end: int = Field(description="Not part of the span.")
     label: str | None = None
@@ -58,17 +72,23 @@ class SpanIn(_Request):
 
 
 class SpansIn(_Request):
+    """A raw text with spans, and its translation."""
+
     source: str
     spans: list[SpanIn] = Field(max_length=MAX_SPANS)
     target: str
 
 
 class _Doubts(BaseModel):
+    """Each is left out of an answer if there is nothing to say."""
+
     warnings: list[str] = []
     error: str | None = Field(None, description="In a batch: why this pair was not aligned.")
 
 
 class AlignOut(_Doubts):
+    """One pair's words and links."""
+
     source: list[str]
     target: list[str]
     links: list[tuple[int, int, float]] = Field(description="Source, target, probability; from 0.")
@@ -84,10 +104,14 @@ class AlignOut(_Doubts):
 
 
 class BatchOut(BaseModel):
+    """A result for each pair, in order."""
+
     results: list[AlignOut]
 
 
 class PlacementOut(BaseModel):
+    """Where one label, span or tag went."""
+
     label: str | None
     source_span: Span
     target_span: Span | None = Field(description="null if it was not found.")
@@ -96,12 +120,16 @@ class PlacementOut(BaseModel):
 
 
 class ProjectionOut(_Doubts):
+    """The translation, with what was carried over to it."""
+
     text: str
     labels: list[str] | None = None
     placements: list[PlacementOut]
 
 
 class Problem(BaseModel):
+    """Why a request was refused."""
+
     detail: str
 
 

@@ -8,12 +8,12 @@ from typing import Any
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.aligned import with_links
 from shiftalign.formats.bitext import Bitext
-from shiftalign.formats.jsonl import read_records
-from shiftalign.formats.links import LinkFile
-from shiftalign.formats.memories import TMX_SUFFIXES, XLIFF_SUFFIXES
+from shiftalign.formats.json_lines import read_records
+from shiftalign.formats.link_file import LinkFile
+from shiftalign.formats.table import PairType, file_types
 from shiftalign.web.schemas import MAX_FILE_PAIRS
 
-_SUFFIXES = (".tsv", ".jsonl", *TMX_SUFFIXES, *XLIFF_SUFFIXES)
+_SUFFIXES = [suffix for row in file_types(PairType).values() for suffix in row.suffixes]
 
 
 def read_upload(name: str, content: bytes, *, raw: bool) -> list[dict[str, Any]]:
@@ -36,7 +36,10 @@ def _pairs(path: str, raw: bool) -> list[dict[str, Any]]:
     rows = list(islice(bitext, MAX_FILE_PAIRS + 1))
     if not 0 < len(rows) <= MAX_FILE_PAIRS:
         raise ShiftalignError(f"{path}: the page takes 1 to {MAX_FILE_PAIRS:,} pairs")
-    pairs = [row._asdict() | {"raw": raw} for row in rows]
+    pairs: list[dict[str, Any]] = [
+        {"source": row.source, "target": row.target, "error": row.error, "id": row.id, "raw": raw}
+        for row in rows
+    ]
     if has_links and "score" not in (first or {}):  # A model's own links are no corrections.
         for pair, found in zip(pairs, with_links(bitext, LinkFile(path)), strict=True):
             links = sorted(found.links.possible)

@@ -7,7 +7,8 @@ import click
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.files import checked_lines, display_name, open_output
-from shiftalign.formats.links import MAX_LINE_CHARACTERS, parse_pharaoh
+from shiftalign.formats.links.lines import MAX_LINE_CHARACTERS
+from shiftalign.formats.links.pharaoh import parse_pharaoh
 from shiftalign.links import aer
 from shiftalign.links.alignment import Cell, pharaoh, transpose
 from shiftalign.links.symmetrize import RULES, symmetrize
@@ -79,8 +80,8 @@ def _grid(cells: Cells) -> str:
     if max(n_rows, n_columns) > MAX_WORDS:
         raise ShiftalignError(f"display draws at most {MAX_WORDS:,} words a side")
     edge = " " + "".join(str(j % 10) for j in range(n_columns))
-    rows = (
-        f"{i % 10}{''.join('.*'[(i, j) in cells] for j in range(n_columns))}{i % 10}"
-        for i in range(n_rows)
-    )
+    rows = []
+    for i in range(n_rows):
+        marks = "".join("*" if (i, j) in cells else "." for j in range(n_columns))
+        rows.append(f"{i % 10}{marks}{i % 10}")
     return "\n".join([edge, *rows, edge, "", pharaoh(cells)])

@@ -9,8 +9,8 @@ import click
 
 from shiftalign.cli.compat.common import aligned, ignored, own_options
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.bitext import Row
 from shiftalign.formats.files import open_output
+from shiftalign.formats.records import Row
 from shiftalign.links.alignment import Alignment
 
 _OLD_NAMES = {
@@ -56,7 +56,9 @@ def awesome_align(
         if flags["model"]:
             raise ShiftalignError("give --model_name_or_path or --model, not both")
         flags["model"] = [model if Path(model).exists() else _OLD_NAMES.get(model, model)]
-    flags |= {"layer": align_layer} | ({"device": "cpu"} if no_cuda else {})
+    flags["layer"] = align_layer
+    if no_cuda:
+        flags["device"] = "cpu"
     wanted: list[tuple[str | None, Callable[[Alignment], str]]] = [
         (output_file, str),
         (output_prob_file, lambda found: " ".join(f"{k.probability:.6f}" for k in found.links)),
@@ -80,7 +82,8 @@ def _parse(line: str) -> Row:
     sides = line.split(" ||| ")
     if len(sides) != 2:
         return Row(error="a line needs exactly one '|||', with a space on each side")
-    return Row(*(" ".join(side.split()) for side in sides))
+    source, target = (" ".join(side.split()) for side in sides)
+    return Row(source, target)
 
 
 def _words(found: Alignment) -> str:

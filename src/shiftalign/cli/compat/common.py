@@ -8,10 +8,10 @@ import click
 
 from shiftalign.cli import options
 from shiftalign.cli.aligning import aligned_rows, load_aligner
-from shiftalign.cli.reporting import LineReport
-from shiftalign.formats.bitext import Row
 from shiftalign.formats.files import display_name, read_lines, started, unreadable
+from shiftalign.formats.records import Row
 from shiftalign.links.alignment import Alignment
+from shiftalign.reporting import LineReport
 from shiftalign.text.words import MAX_CHARACTERS
 
 log = logging.getLogger(__name__)

@@ -12,8 +12,8 @@ import click
 
 from shiftalign.cli.compat.common import aligned, ignored, notice, own_options
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.bitext import Row
 from shiftalign.formats.files import open_output
+from shiftalign.formats.records import Row
 from shiftalign.links.alignment import Alignment, Link
 
 log = logging.getLogger(__name__)
@@ -68,9 +68,10 @@ def fast_align(
         table_file = stack.enter_context(open_output(table, [path])) if table else None
         for result in aligned(path, _parse, flags, line_buffered=forced):
             chosen = _chosen(result, reverse)
-            fields = [" ".join(result.source), " ".join(result.target)] * forced
+            fields = [" ".join(result.source), " ".join(result.target)] if forced else []
             fields.append(" ".join(f"{link.source}-{link.target}" for link in chosen if link))
-            fields += [f"{_score(chosen, result):g}"] * (forced or print_scores)
+            if forced or print_scores:
+                fields.append(f"{_score(chosen, result):g}")
             file.write(" ||| ".join(fields) + "\n")
             if forced:
                 file.flush()
@@ -104,7 +105,7 @@ def _score(chosen: list[Link | None], result: Alignment) -> float:
 def _count(
     counts: dict[str, Counter[str]], result: Alignment, chosen: list[Link | None], reverse: bool
 ) -> None:
-    given, generated = (result.source, result.target)[:: -1 if reverse else 1]
+    given, generated = (result.target, result.source) if reverse else (result.source, result.target)
     for word, link in zip(generated, chosen, strict=True):
         counts[given[link.target if reverse else link.source] if link else _NULL][word] += 1
 

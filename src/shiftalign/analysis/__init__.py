@@ -1,1 +1,0 @@
-"""Choosing layers and heads without gold links, and the paper's analyses."""

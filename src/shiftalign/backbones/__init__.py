@@ -1,0 +1,1 @@
+"""Pretrained and trained networks: download, conversion, pieces and forward passes."""

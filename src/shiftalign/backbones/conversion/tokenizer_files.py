@@ -1,0 +1,175 @@
+"""A tokenizer as transformers saves it: a tokenizer.json, or SentencePiece models and ids."""
+
+import json
+import tempfile
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tokenizers import Tokenizer, models, normalizers
+
+from shiftalign.backbones.conversion.checkpoint import read_json, reading_file
+from shiftalign.errors import ShiftalignError, require
+
+_ANGLED = {"bos": "<s>", "eos": "</s>", "unk": "<unk>", "pad": "<pad>", "mask": "<mask>"}
+_BRACKETED = {"cls": "[CLS]", "sep": "[SEP]", "unk": "[UNK]", "pad": "[PAD]", "mask": "[MASK]"}
+_BERT_SETTINGS = {
+    "do_lower_case": "lowercase",
+    "strip_accents": "strip_accents",
+    "tokenize_chinese_chars": "handle_chinese_chars",
+}
+# M2M100's files do not list its languages. Their ids follow the vocabulary's, in this order.
+_M2M100_LANGUAGES = {
+    "m2m100": "af am ar ast az ba be bg bn br bs ca ceb cs cy da de el en es et fa ff fi fr fy ga "
+    "gd gl gu ha he hi hr ht hu hy id ig ilo is it ja jv ka kk km kn ko lb lg ln lo lt lv mg mk ml "
+    "mn mr ms my ne nl no ns oc or pa pl ps pt ro ru sd si sk sl so sq sr ss su sv sw ta th tl tn "
+    "tr uk ur uz vi wo xh yi yo zh zu",
+    "wmt21": "en ha is ja cs ru zh de",
+}
+
+
+class TokenizerFiles(ABC):
+    """What conversion needs to know of a tokenizer."""
+
+    def __init__(
+        self, settings: Mapping[str, Any], ids: Mapping[str, int], usual_tokens: Mapping[str, str]
+    ) -> None:
+        self.settings, self.ids = settings, ids
+        named = {role: _content(settings.get(f"{role}_token")) for role in {*_ANGLED, *_BRACKETED}}
+        self.by_role = {role: token for role, token in usual_tokens.items() if token in ids}
+        """The special tokens that have a role, such as 'eos'."""
+        self.by_role |= {role: token for role, token in named.items() if token in ids}
+        self.special = set(self.by_role.values())
+        """Those, and all others that never stand for text."""
+        for key in ("additional_special_tokens", "extra_special_tokens"):
+            self.special |= {_content(token) for token in settings.get(key) or ()} & ids.keys()
+
+    def id_of(self, role: str) -> int:
+        if role not in self.by_role:
+            raise ShiftalignError(f"its tokenizer has no {role}_token")
+        return self.ids[self.by_role[role]]
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """As the files that `Vocabulary` reads."""
+
+
+class JsonTokenizer(TokenizerFiles):
+    """One of the tokenizers library, which serves both sides."""
+
+    def __init__(self, path: Path, settings: Mapping[str, Any]) -> None:
+        with reading_file(path):
+            self.backend = Tokenizer.from_file(str(path))
+        self.backend.no_padding()
+        self.backend.no_truncation()
+        if isinstance(self.backend.normalizer, normalizers.BertNormalizer):
+            # Where the two files disagree, transformers follows the settings.
+            for key in _BERT_SETTINGS.keys() & settings.keys():
+                setattr(self.backend.normalizer, _BERT_SETTINGS[key], settings[key])
+        is_wordpiece = isinstance(self.backend.model, models.WordPiece)
+        super().__init__(
+            settings, self.backend.get_vocab(), _BRACKETED if is_wordpiece else _ANGLED
+        )
+        added = self.backend.get_added_tokens_decoder().values()
+        self.special |= {token.content for token in added if token.special}
+
+    def save(self, folder: Path) -> None:
+        text = self.backend.to_str(pretty=False)
+        (folder / "source.tokenizer.json").write_text(text, encoding="utf-8")
+
+
+class SentencePieceTokenizer(TokenizerFiles):
+    """Marian's, with a model for each side, or M2M100's. Their ids are in vocab.json."""
+
+    def __init__(self, folder: Path, settings: Mapping[str, Any], model_type: str) -> None:
+        from sentencepiece import SentencePieceProcessor
+
+        ids = read_json(folder / "vocab.json")
+        if model_type == "marian":
+            separate = settings.get("separate_vocabs")
+            target_ids = read_json(folder / "target_vocab.json") if separate else ids
+            files = {"source": ("source.spm", ids), "target": ("target.spm", target_ids)}
+            codes = []
+        else:
+            files = {"source": ("sentencepiece.bpe.model", ids)}
+            codes = _M2M100_LANGUAGES[settings.get("language_codes", "m2m100")].split()
+        self._sides = {}
+        for side, (name, own_ids) in files.items():
+            if not own_ids:
+                raise ShiftalignError("its tokenizer files are missing")
+            with reading_file(folder / name):
+                model = (folder / name).read_bytes()
+                SentencePieceProcessor(model_proto=model)
+            self._sides[side] = model, own_ids
+        languages = {f"__{code}__": k for k, code in enumerate(codes, len(ids))}
+        super().__init__(settings, ids | languages, _ANGLED)
+        self.special |= languages.keys()
+
+    def save(self, folder: Path) -> None:
+        for side, (model, ids) in self._sides.items():
+            (folder / f"{side}.spm").write_bytes(model)
+            (folder / f"{side}.ids.json").write_text(json.dumps(ids), encoding="utf-8")
+
+
+def read_tokenizer(folder: Path, config: Mapping[str, Any]) -> TokenizerFiles:
+    """`config` is the model's."""
+    settings = {"tokenizer_class": config.get("tokenizer_class")}
+    for name in ("special_tokens_map.json", "tokenizer_config.json"):
+        settings |= read_json(folder / name)
+    model_type, class_name = config["model_type"], settings["tokenizer_class"]
+    is_m2m100 = model_type == "m2m_100" and class_name in (None, "M2M100Tokenizer")
+    if is_m2m100 or (model_type == "marian" and class_name in (None, "MarianTokenizer")):
+        return SentencePieceTokenizer(folder, settings, model_type)
+    if (folder / "tokenizer.json").is_file():
+        return JsonTokenizer(folder / "tokenizer.json", settings)
+    require("reading a tokenizer that has no tokenizer.json", "transformers")
+    return of_tokenizer(load_with_transformers(str(folder)), config)
+
+
+def of_tokenizer(tokenizer: Any, config: Mapping[str, Any]) -> TokenizerFiles:
+    """From a transformers tokenizer in memory."""
+    # Given no files, transformers makes up a tokenizer of special tokens alone.
+    if len(tokenizer) <= len(tokenizer.all_special_ids) + 2:
+        raise ShiftalignError("its tokenizer files are missing")
+    if hasattr(tokenizer, "spm_source"):
+        config = {"model_type": "marian"}
+    elif hasattr(tokenizer, "lang_token_to_id"):
+        config = {"model_type": "m2m_100"}
+    elif not hasattr(tokenizer, "backend_tokenizer"):
+        raise ShiftalignError(f"its tokenizer, {type(tokenizer).__name__}, is not supported")
+    with tempfile.TemporaryDirectory() as folder, quietly():
+        tokenizer.save_pretrained(folder)
+        return read_tokenizer(Path(folder), config)
+
+
+def load_with_transformers(name: str) -> Any:
+    """No code is taken from the model."""
+    import transformers
+
+    with reading_file(Path("a file of its tokenizer")), quietly():
+        return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Hold back transformers' progress bars, and its reports on unused weights."""
+    from transformers.utils import logging
+
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()
+
+
+def _content(token: Any) -> str:
+    """A token is saved as a string, or as an object that has one."""
+    return token["content"] if isinstance(token, dict) else token

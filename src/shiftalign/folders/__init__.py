@@ -1,0 +1,1 @@
+"""What is stored: each kind of model folder, and its versions."""

@@ -1,0 +1,51 @@
+"""Put a new model folder in its place whole, and never over anything else."""
+
+import tempfile
+from collections.abc import Iterator, Set
+from contextlib import contextmanager
+from pathlib import Path
+
+from safetensors import SafetensorError
+
+from shiftalign.errors import ShiftalignError
+from shiftalign.folders.description import DESCRIPTION, is_model_folder
+
+
+def check_destination(folder: Path, replaceable: Set[str], *, force: bool) -> None:
+    """`force` allows a model folder to be replaced, if it holds only `replaceable` names."""
+    try:
+        if folder.exists() and any(folder.iterdir()):
+            if not is_model_folder(folder):
+                raise ShiftalignError(f"{folder} exists, and is not a model folder")
+            if not force:
+                raise ShiftalignError(f"{folder} already holds a model; --force replaces it")
+            ours = {DESCRIPTION, *replaceable}
+            if others := sorted({path.name for path in folder.iterdir()} - ours):
+                raise ShiftalignError(f"{folder} also holds {others[0]}, which would be lost")
+        if Path.cwd().is_relative_to(folder.resolve()):
+            raise ShiftalignError(f"{folder} is the current folder; name a new one")
+        folder.resolve().parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder.resolve().parent).close()
+    except OSError as error:
+        raise ShiftalignError(f"cannot write {folder}: {error.strerror}") from error
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[Path]:
+    """Gives a folder to fill. Once it is whole, it takes the place of any that was there."""
+    folder = folder.resolve()
+    try:
+        with tempfile.TemporaryDirectory(prefix=f"{folder.name}.", dir=folder.parent) as scratch:
+            new = Path(scratch) / "new"
+            new.mkdir()
+            yield new
+            put_in_place(new, folder, Path(scratch) / "old")
+    except (OSError, SafetensorError) as error:
+        raise ShiftalignError(f"cannot write {folder}: {error}") from error
+
+
+def put_in_place(new: Path, folder: Path, aside: Path) -> None:
+    """Whatever was there is moved `aside`."""
+    if folder.exists():
+        folder.rename(aside)
+    new.rename(folder)

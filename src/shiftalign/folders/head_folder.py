@@ -1,0 +1,72 @@
+"""A model folder that holds a link head, and says which encoder it belongs to."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import safetensors.numpy
+
+from shiftalign.folders.description import DESCRIPTION, describe, locate, reading, take_in
+from shiftalign.runtime.ops import Weights
+
+KIND = "link-head"
+_WEIGHTS = "head.safetensors"
+_NOTICE = "NOTICE"
+
+
+@dataclass(frozen=True)
+class SimilarityConfig:
+    """Which of an encoder's layers' cosines are averaged, and how they become log scores."""
+
+    layers: tuple[int, ...]
+    sharpness: float = 25.0
+    centred: bool = True
+    """Subtract each sentence's mean state. In most encoders all cosines are high without this."""
+
+
+@dataclass(frozen=True)
+class LinkHead:
+    """A head's weights, with the encoder and the layers that it was fitted to."""
+
+    encoder: str
+    """A hub name or a folder."""
+    fingerprint: str
+    config: SimilarityConfig
+    vector_layer: int
+    """The layer that gives the word vectors. 0 is the embedding."""
+    weights: Weights
+    notice: str = ""
+    """Credit and terms, which pass on to any head tuned from this one."""
+
+
+def load(folder: Path) -> LinkHead:
+    with reading(folder) as fields:
+        layers = tuple(map(int, fields["layers"]))
+        head = LinkHead(
+            locate(fields["encoder"], folder),
+            fields["fingerprint"],
+            SimilarityConfig(layers, float(fields["sharpness"]), bool(fields["centred"])),
+            int(fields["vector_layer"]),
+            safetensors.numpy.load_file(folder / _WEIGHTS),
+        )
+        # The head has a channel for each layer from 0, and three more.
+        fits = head.weights["cells.shared.weight"].shape[1] == max(layers) + 4
+        if not fits or min(layers) < 0 or not 0 <= head.vector_layer <= max(layers):
+            raise ValueError(f"the layers in {DESCRIPTION} are not those of {_WEIGHTS}")
+    if (folder / _NOTICE).is_file():
+        return replace(head, notice=(folder / _NOTICE).read_text("utf-8", errors="replace"))
+    return head
+
+
+def write(head: LinkHead, folder: Path) -> None:
+    if head.notice:
+        (folder / _NOTICE).write_text(head.notice, encoding="utf-8")
+    (folder / _WEIGHTS).write_bytes(safetensors.numpy.save(dict(head.weights)))
+    fields = {
+        "encoder": take_in(head.encoder, folder, "encoder"),
+        "fingerprint": head.fingerprint,
+        "layers": head.config.layers,
+        "sharpness": head.config.sharpness,
+        "centred": head.config.centred,
+        "vector_layer": head.vector_layer,
+    }
+    describe(folder, KIND, fields)

@@ -1,0 +1,1 @@
+"""File types that hold text with labels, spans or tags."""

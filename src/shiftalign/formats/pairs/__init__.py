@@ -1,0 +1,1 @@
+"""File types that hold sentence pairs."""

@@ -1,0 +1,44 @@
+"""A pair on each line, as a JSON object with 'source' and 'target'."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from shiftalign.formats.files import checked_line, display_name, read_lines_with_endings
+from shiftalign.formats.json_lines import MAX_RECORD_CHARACTERS, as_line, parse_line
+from shiftalign.formats.records import InputFile, Original, Row
+from shiftalign.text.words import Pair
+
+
+def read(file: InputFile) -> Iterator[Row]:
+    lines = read_lines_with_endings(file.path, file.encoding, MAX_RECORD_CHARACTERS)
+    for number, line in enumerate(lines, 1):
+        place = f"{display_name(file.path)}, line {number}"
+        line = checked_line(line, place, file.encoding, MAX_RECORD_CHARACTERS)
+        yield _row(parse_line(line, place), file.raw)._replace(original=Original("jsonl", line))
+
+
+def write(rows: Iterable[Row], langs: tuple[str, str] | None) -> Iterator[str]:
+    for row in rows:
+        if (original := row.as_read_from("jsonl")) is not None:
+            yield original
+            continue
+        record: dict[str, Any] = {"id": row.id} if row.id else {}
+        record |= {"source": row.source, "target": row.target, **(row.extra or {})}
+        yield as_line(record) + "\n"
+
+
+def _row(record: Any, raw: bool) -> Row:
+    if record is None:
+        return Row(error="the line is empty")
+    extra = dict(record) if isinstance(record, dict) else {}
+    source, target = (extra.pop(side, None) for side in Pair._fields)
+    if raw:  # The output of `align --raw` has the words as its sides, and the text beside them.
+        source, target = extra.pop("source_text", source), extra.pop("target_text", target)
+    if all(isinstance(side, str) or (not raw and _is_words(side)) for side in (source, target)):
+        return Row(source, target, extra=extra)
+    kinds = "a string" if raw else "a string or a list of words"
+    return Row(error=f"a record needs 'source' and 'target', each {kinds}")
+
+
+def _is_words(side: object) -> bool:
+    return isinstance(side, list) and all(isinstance(word, str) for word in side)

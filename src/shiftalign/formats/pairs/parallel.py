@@ -1,0 +1,55 @@
+"""Two files of plain text, line for line. Having no suffix, they are not in the table."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from typing import Any
+
+from shiftalign.errors import ShiftalignError
+from shiftalign.formats.files import display_name, read_lines, unreadable
+from shiftalign.formats.pairs.delimited import BARS, starts_with_id, warn_of_ids
+from shiftalign.formats.records import InputFile, Row
+from shiftalign.reporting import counted
+from shiftalign.text.words import MAX_CHARACTERS
+
+log = logging.getLogger(__name__)
+
+_ENDED = object()
+
+
+def read(file: InputFile, target_path: str) -> Iterator[Row]:
+    """Each side of a row is its whole line, so there is no other original to keep."""
+    paths = file.path, target_path
+    sources, targets = (read_lines(path, file.encoding, MAX_CHARACTERS) for path in paths)
+    lines: Iterator[tuple[Any, Any]] = zip_longest(sources, targets, fillvalue=_ENDED)
+    for number, (source, target) in enumerate(lines, 1):
+        if source is _ENDED or target is _ENDED:
+            short, long = number - 1, number + sum(1 for _ in lines)
+            raise unequal_lengths(paths, (short, long) if source is _ENDED else (long, short))
+        errors = [unreadable(line, file.encoding, MAX_CHARACTERS) for line in (source, target)]
+        if any(errors):
+            yield Row(error=errors[0] or errors[1])
+            continue
+        if number == 1:
+            _check_first_lines(source, target, paths)
+        yield Row(source, target)
+
+
+def unequal_lengths(paths: Sequence[str], counts: Sequence[int]) -> ShiftalignError:
+    first, second = (
+        f"{display_name(path)} has {counted(n, 'line')}"
+        for path, n in zip(paths, counts, strict=True)
+    )
+    return ShiftalignError(f"{first} but {second}")
+
+
+def _check_first_lines(source: str, target: str, paths: Sequence[str]) -> None:
+    if starts_with_id(source) and starts_with_id(target):
+        warn_of_ids(" and ".join(map(display_name, paths)))
+    if f" {BARS} " in source:
+        log.warning(
+            "%s, line 1: with a second file, '%s' is a word. If this file holds both "
+            "sides, give it alone, and name the output with -o",
+            display_name(paths[0]),
+            BARS,
+        )

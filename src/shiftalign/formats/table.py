@@ -1,0 +1,131 @@
+"""The table of file types. To add one, write its reader and writer in a file, and give it a row.
+
+A writer yields its text piece by piece, so that a file of any size can be streamed.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import TypeVar
+
+from shiftalign.formats.annotations import conll, markup, spans
+from shiftalign.formats.files import plain_suffix
+from shiftalign.formats.links import giza, naacl, pharaoh
+from shiftalign.formats.links import jsonl as link_jsonl
+from shiftalign.formats.links.lines import LinkLines
+from shiftalign.formats.pairs import delimited, jsonl, tmx, xliff
+from shiftalign.formats.records import AnnotatedText, InputFile, LinkRecord, Row
+from shiftalign.formats.terms import delimited as term_table
+from shiftalign.formats.terms import tbx
+from shiftalign.text.terms import Entry
+
+Langs = tuple[str, str] | None
+
+
+@dataclass(frozen=True)
+class FileType:
+    """One row of the table. Its class says what it holds."""
+
+    name: str
+    """The value of --format or --as."""
+    suffixes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class PairType(FileType):
+    """Holds sentence pairs, and so can be the INPUT of any command."""
+
+    read: Callable[[InputFile], Iterator[Row]]
+    write: Callable[[Iterable[Row], Langs], Iterator[str]]
+    is_memory: bool = False
+    """Whether it holds units and not lines, and its text is never tokenised."""
+
+
+@dataclass(frozen=True)
+class LinkType(FileType):
+    """Holds links. Having few suffixes of their own, these are told apart by how they start."""
+
+    read: Callable[[LinkLines], Iterator[LinkRecord]]
+    write: Callable[[Iterable[LinkRecord]], Iterator[str]]
+    first_line: re.Pattern[str] | None = None
+    has_line_per_pair: bool = True
+    """If so, `align` can write it."""
+    reverse_is_target_first: bool = False
+
+
+@dataclass(frozen=True)
+class TermType(FileType):
+    """Holds a glossary or a lexicon."""
+
+    read: Callable[[InputFile], Iterator[Entry]]
+    write: Callable[[Iterable[Entry], Langs], Iterator[str]]
+
+
+class Annotation(Enum):
+    """What `project` can carry over."""
+
+    LABELS = auto()
+    SPANS = auto()
+    TAGS = auto()
+
+
+@dataclass(frozen=True)
+class AnnotationType(FileType):
+    """Holds annotated text. Its translations have none yet, and so have a reader of their own."""
+
+    annotation: Annotation
+    read: Callable[[InputFile], Iterator[AnnotatedText]]
+    read_translations: Callable[[InputFile], Iterator[AnnotatedText]]
+    write: Callable[[Iterable[AnnotatedText]], Iterator[str]]
+
+
+_XLIFF = (".xlf", ".xliff", ".sdlxliff", ".mxliff", ".mqxliff")
+
+FILE_TYPES: list[FileType] = [
+    PairType("text", (), delimited.read_bars, delimited.write_bars),
+    PairType("tsv", (".tsv",), delimited.read_tabs, delimited.write_tabs),
+    PairType("jsonl", (".jsonl",), jsonl.read, jsonl.write),
+    PairType("tmx", (".tmx",), tmx.read, tmx.write, is_memory=True),
+    PairType("xliff", _XLIFF, xliff.read, xliff.write, is_memory=True),
+    LinkType("pharaoh", (), pharaoh.read, pharaoh.write),
+    LinkType("jsonl", (".jsonl",), link_jsonl.read, link_jsonl.write, link_jsonl.FIRST_LINE),
+    LinkType("naacl", (), naacl.read, naacl.write, naacl.FIRST_LINE, has_line_per_pair=False),
+    LinkType(
+        "a3",
+        (),
+        giza.read,
+        giza.write,
+        giza.FIRST_LINE,
+        has_line_per_pair=False,
+        reverse_is_target_first=True,
+    ),
+    TermType("tsv", (".tsv",), term_table.read, term_table.write_tabs),
+    TermType("csv", (".csv",), term_table.read, term_table.write_commas),
+    TermType("tbx", (".tbx", ".xml"), tbx.read, tbx.write),
+    AnnotationType(
+        "conll", (), Annotation.LABELS, conll.read, conll.read_translations, conll.write
+    ),
+    AnnotationType("spans", (), Annotation.SPANS, spans.read, spans.read_translations, spans.write),
+    AnnotationType("xml", (), Annotation.TAGS, markup.read, markup.read, markup.write),
+]
+"""The first of each class is for a file that nothing marks as another."""
+
+Kind = TypeVar("Kind", bound=FileType)
+
+
+def file_types(kind: type[Kind]) -> dict[str, Kind]:
+    """By name."""
+    return {row.name: row for row in FILE_TYPES if isinstance(row, kind)}
+
+
+def type_of_file(kind: type[Kind], path: str) -> Kind:
+    rows, suffix = list(file_types(kind).values()), plain_suffix(path)
+    return next((row for row in rows if suffix in row.suffixes), rows[0])
+
+
+def type_of_links(first_line: str) -> LinkType:
+    rows = list(file_types(LinkType).values())
+    return next(
+        (row for row in rows if row.first_line and row.first_line.match(first_line)), rows[0]
+    )

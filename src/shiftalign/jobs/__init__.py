@@ -1,0 +1,1 @@
+"""What is done with links: projecting, translating, lexicons, analyses and pictures."""

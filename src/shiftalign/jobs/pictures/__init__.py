@@ -1,0 +1,1 @@
+"""Pictures of links: for a terminal, and as SVG, PNG and HTML."""

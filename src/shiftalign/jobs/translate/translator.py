@@ -1,0 +1,163 @@
+"""The public object that translates, with or without a glossary."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from typing import TypeAlias
+
+from shiftalign.decoding.hmm import HmmDecoder
+from shiftalign.errors import ShiftalignError
+from shiftalign.formats.glossary import glossary_of, read_glossary
+from shiftalign.jobs.translate.beam import Hypothesis
+from shiftalign.jobs.translate.loading import TranslationSetup
+from shiftalign.jobs.translate.result import Translation
+from shiftalign.jobs.translate.search import SearchJob, search
+from shiftalign.jobs.translate.sentences import PreparedSentence, SentenceCodec
+from shiftalign.jobs.translate.steps import AttentionProbe
+from shiftalign.links.pairs import RawPair
+from shiftalign.methods.settings import Settings, parse_langs, parse_layer, parse_method
+from shiftalign.methods.table import GUIDING_METHODS
+from shiftalign.pipeline.aligner import ModelSource
+from shiftalign.pipeline.windows import WINDOW_PAIRS, align_window
+from shiftalign.runtime.engine import Engine
+from shiftalign.text.terms import Glossary
+
+log = logging.getLogger(__name__)
+
+Terms: TypeAlias = Mapping[str, str] | Sequence[tuple[str, str]]
+Item: TypeAlias = str | tuple[str, Terms | None]
+
+MAX_BEAM = 32
+_N_DRAFTS = 64  # Sentences that are translated only to choose heads on.
+
+
+class Translator:
+    """Loads a translation model once, then translates raw sentences, using a glossary's terms.
+
+    No call changes what a later one gives, and threads may share a translator. The arguments are
+    the flags of `shiftalign translate`; None leaves a choice to the model.
+
+    Args:
+        model: A translation model, in any form that `Aligner` takes.
+        langs: The language to read and the one to write: "en,fr" or ("en", "fr").
+        glossary: A TSV, CSV or TBX file, or a mapping from terms to their translations.
+        method: What finds a term's place: "shift-aet", "shift-att" or "naive-att".
+        layer: A layer from 1, or "all".
+        heads: Such as "2.8,3.7", each LAYER.HEAD from 1.
+        beam: How many hypotheses are kept. The default is the model's own, or else 5.
+        max_length: The most pieces in a translation.
+        links: Whether to align each translation with its source.
+        fast: Compute in int8 on a CPU or half precision on a GPU, in place of float32.
+        device: "cpu", "cuda", "cuda:1", "mps". The default is a GPU if there is one.
+        threads: How many batches run at once. The default is one a core.
+
+    Raises:
+        ShiftalignError: If a setting or the glossary is wrong, or the model cannot be loaded.
+    """
+
+    def __init__(
+        self,
+        model: ModelSource,
+        *,
+        langs: str | tuple[str, str] | None = None,
+        glossary: str | os.PathLike[str] | Terms | None = None,
+        method: str | None = None,
+        layer: int | str | None = None,
+        heads: str | None = None,
+        beam: int | None = None,
+        max_length: int | None = None,
+        links: bool = True,
+        fast: bool = False,
+        device: str | None = None,
+        threads: int | None = None,
+    ) -> None:
+        settings = Settings(
+            langs=parse_langs(langs),
+            method=parse_method(method, GUIDING_METHODS),
+            layer=parse_layer(layer),
+            heads=heads,
+        )
+        if beam is not None and not (isinstance(beam, int) and 1 <= beam <= MAX_BEAM):
+            raise ShiftalignError(f"--beam is a number from 1 to {MAX_BEAM}, not {beam!r}")
+        if max_length is not None and not (isinstance(max_length, int) and max_length > 0):
+            raise ShiftalignError(f"--max-length must be at least 1, not {max_length!r}")
+        self._engine, self._links = Engine.choose(device, not fast, threads), links
+        self._setup = TranslationSetup(model, settings, beam, self._engine)
+        if isinstance(glossary, str | os.PathLike):
+            terms = read_glossary(os.fspath(glossary), self._setup.langs)
+        else:
+            terms = glossary_of(glossary, "the glossary")
+        self._codec = SentenceCodec(
+            self._setup.networks, self._setup.target_pieces, terms, max_length
+        )
+        log.info("Translating with %s, on %s.", self._setup, self._engine)
+
+    def translate(self, sentence: str, terms: Terms | None = None) -> Translation:
+        """`terms` are for this sentence alone, and come before the glossary's."""
+        return self.translate_batch([(sentence, terms)])[0]
+
+    def translate_batch(self, sentences: Iterable[Item]) -> list[Translation]:
+        """One result for each sentence or (sentence, terms), in order."""
+        return list(self.translate_stream(sentences))
+
+    def translate_stream(
+        self, sentences: Iterable[Item], *, window: int = WINDOW_PAIRS
+    ) -> Iterator[Translation]:
+        """As `translate_batch`, in flat memory. Reads at most `window` sentences ahead."""
+        if isinstance(sentences, str | Mapping):
+            raise ShiftalignError(f"give a list of sentences, not {sentences!r:.60}")
+        if window < 1:
+            raise ShiftalignError(f"window must be at least 1, not {window}")
+        return self._stream(map(_checked, sentences), window)
+
+    def _stream(self, items: Iterator[tuple[str, Glossary]], size: int) -> Iterator[Translation]:
+        guidance = None
+        while window := list(islice(items, size)):
+            texts = [text for text, _ in window]
+            prepared = [self._codec.prepare(*item) for item in window]
+            if guidance is None and (self._links or any(p.matches for p in prepared)):
+                guidance = self._setup.guidance(partial(self._drafts, texts))
+            results = self._translate(prepared, guidance.probe if guidance else None)
+            if self._links and guidance:
+                pairs = [RawPair.of(a, b.text) for a, b in zip(texts, results, strict=True)]
+                found = align_window(
+                    [p.words for p in pairs], guidance.scorer, HmmDecoder(), self._engine
+                )
+                results = [
+                    replace(result, alignment=pair.locate(alignment))
+                    for result, pair, alignment in zip(results, pairs, found, strict=True)
+                ]
+            yield from results
+
+    def _translate(
+        self, prepared: Sequence[PreparedSentence], guided: AttentionProbe | None
+    ) -> list[Translation]:
+        """Sentences with no term are searched apart, at no extra cost."""
+        jobs = [p.job for p in prepared if p.job]
+        best: dict[SearchJob, Hypothesis] = {}
+        for probe, has_terms in (self._setup.networks.unguided, False), (guided, True):
+            if sizes := {job: len(job.source) for job in jobs if bool(job.guide) == has_terms}:
+                assert probe is not None
+                run = partial(search, probe, shifted=self._setup.needs_next_step)
+                with self._engine.guarded():
+                    best |= self._engine.in_batches(run, sizes)
+        return [self._codec.finish(p, best[p.job] if p.job else None) for p in prepared]
+
+    def _drafts(self, texts: Sequence[str]) -> list[RawPair]:
+        texts = list(dict.fromkeys(texts))[:_N_DRAFTS]
+        plain = replace(self._codec, glossary=Glossary())
+        results = self._translate([plain.prepare(text, Glossary()) for text in texts], None)
+        return [RawPair.of(a, b.text) for a, b in zip(texts, results, strict=True)]
+
+    def __repr__(self) -> str:
+        return f"<Translator: {self._setup}, on {self._engine}>"
+
+
+def _checked(item: Item) -> tuple[str, Glossary]:
+    text, terms = item if isinstance(item, tuple | list) and len(item) == 2 else (item, None)
+    if not isinstance(text, str):
+        raise ShiftalignError(f"a sentence is a string or (string, terms), not {item!r:.60}")
+    return text, glossary_of(terms, "the sentence's terms")

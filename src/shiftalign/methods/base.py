@@ -1,0 +1,73 @@
+"""What a method is given, and what it must offer."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from shiftalign.backbones.backbone import Backbone
+from shiftalign.decoding.scores import Scores
+from shiftalign.folders.head_folder import LinkHead
+from shiftalign.methods.models import Model
+from shiftalign.methods.settings import Settings
+from shiftalign.methods.table import Method
+from shiftalign.runtime.engine import Engine
+from shiftalign.text.pieces import Tokenizers
+from shiftalign.text.words import Pair
+
+BatchScorer = Callable[[Sequence[Pair]], list[Scores]]
+
+
+class Scorer(Protocol):
+    """Turns batches of pairs into score matrices."""
+
+    @property
+    def vocabularies(self) -> Sequence[Tokenizers]:
+        """Each way in which it cuts a source and a target."""
+
+    @property
+    def capacity(self) -> int:
+        """The most pieces that it takes on a side."""
+
+    def for_window(self, window: Sequence[Pair]) -> BatchScorer:
+        """A function that scores any batch of these pairs. Threads may share it.
+
+        No pair is over capacity, and every word has at least one piece.
+        """
+
+
+@dataclass(frozen=True)
+class MethodRequest:
+    """All that a method is loaded from.
+
+    Args:
+        method: Its own row of the table.
+        model: Of the kind that the row asks for.
+        reverse_model: As the user named it, and not yet loaded.
+        fused: Whether its scores will be added to another method's.
+    """
+
+    method: Method
+    model: Model
+    settings: Settings
+    engine: Engine
+    reverse_model: Any = None
+    fused: bool = False
+
+
+class LoadedMethod(ABC):
+    """A method with its model loaded. No call may change what a later one gives."""
+
+    description: str
+    """For the notice at the start of a run."""
+    backbones: Sequence[Backbone] = ()
+    """The networks that it runs. That of its own model comes first."""
+    link_head: LinkHead | None = None
+    """One that can decode its scores."""
+
+    @abstractmethod
+    def scorer(self, first_pairs: Sequence[Pair]) -> Scorer:
+        """Whatever the settings leave open is chosen on the first pairs of the input.
+
+        A method that learns from its input is given all of it.
+        """

@@ -1,0 +1,1 @@
+"""The methods that Chen et al. (2020) compare with."""

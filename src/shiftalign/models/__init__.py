@@ -1,1 +1,0 @@
-"""Frozen backbones: fetching, converting, tokenising and running them."""

@@ -1,0 +1,1 @@
+"""Pairs to links for any method: windows, batches, the `Aligner`, resuming and Ray."""

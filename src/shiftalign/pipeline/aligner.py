@@ -1,0 +1,136 @@
+"""The public object: aligns one pair, a batch or a stream."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, TypeAlias
+
+from shiftalign.errors import ShiftalignError
+from shiftalign.links.alignment import Alignment
+from shiftalign.methods.loading import needs_float32
+from shiftalign.methods.settings import Settings, parse_langs, parse_layer, parse_method
+from shiftalign.pipeline.pipeline import Pipeline
+from shiftalign.pipeline.windows import WINDOW_PAIRS
+from shiftalign.runtime.engine import Engine
+from shiftalign.text.segments import check_segmenter
+from shiftalign.text.words import Sentence
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+log = logging.getLogger(__name__)
+
+ModelSource: TypeAlias = (
+    "str | os.PathLike[str] | PreTrainedModel | tuple[PreTrainedModel, PreTrainedTokenizerBase]"
+)
+
+
+class Aligner:
+    """Loads a model once, then aligns sentences with their translations.
+
+    A sentence is a string, which is split on ASCII space and tab, or a list of words, which are
+    kept whole. No call changes what a later one gives, and threads may share an aligner.
+
+    The arguments are the flags of `shiftalign align`; None leaves a choice to the model.
+
+    Args:
+        model: A hub name, a folder, a loaded transformers model, or a (model, tokenizer) tuple.
+            A list of an encoder and a translation model fuses them. The default is LaBSE.
+        reverse_model: A translation model for the other direction.
+        langs: The pairs' languages, source first: "en,fr" or ("en", "fr").
+        method: Such as "shift-att". "fast-align" and "ibm4" learn from each call's pairs.
+        layer: A layer from 1, a (forward, reverse) tuple, "all" or "auto".
+        heads: Such as "2.8,3.7", each LAYER.HEAD from 1; "FORWARD/REVERSE" for two lists.
+        decoder: "learned", "hmm" or "argmax".
+        symmetrize: The rule by which argmax merges two directions.
+        threshold: Keep links whose probability is above this.
+        final_punctuation: Whether attention methods tie a closing mark to a closing mark.
+        fast: Run fewer of the default encoder's layers.
+        samples: How many noisy copies SmoothGrad averages. The default is 30.
+        segmenter: What finds the words of raw text: "icu", or "jieba" for its Chinese.
+        device: "cpu", "cuda", "cuda:1", "mps". The default is a GPU if there is one.
+        float32: Compute in float32, in place of int8 on a CPU or half precision on a GPU.
+        threads: How many batches run at once. The default is one a core.
+
+    Raises:
+        ShiftalignError: If a setting is wrong, or a model cannot be loaded.
+    """
+
+    def __init__(
+        self,
+        model: "ModelSource | list[ModelSource] | None" = None,
+        *,
+        reverse_model: "ModelSource | None" = None,
+        langs: str | tuple[str, str] | None = None,
+        method: str | None = None,
+        layer: int | tuple[int, int] | str | None = None,
+        heads: str | None = None,
+        decoder: str | None = None,
+        symmetrize: str | None = None,
+        threshold: float | None = None,
+        final_punctuation: bool = True,
+        fast: bool = False,
+        samples: int | None = None,
+        segmenter: str = "icu",
+        device: str | None = None,
+        float32: bool = False,
+        threads: int | None = None,
+    ) -> None:
+        settings = Settings(
+            langs=parse_langs(langs),
+            method=parse_method(method),
+            layer=parse_layer(layer),
+            heads=heads,
+            decoder=decoder,
+            symmetrize=symmetrize,
+            threshold=threshold,
+            final_punctuation=final_punctuation,
+            fast=fast,
+            samples=samples,
+        )
+        check_segmenter(segmenter)
+        if model is None:
+            model = []
+        models = model if isinstance(model, list) else [model]
+        engine = Engine.choose(device, float32 or needs_float32(settings, models), threads)
+        self._pipeline = Pipeline(models, reverse_model, settings, engine, segmenter)
+        log.info("Aligning with %s, on %s.", self._pipeline, engine)
+
+    def align(self, source: Sentence, target: Sentence, *, raw: bool = False) -> Alignment:
+        """A pair that cannot be aligned, such as one with an empty side, has `error` set.
+
+        With `raw`, the words of two untokenised strings are found, and given with their offsets.
+        """
+        return self.align_batch([(source, target)], raw=raw)[0]
+
+    def align_batch(
+        self,
+        pairs: Iterable[Sequence[Sentence]],
+        *,
+        raw: bool = False,
+        progress: Callable[[int], object] | None = None,
+    ) -> list[Alignment]:
+        """One result for each (source, target), in order. `progress` is told how many are done."""
+        results = []
+        for window in self._pipeline.session().align(pairs, raw=raw):
+            results += window
+            if progress:
+                progress(len(results))
+        return results
+
+    def align_stream(
+        self, pairs: Iterable[Sequence[Sentence]], *, raw: bool = False, window: int = WINDOW_PAIRS
+    ) -> Iterator[Alignment]:
+        """As `align_batch`, in flat memory. Reads at most `window` pairs ahead of its results."""
+        if window < 1:
+            raise ShiftalignError(f"window must be at least 1, not {window}")
+        return chain.from_iterable(self._pipeline.session().align(pairs, raw=raw, window=window))
+
+    def __repr__(self) -> str:
+        return f"<Aligner: {self._pipeline}, on {self._pipeline.engine}>"
+
+
+def pipeline_of(aligner: Aligner) -> Pipeline:
+    """For this package's other parts. As a member of `Aligner`, it would be public for good."""
+    return aligner._pipeline  # noqa: SLF001

@@ -1,1 +1,0 @@
-"""A whole corpus, a shard at a time: in this process or on Ray, and resumable."""

@@ -1,0 +1,152 @@
+"""Choose where and how precisely networks run, and spread batches over cores."""
+
+import ctypes
+import os
+import platform
+import sys
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from importlib.util import find_spec
+from itertools import chain
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from shiftalign.errors import ShiftalignError, require
+from shiftalign.reporting import counted
+from shiftalign.runtime.ops import Compiled, Network, Weights
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MAX_DEFAULT_THREADS = 16
+
+
+@dataclass(frozen=True)
+class Engine:
+    """Where networks run, in which precision, and on how many threads."""
+
+    device: str = "cpu"
+    exact: bool = False
+    """float32 throughout, in place of int8 on a CPU and half precision on a GPU."""
+    threads: int = 1
+
+    @classmethod
+    def choose(cls, device: str | None, exact: bool, threads: int | None) -> "Engine":
+        if threads is not None and threads < 1:
+            raise ShiftalignError(f"--threads must be at least 1, not {threads}")
+        if device in (None, "auto"):
+            device = _present_gpu() or "cpu"
+        elif device != "cpu":
+            require(f"--device {device}", "torch")
+            from shiftalign.runtime.torch_engine import check_device
+
+            check_device(device)
+        return cls(device, exact, threads or min(_n_cores(), MAX_DEFAULT_THREADS))
+
+    @property
+    def on_cpu(self) -> bool:
+        return self.device == "cpu"
+
+    @property
+    def quantized(self) -> bool:
+        return self.on_cpu and not self.exact
+
+    def compile(self, network: Network, weights: Weights, half_type: str = "float32") -> Compiled:
+        """`half_type` is the type in which this network's matrices are safe on a GPU."""
+        if self.on_cpu:
+            from shiftalign.runtime.onnx_engine import OnnxNetwork
+
+            return OnnxNetwork(network, weights)
+        from shiftalign.runtime.torch_engine import TorchNetwork
+
+        return TorchNetwork(network, weights, self.device, "float32" if self.exact else half_type)
+
+    def guarded(self) -> AbstractContextManager[None]:
+        """For work that keeps tensors on the device: reports it if memory runs out."""
+        if self.on_cpu:
+            return nullcontext()
+        from shiftalign.runtime.torch_engine import memory_errors
+
+        return memory_errors(self.device)
+
+    def in_batches(
+        self, function: Callable[[list[Item]], Sequence[Result]], sizes: Mapping[Item, int]
+    ) -> dict[Item, Result]:
+        """Apply a function to batches of items of similar size, counted in pieces."""
+        # On a CPU, few enough pieces for a batch's activations to stay in cache.
+        budget = 768 if self.on_cpu else 4096
+        batches: list[list[Item]] = []
+        for item in sorted(sizes, key=lambda item: -sizes[item]):
+            if not batches or (len(batches[-1]) + 1) * max(sizes[batches[-1][0]], 16) > budget:
+                batches.append([])
+            batches[-1].append(item)
+        with _ONE_BLAS_THREAD:
+            # torch's MPS backend is not safe to call from several threads.
+            if len(batches) <= 1 or self.threads == 1 or self.device.startswith("mps"):
+                results = list(map(function, batches))
+            else:
+                with ThreadPoolExecutor(self.threads) as pool:
+                    results = list(pool.map(function, batches))
+        return dict(zip(chain(*batches), chain(*results), strict=True))
+
+    @property
+    def precision(self) -> str:
+        if self.exact:
+            return "float32"
+        return "int8" if self.on_cpu else "half precision"
+
+    @property
+    def arithmetic(self) -> str:
+        """All about the engine that can change a result."""
+        return f"{self.device.partition(':')[0]} {self.precision}"
+
+    def __str__(self) -> str:
+        return f"{self.device} ({self.precision}, {counted(self.threads, 'thread')})"
+
+
+class _OneBlasThread:
+    """numpy's own threads would spin against ours. The last caller to leave restores them."""
+
+    def __init__(self) -> None:
+        self._libraries = ThreadpoolController()
+        self._lock = threading.Lock()
+        self._n_callers = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._n_callers += 1
+            if self._n_callers == 1:
+                self._limit = self._libraries.limit(limits=1, user_api="blas")
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._n_callers -= 1
+            if not self._n_callers:
+                self._limit.restore_original_limits()
+
+
+_ONE_BLAS_THREAD = _OneBlasThread()
+
+
+def _n_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _present_gpu() -> str | None:
+    """Importing torch takes seconds, so it is asked only where there is a GPU's driver."""
+    if find_spec("torch") is None:
+        return None
+    if not (platform.system() == "Darwin" and platform.machine() == "arm64"):
+        try:
+            ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+        except OSError:
+            return None
+    from shiftalign.runtime.torch_engine import best_gpu
+
+    return best_gpu()

@@ -1,1 +1,0 @@
-"""From a user's models and settings to a method and a decoder."""

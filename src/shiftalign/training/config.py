@@ -1,0 +1,219 @@
+"""The settings of a run: a preset, and a user's TOML file over it.
+
+Each class is a table of that file. docs/training.md explains every setting.
+"""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+
+import pydantic
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from shiftalign.errors import ShiftalignError
+from shiftalign.formats.files import read_lines
+from shiftalign.methods.table import Training
+
+_PRESETS = Path(__file__).parent / "presets"
+_MAX_LINE = 10_000
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+
+
+class _Table(pydantic.BaseModel):
+    """Refuses a setting that it does not know."""
+
+    model_config = pydantic.ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class CorpusConfig(_Table):
+    """Which pairs are learned from."""
+
+    validation_pairs: PositiveInt
+    max_words: PositiveInt
+    max_ratio: Annotated[float, Field(ge=1)]
+
+
+class SubwordConfig(_Table):
+    """The joint BPE."""
+
+    merges: Annotated[int, Field(ge=1, le=500_000)]
+    lowercase: bool
+
+
+class ModelConfig(_Table):
+    """The Transformer's sizes."""
+
+    shared: bool
+    width: Annotated[int, Field(ge=2, le=4096, multiple_of=2)]
+    ffn_width: Annotated[int, Field(ge=1, le=16384)]
+    heads: PositiveInt
+    encoder_layers: Annotated[int, Field(ge=1, le=48)]
+    decoder_layers: Annotated[int, Field(ge=1, le=48)]
+    max_pieces: Annotated[int, Field(ge=16, le=512)]
+
+
+class GuideConfig(_Table):
+    """Which heads are drawn to the links of the count table, and how hard."""
+
+    weight: NonNegativeFloat
+    layer: int
+    heads: PositiveInt
+    pairs: PositiveInt
+
+
+class StageConfig(_Table):
+    """One use of the loop. 0 is no limit for `updates`, `epochs` and `clip`."""
+
+    updates: NonNegativeInt
+    epochs: NonNegativeInt
+    batch_tokens: PositiveInt
+    accumulate: Annotated[int, Field(ge=1, le=1024)]
+    optimizer: Literal["adam", "muon"]
+    learning_rate: PositiveFloat
+    warmup: Annotated[float, Field(gt=0, lt=1)]
+    schedule: Literal["linear", "inverse-sqrt"]
+    weight_decay: NonNegativeFloat
+    clip: NonNegativeFloat
+    dropout: Share
+    validations: PositiveInt
+    keep: Literal["best", "last"]
+
+    decay: ClassVar[float] = 0.8
+    """The share of a linear schedule that is spent going down."""
+
+
+class TranslationConfig(StageConfig):
+    """The stage that trains the translation models."""
+
+    label_smoothing: Share
+    sampled_pieces: NonNegativeInt
+
+
+class ModuleConfig(StageConfig):
+    """The stage that trains a method's own weights."""
+
+    layer: NonNegativeInt
+    start: Literal["random", "attention"]
+    standardize: bool
+
+
+class LabelConfig(_Table):
+    """How a model's scores become the links that a method learns from."""
+
+    decoder: Literal["argmax", "hmm"]
+    threshold: Share
+
+
+class CheckpointConfig(_Table):
+    """How often a run is saved, and whether its models are kept on the way."""
+
+    seconds: NonNegativeFloat
+    keep: bool
+
+
+class RunConfig(_Table):
+    """All that the loop needs to know of a run. With 0 `minutes`, there is no budget."""
+
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    minutes: NonNegativeFloat = 0
+    checkpoints: CheckpointConfig = CheckpointConfig(seconds=60, keep=False)
+
+
+class TuneConfig(RunConfig):
+    """For a method that learns on a frozen translation model."""
+
+    corpus: CorpusConfig
+    labels: LabelConfig
+    module: ModuleConfig
+
+    @pydantic.model_validator(mode="after")
+    def _set_a_limit(self) -> Self:
+        if not self.minutes and not self.module.updates:
+            self.minutes = 15.0
+        return self
+
+
+class TrainConfig(TuneConfig):
+    """For a method whose translation models are trained first."""
+
+    subwords: SubwordConfig
+    model: ModelConfig
+    guide: GuideConfig
+    translation: TranslationConfig
+
+    @property
+    def guided_layer(self) -> int:
+        return self.guide.layer % (self.model.decoder_layers + 1)
+
+    @pydantic.model_validator(mode="after")
+    def _set_a_limit(self) -> Self:
+        if not self.minutes and not (self.translation.updates and self.module.updates):
+            self.minutes = 60.0
+        return self
+
+    @pydantic.model_validator(mode="after")
+    def _check_sizes(self) -> Self:
+        n_layers = self.model.decoder_layers
+        if self.model.width % self.model.heads:
+            raise ValueError("model.width must be a multiple of model.heads")
+        if self.module.layer > n_layers:
+            raise ValueError("module.layer is beyond model.decoder_layers")
+        if not (0 < self.guide.layer <= n_layers or -n_layers <= self.guide.layer < 0):
+            raise ValueError("guide.layer is not one of model.decoder_layers")
+        if self.guide.heads > self.model.heads:
+            raise ValueError("guide.heads is more than model.heads")
+        return self
+
+
+Config = TypeVar("Config", bound=TuneConfig)
+
+
+def load(
+    kind: type[Config],
+    preset: str,
+    path: str | None,
+    training: Training | None = None,
+    **flags: object,
+) -> Config:
+    """`flags` that are not None come before the file's settings."""
+    fields = tomllib.loads((_PRESETS / f"{preset}.toml").read_text(encoding="utf-8"))
+    for_method = training.settings if training and preset != "paper" else {}
+    for name, value in [*for_method.items(), *(_read(path) if path else {}).items()]:
+        both_tables = isinstance(value, dict) and isinstance(fields.get(name), dict)
+        fields[name] = fields[name] | value if both_tables else value
+    fields |= {name: value for name, value in flags.items() if value is not None}
+    try:
+        return kind.model_validate(fields)
+    except pydantic.ValidationError as error:
+        problems = "; ".join(_describe(problem, fields) for problem in error.errors())
+        raise ShiftalignError(f"{path}: {problems}" if path else problems) from error
+
+
+def _read(path: str) -> dict[str, Any]:
+    lines: list[str] = []
+    for line in read_lines(path, "utf-8", _MAX_LINE):
+        if line is None or len(lines) == _MAX_LINE:
+            raise ShiftalignError(f"{path} is too long to be a file of settings")
+        lines.append(line)
+    try:
+        return tomllib.loads("\n".join([*lines, ""]))
+    except (ValueError, RecursionError) as error:
+        raise ShiftalignError(f"{path} is not valid TOML: {error}") from error
+
+
+def _describe(problem: Any, fields: dict[str, Any]) -> str:
+    name = ".".join(map(str, problem["loc"]))
+    if not name:
+        return str(problem["ctx"]["error"])
+    if problem["type"] != "extra_forbidden":
+        return f"{name} is {problem['input']!r:.40}, but {problem['msg'].removeprefix('Input ')}"
+    *table, key = problem["loc"]
+    if key in TrainConfig.model_fields:
+        hint = "it goes above the first table" if table else "it is for 'train' only"
+        return f"there is no setting {name} ({hint})"
+    homes = [
+        f"[{k}]" for k, v in fields.items() if isinstance(v, dict) and key in v and [k] != table
+    ]
+    hint = f" (it goes under {' or '.join(homes)})" if homes else ""
+    return f"there is no setting {name}{hint}"

@@ -1,0 +1,1 @@
+"""A parallel corpus as training reads it: words, pieces, batches and labels."""

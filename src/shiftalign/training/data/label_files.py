@@ -1,0 +1,53 @@
+"""Labels that another aligner made for the corpus."""
+
+from array import array
+from collections.abc import Iterator, Sequence, Set
+from itertools import chain
+
+import numpy as np
+
+from shiftalign.errors import ShiftalignError
+from shiftalign.formats.link_file import LinkFile, side_by_side
+from shiftalign.links.alignment import Cell
+from shiftalign.links.conventions import check_inside
+from shiftalign.links.symmetrize import symmetrize
+from shiftalign.training.data.corpus import Corpus, Ragged
+from shiftalign.training.data.labels import LINK, Labels
+
+
+def read_labels(paths: Sequence[str], corpus: Corpus) -> Labels:
+    """One file has merged links. Two are the directions, which are merged as in the paper."""
+    files = [LinkFile(paths[0]), *map(LinkFile.reverse, paths[1:])]
+    name, lines = " and ".join(file.name for file in files), corpus.lines()
+    sizes = np.diff(corpus.sentences.starts).reshape(-1, 2)
+    values, starts, number = array("h"), array("q", [0]), 0
+    for number, cells in enumerate(_merged(files), 1):
+        k = len(starts) - 1
+        if k < len(lines) and lines[k] == number:
+            n, m = sizes[k].tolist()
+            if any(i >= n or j >= m for i, j in cells):
+                check_inside(corpus.pair(k), cells, f"{name}, pair {number}")
+            values.extend(chain(*cells))
+            starts.append(len(values) // 2)
+        elif cells and number > corpus.n_lines:
+            raise ShiftalignError(
+                f"{name} has more pairs than the corpus's {corpus.n_lines:,} lines"
+            )
+    if len(starts) <= len(lines):
+        raise ShiftalignError(
+            f"{name} has {number:,} pairs, but the corpus has {corpus.n_lines:,} lines"
+        )
+    if not values:
+        raise ShiftalignError(f"{name} has no links")
+    links = Ragged(np.frombuffer(values, LINK), np.array(starts))
+    return Labels(np.arange(len(lines)), links, by_pieces=False)
+
+
+def _merged(files: Sequence[LinkFile]) -> Iterator[Set[Cell]]:
+    if len(files) == 1:
+        return (entry.links.possible for entry in files[0])
+    forward, reverse = files
+    return (
+        symmetrize(a.possible, b.possible, "grow-diag-strict")
+        for a, b in side_by_side(forward, reverse)
+    )

@@ -1,0 +1,92 @@
+"""Read a run's corpus, and divide it into pairs to learn from and pairs to validate on."""
+
+import logging
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from shiftalign.errors import ShiftalignError
+from shiftalign.formats.bitext import Bitext
+from shiftalign.runtime.ops import Array
+from shiftalign.training.config import TuneConfig
+from shiftalign.training.data.corpus import Corpus, encode
+from shiftalign.training.data.tokenised import TokenisedCorpus
+from shiftalign.training.loop.run import Run
+
+log = logging.getLogger(__name__)
+
+MIN_PAIRS = 50
+_MOST_HELD_OUT = 0.05
+_N_TELLING_WORDS = 30
+_TELLING_RATIO = 10
+
+
+def read_corpus(run: Run[TuneConfig], bitext: Bitext) -> Corpus:
+    def store(folder: Path) -> None:
+        encode(
+            bitext,
+            folder,
+            max_words=run.config.corpus.max_words,
+            max_ratio=run.config.corpus.max_ratio,
+            progress=lambda n_lines: run.monitor.show(f"Reading: {n_lines:,} lines"),
+        )
+        read = Corpus(folder)
+        _check_size(len(read), read, bitext.name)
+
+    corpus = Corpus(run.workspace.stage("corpus", store))
+    log.info(
+        "Read %s pairs; the last %s are held out for validation.",
+        f"{len(corpus):,}",
+        f"{len(corpus) - n_trained(corpus, run.config):,}",
+    )
+    if corpus.skipped:
+        log.warning("%s: skipped %s", bitext.name, "; ".join(corpus.describe_skipped()))
+    return corpus
+
+
+def _check_size(n_pairs: int, corpus: Corpus, name: str) -> None:
+    if n_pairs < MIN_PAIRS:
+        skipped = "".join(f". Skipped {what}" for what in corpus.describe_skipped())
+        raise ShiftalignError(
+            f"{name}: training needs at least {MIN_PAIRS} usable pairs, and has {n_pairs}{skipped}"
+        )
+
+
+def n_trained(corpus: Corpus, config: TuneConfig) -> int:
+    return len(corpus) - min(config.corpus.validation_pairs, round(_MOST_HELD_OUT * len(corpus)))
+
+
+def split_corpus(
+    corpus: Corpus, tokenised: TokenisedCorpus, config: TuneConfig
+) -> tuple[Array, Array]:
+    """The pairs to learn from and those held out, of all that the models can take."""
+    usable = np.flatnonzero(tokenised.usable)
+    _check_size(len(usable), corpus, "of the pairs that are short enough for the model")
+    # Should none of the last be usable, the one before them is held out.
+    boundary = min(np.searchsorted(usable, n_trained(corpus, config)), len(usable) - 1)
+    return usable[:boundary], usable[boundary:]
+
+
+def report_unusable(corpus: Corpus, tokenised: TokenisedCorpus) -> None:
+    if n := int((~tokenised.usable).sum()):
+        first = corpus.pair(int(tokenised.usable.argmin()))
+        log.warning(
+            "skipped %s with too many pieces for the model, or a side that it cannot see. "
+            "The first starts with %r",
+            f"{n:,}",
+            " ".join(first.source)[:60],
+        )
+
+
+def telling_words(corpus: Corpus) -> tuple[list[str], list[str]]:
+    """Words that are common on one side alone. They show if a file is the wrong way round."""
+    sides: tuple[Counter[str], Counter[str]] = Counter(), Counter()
+    for side, counts in zip(sides, corpus.word_counts(min(len(corpus), 100_000)), strict=True):
+        for k in np.flatnonzero(counts).tolist():
+            side[corpus.words[k].casefold()] += int(counts[k])
+    first, second = (
+        [word for word, n in own.most_common(_N_TELLING_WORDS) if n > _TELLING_RATIO * other[word]]
+        for own, other in (sides, sides[::-1])
+    )
+    return first, second

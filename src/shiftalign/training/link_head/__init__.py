@@ -1,0 +1,1 @@
+"""Train a link head on gold links, over a frozen encoder."""

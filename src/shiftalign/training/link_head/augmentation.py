@@ -1,0 +1,113 @@
+"""Examples of what gold sets lack and users bring: passages, omissions, mistakes, word orders.
+
+A head that has seen only faithful single sentences links any two words that stand in the same
+place, whatever they mean, and loses its way in a paragraph. One that has seen only European word
+orders takes a distant one for a bad translation.
+"""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
+
+from shiftalign.formats.aligned import Labelled
+from shiftalign.links.aer import Gold
+from shiftalign.links.alignment import Cell, transpose
+from shiftalign.text.words import Pair, is_punctuation
+from shiftalign.training.link_head.examples import MAX_WORDS
+
+_N_FUNCTION_WORDS = 40  # The most frequent words are taken for these, and left alone.
+_NO_LINKS = Gold(frozenset(), frozenset())
+
+
+def corrupted(labelled: Sequence[Labelled], n: int, rng: random.Random) -> list[Labelled]:
+    """About `n` examples. Their labels follow from the gold that they are made of."""
+    usable = [item for item in labelled if all(item[0]) and max(map(len, item[0])) <= MAX_WORDS / 2]
+    made = [*_wrong_words(usable, n // 4, rng)]
+    made += map(_flip, _wrong_words(list(map(_flip, usable)), n // 4, rng))
+    for _ in range(n // 6):
+        a, b, c = rng.sample(usable, 3)
+        extra = rng.choice([Pair(b[0].source, ()), Pair((), b[0].target)])
+        made.append(_joined(rng.sample([a, (extra, _NO_LINKS)], 2)))
+        made.append(_unrelated(b[0], c[0]))
+    for _ in range(n // 12):
+        start = rng.randrange(len(usable))
+        made.append(_joined(usable[start : start + rng.randint(2, 6)]))
+    return made
+
+
+def reordered(labelled: Sequence[Labelled], n: int, rng: random.Random) -> list[Labelled]:
+    """One side's phrases in reverse order, much as Japanese or Turkish stand to English."""
+    usable = [item for item in labelled if all(item[0])]
+    drawn = (rng.choice(usable) for _ in range(n))
+    return [_reversed_phrases(rng.choice([item, _flip(item)]), rng) for item in drawn]
+
+
+def _reversed_phrases(item: Labelled, rng: random.Random) -> Labelled:
+    (source, target), gold = item
+    end = len(target) - 1 if is_punctuation(target[-1]) else len(target)
+    order: list[int] = []
+    for clause in _runs(range(end), (6, 30), rng):
+        order += chain(*reversed(_runs(clause, (1, 3), rng)))
+    places = {j: place for place, j in enumerate([*order, *range(end, len(target))])}
+    moved = (frozenset((i, places[j]) for i, j in cells if j in places) for cells in gold)
+    return Pair(source, tuple(target[j] for j in places)), Gold(*moved)
+
+
+def _runs(words: range, sizes: tuple[int, int], rng: random.Random) -> list[range]:
+    runs = []
+    while words:
+        size = rng.randint(*sizes)
+        runs.append(words[:size])
+        words = words[size:]
+    return runs
+
+
+def _flip(item: Labelled) -> Labelled:
+    (source, target), gold = item
+    return Pair(target, source), Gold(*map(transpose, gold))
+
+
+def _wrong_words(labelled: Sequence[Labelled], n: int, rng: random.Random) -> Iterator[Labelled]:
+    """Replace a target word by one that was seen after the same word, and so fits the grammar."""
+    counts = Counter(word for (_, target), _ in labelled for word in target)
+    frequent = {word for word, _ in counts.most_common(_N_FUNCTION_WORDS)}
+    followers = defaultdict(list)
+    for (_, target), _ in labelled:
+        for previous, word in pairwise(target):
+            if word not in frequent and not is_punctuation(word):
+                followers[previous].append(word)
+    for (source, target), gold in rng.sample(labelled, min(n, len(labelled))):
+        choices = []
+        for j in sorted({j for _, j in gold.sure if j > 0}):
+            fitting = followers[target[j - 1]]
+            others = [word for word in fitting if word[:3] != target[j][:3]]
+            if target[j] in fitting and others:
+                choices.append((j, others))
+        if choices:
+            j, others = rng.choice(choices)
+            changed = (*target[:j], rng.choice(others), *target[j + 1 :])
+            kept = (frozenset(cell for cell in cells if cell[1] != j) for cells in gold)
+            yield Pair(source, changed), Gold(*kept)
+
+
+def _unrelated(first: Pair, second: Pair) -> Labelled:
+    """Only closing marks are linked. Without them there is no sure link, and it is left out."""
+    source, target = first.source, second.target
+    marked = is_punctuation(source[-1]) and is_punctuation(target[-1])
+    cells = frozenset([(len(source) - 1, len(target) - 1)] if marked else [])
+    return Pair(source, target), Gold(cells, cells)
+
+
+def _joined(parts: Sequence[Labelled]) -> Labelled:
+    source: list[str] = []
+    target: list[str] = []
+    links: tuple[set[Cell], set[Cell]] = set(), set()
+    for pair, gold in parts:
+        if max(len(source) + len(pair.source), len(target) + len(pair.target)) > MAX_WORDS:
+            break
+        for joined, cells in zip(links, gold, strict=True):
+            joined.update((i + len(source), j + len(target)) for i, j in cells)
+        source += pair.source
+        target += pair.target
+    return Pair(tuple(source), tuple(target)), Gold(*map(frozenset, links))

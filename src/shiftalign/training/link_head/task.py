@@ -1,0 +1,141 @@
+"""Fit a link head to examples. The encoder is frozen, and has already been run."""
+
+import random
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from shiftalign.decoding.head_inputs import batch_inputs, pad
+from shiftalign.decoding.head_network import one_way
+from shiftalign.runtime.ops import Array, Weights
+from shiftalign.runtime.torch_engine import TorchOps
+from shiftalign.training.config import RunConfig, StageConfig
+from shiftalign.training.link_head.examples import Example
+from shiftalign.training.link_head.weights import N_RIVALRIES
+from shiftalign.training.loop.fit import fit
+from shiftalign.training.loop.run import Run
+from shiftalign.training.loop.task import Task, Validation
+
+_BATCH_CELLS = 8000
+_BATCH_PAIRS = 24
+_WARM_UP_STEPS = 20
+_WEIGHT_DECAY = 0.1
+# Half of each word vector is hidden at each step. Otherwise the head learns the training
+# languages' words by heart, and does worse on other languages.
+_VECTOR_DROPOUT = 0.5
+
+
+class _HeadStage(StageConfig):
+    """A head stays longer at its peak learning rate."""
+
+    decay = 0.7
+
+
+class HeadTask(Task[Sequence[Example]]):
+    """Binary cross-entropy over the cells of the grid."""
+
+    loss_divisor = 200  # About the links in a full batch.
+
+    def __init__(
+        self, name: str, title: str, weights: Weights, held_out: Sequence[Example], device: str
+    ) -> None:
+        self.name, self.title, self._held_out, self._device = name, title, held_out, device
+        self._weights = {
+            key: torch.tensor(array, device=device, requires_grad=True)
+            for key, array in weights.items()
+        }
+        self.parameters = {f"head.{key}": x for key, x in self._weights.items()}
+        self.hidden = [
+            f"head.{key}" for key, x in self._weights.items() if _is_hidden_matrix(key, x)
+        ]
+
+    def loss(self, part: Sequence[Example], rng: np.random.Generator) -> tuple[Tensor, int]:
+        inputs = batch_inputs([example.features for example in part])
+        for name in ("source.vectors", "target.vectors"):
+            kept = rng.random(inputs[name].shape, np.float32) >= _VECTOR_DROPOUT
+            inputs[name] *= kept / np.float32(1 - _VECTOR_DROPOUT)
+        return self._cross_entropy(part, inputs, flipped=rng.random() < 0.5)
+
+    def validate(self) -> Validation:
+        total, n_words = 0.0, 0
+        for example in self._held_out:
+            loss, n = self._cross_entropy(
+                [example], batch_inputs([example.features]), flipped=False
+            )
+            total, n_words = total + loss.item(), n_words + n
+        return Validation({"head": total / n_words} if n_words else {})
+
+    def weights(self) -> Weights:
+        return {name: x.detach().cpu().numpy() for name, x in self._weights.items()}
+
+    def _cross_entropy(
+        self, examples: Sequence[Example], inputs: Mapping[str, Array], *, flipped: bool
+    ) -> tuple[Tensor, int]:
+        tensor = partial(torch.as_tensor, device=self._device)
+        targets = [example.targets() for example in examples]
+        sure = tensor(pad([sure for sure, _ in targets]))  # [pairs, n, m]
+        scored = tensor(pad([scored for _, scored in targets]))
+        tensors = {name: tensor(x) for name, x in inputs.items()}
+        logits = one_way(TorchOps(self._weights), tensors, flipped=flipped)[..., 0]
+        loss = functional.binary_cross_entropy_with_logits(logits, sure, scored, reduction="sum")
+        return loss, sum(len(example.pair.target) for example in examples)
+
+
+class ExampleBatches:
+    """Examples of like size go together. All the passes count as one epoch."""
+
+    def __init__(self, passes: Sequence[Sequence[Example]], seed: int) -> None:
+        rng = random.Random(seed)
+        self._batches = [batch for examples in passes for batch in _shuffled_batches(examples, rng)]
+        self.per_epoch = len(self._batches)
+
+    def parts(self, number: int, n_parts: int) -> list[Sequence[Example]]:
+        batch = self._batches[number % self.per_epoch]
+        return [batch[k::n_parts] for k in range(min(n_parts, len(batch)))]
+
+
+def fit_head(
+    run: Run[RunConfig],
+    task: HeadTask,
+    passes: Sequence[Sequence[Example]],
+    learning_rate: float,
+    time_share: float = 1,
+) -> Weights:
+    """`passes` lists the examples of each pass."""
+    batches = ExampleBatches(passes, run.config.seed)
+    settings = _HeadStage(
+        updates=batches.per_epoch,
+        epochs=0,
+        batch_tokens=_BATCH_CELLS,
+        accumulate=1,
+        optimizer="muon",
+        learning_rate=learning_rate,
+        warmup=min(_WARM_UP_STEPS / batches.per_epoch, 0.99),
+        schedule="linear",
+        weight_decay=_WEIGHT_DECAY,
+        clip=1.0,
+        dropout=0.0,
+        validations=1,
+        keep="last",
+    )
+    fit(run, task, settings, batches, run.workspace.deadline(task.name, time_share))
+    return task.weights()
+
+
+def _is_hidden_matrix(name: str, weight: Tensor) -> bool:
+    wide = weight.ndim > 1 and min(weight.shape[:2]) > N_RIVALRIES
+    return wide and name.startswith(("block", "cells"))
+
+
+def _shuffled_batches(examples: Sequence[Example], rng: random.Random) -> list[list[Example]]:
+    batches: list[list[Example]] = []
+    for example in sorted(examples, key=lambda e: max(e.shape) * rng.uniform(0.9, 1.1)):
+        room = min(_BATCH_PAIRS, _BATCH_CELLS // max(example.shape) ** 2)
+        if not batches or len(batches[-1]) >= room:
+            batches.append([])
+        batches[-1].append(example)
+    return rng.sample(batches, len(batches))

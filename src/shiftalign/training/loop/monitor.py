@@ -1,0 +1,79 @@
+"""Tell the user how a run is going, and log its metrics for TensorBoard."""
+
+import logging
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
+from pathlib import Path
+
+from rich.console import Console
+from rich.live import Live
+from tensorboardX import SummaryWriter
+
+log = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_LINES = 60  # Where there is no terminal to redraw.
+_SHOWN = {
+    "loss": "loss {:.2f}",
+    "tokens_per_second": "{:,.0f} tokens/s",
+    "agreement": "agreement {:.1f}%",
+}
+
+
+class Monitor:
+    """Progress lines, and a log if there is a `writer`. On a terminal, `status` is redrawn."""
+
+    def __init__(
+        self,
+        writer: SummaryWriter | None = None,
+        status: Live | None = None,
+        *,
+        silent: bool = False,
+    ) -> None:
+        self._writer, self._status, self._silent = writer, status, silent
+        self._last_line = time.monotonic()
+
+    def show(
+        self,
+        stage: str,
+        metrics: Mapping[str, float] | None = None,
+        seconds_left: float | None = None,
+        *,
+        lasting: bool = False,
+    ) -> None:
+        """A `lasting` line stays on the screen."""
+        if self._silent:
+            return
+        parts = [form.format(metrics[k]) for k, form in _SHOWN.items() if metrics and k in metrics]
+        if seconds_left is not None:
+            parts.append(f"{timedelta(seconds=round(seconds_left))} left")
+        line = ", ".join([stage, *parts])
+        if self._status:
+            self._status.update(line)
+        due = not self._status and time.monotonic() > self._last_line + _SECONDS_BETWEEN_LINES
+        if lasting or due:
+            self._last_line = time.monotonic()
+            log.info("%s", line)
+
+    def record(self, stage: str, update: int, metrics: Mapping[str, float]) -> None:
+        if self._writer is not None:
+            for name, value in metrics.items():
+                self._writer.add_scalar(f"{stage}/{name}", value, update)
+
+
+@contextmanager
+def monitoring(logs: Path | None, *, is_main: bool) -> Iterator[Monitor]:
+    if not is_main:
+        yield Monitor(silent=True)
+        return
+    with ExitStack() as stack:
+        writer = None
+        if logs:
+            # The suffix keeps a run that is resumed within the second from overwriting its log.
+            writer = SummaryWriter(str(logs), flush_secs=10, filename_suffix=f".{time.time_ns()}")
+            stack.callback(writer.close)
+        console = Console(stderr=True)
+        live = Live("", console=console, transient=True, redirect_stdout=sys.stdout.isatty())
+        yield Monitor(writer, stack.enter_context(live) if sys.stderr.isatty() else None)

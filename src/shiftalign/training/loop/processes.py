@@ -1,0 +1,66 @@
+"""The processes that torchrun started, or this one alone. The first leads, and writes the files."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+import torch
+from torch import distributed
+
+from shiftalign.runtime.engine import Engine
+
+_PATIENCE = timedelta(hours=12)  # The others wait while the main process reads the corpus.
+
+
+@dataclass(frozen=True)
+class ProcessGroup:
+    """This process's place among them, and what they do together."""
+
+    engine: Engine
+    rank: int = 0
+    size: int = 1
+
+    @property
+    def is_main(self) -> bool:
+        return self.rank == 0
+
+    def all_reduce(self, tensors: Sequence[torch.Tensor]) -> None:
+        """Replace each tensor by its sum over all processes."""
+        if self.size > 1:
+            flat = torch.cat([tensor.flatten() for tensor in tensors])
+            distributed.all_reduce(flat)
+            for tensor, part in zip(tensors, flat.split([t.numel() for t in tensors]), strict=True):
+                tensor.copy_(part.view_as(tensor))
+
+    def broadcast(self, value: float) -> float:
+        """The main process's value, so that all make the same decision. Waits for everyone."""
+        if self.size == 1:
+            return value
+        shared = torch.tensor(
+            [value if self.is_main else 0.0], dtype=torch.float32, device=self.engine.device
+        )
+        self.all_reduce([shared])
+        return shared.item()
+
+    def barrier(self) -> None:
+        self.broadcast(0.0)
+
+
+@contextmanager
+def joined(engine: Engine, *, share_cores: bool) -> Iterator[ProcessGroup]:
+    if int(os.environ.get("WORLD_SIZE", "1")) == 1:
+        yield ProcessGroup(engine)
+        return
+    if share_cores:
+        n_local = int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
+        engine = replace(engine, threads=max(1, engine.threads // n_local))
+    if engine.device == "cuda":
+        engine = replace(engine, device=f"cuda:{os.environ.get('LOCAL_RANK', '0')}")
+        torch.cuda.set_device(engine.device)
+    distributed.init_process_group("gloo" if engine.on_cpu else "nccl", timeout=_PATIENCE)
+    try:
+        yield ProcessGroup(engine, distributed.get_rank(), distributed.get_world_size())
+    finally:
+        distributed.destroy_process_group()

@@ -1,0 +1,188 @@
+"""DIR.partial: what a run has done so far. Everything in it appears whole or not at all."""
+
+import hashlib
+import json
+import logging
+import os
+import shutil
+import tempfile
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+import filelock
+from safetensors import SafetensorError
+
+from shiftalign.errors import ShiftalignError
+from shiftalign.folders.destination import check_destination, put_in_place
+from shiftalign.methods.models import folder_files
+from shiftalign.training.loop.processes import ProcessGroup
+
+log = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+_RUN = "run.json"
+_CLOCK = "seconds"
+_LOCK = "lock"
+_REPLACEABLE = "replaceable"
+
+
+class Workspace:
+    """A run's folder and its clock. Only the main process writes to it."""
+
+    def __init__(
+        self, output: Path, processes: ProcessGroup, minutes: float, started: float
+    ) -> None:
+        """`started` is when this process began, by `time.monotonic`."""
+        self._output, self._processes, self._started = output.resolve(), processes, started
+        self._budget, self._holding = 60 * minutes, False
+        self.path = self._output.with_name(self._output.name + ".partial")
+        self.model = self.path / "model"
+        """Becomes the output."""
+
+    @contextmanager
+    def opened(
+        self, identity: Mapping[str, Any], *, force: bool, replaceable: bool
+    ) -> Iterator[None]:
+        """Goes on with a run of the same `identity`. `force` allows any other to be dropped.
+
+        A `replaceable` run can itself be dropped without `force`.
+        """
+        if replaceable:
+            identity = {**identity, _REPLACEABLE: True}
+        with ExitStack() as stack:
+            try:
+                if self._processes.is_main:
+                    stack.enter_context(self._locked())
+                    self._start({"format_version": FORMAT_VERSION, **identity}, force)
+                    self._holding = True
+                    self.model.mkdir(exist_ok=True)
+                self._processes.barrier()
+                if not (self.path / _RUN).exists():
+                    raise ShiftalignError(f"every machine must see the same {self.path}")
+                if (self.path / _CLOCK).exists():
+                    self._started -= float((self.path / _CLOCK).read_text())
+                yield
+                self._processes.barrier()
+                if self._processes.is_main:
+                    check_destination(self._output, folder_files(), force=force)
+                    put_in_place(self.model, self._output, self.path / uuid.uuid4().hex)
+                    stack.close()
+                    self.discard()
+            except ShiftalignError:
+                # A run that fails before it has read its text has nothing to go on from.
+                if self._processes.is_main and self._is_new():
+                    stack.close()
+                    self.discard()
+                raise
+            except (OSError, SafetensorError) as error:
+                raise ShiftalignError(
+                    f"cannot use {self.path}: {error}. Once that is mended, the same command "
+                    "goes on from the last checkpoint"
+                ) from error
+
+    def _is_new(self) -> bool:
+        return self._holding and not (self.path / _CLOCK).exists()
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        self.path.mkdir(exist_ok=True)
+        names = {path.name for path in self.path.iterdir()}
+        if _RUN not in names and names - {_LOCK, f"{_RUN}.new"}:
+            raise ShiftalignError(f"{self.path} is in the way, and is not an unfinished run")
+        try:
+            with filelock.FileLock(self.path / _LOCK, blocking=False):
+                yield
+        except filelock.Timeout as error:
+            raise ShiftalignError(f"another run is writing {self.path}") from error
+
+    def _start(self, identity: Mapping[str, Any], force: bool) -> None:
+        if (self.path / _RUN).exists():
+            stored = json.loads((self.path / _RUN).read_bytes())
+            changed = [name for name, value in identity.items() if stored.get(name) != value]
+            if not changed:
+                log.info("Going on with the unfinished run in %s.", self.path)
+                return
+            if stored.get(_REPLACEABLE):
+                log.info("Starting again: the unfinished run in %s was another.", self.path)
+            elif not force:
+                raise ShiftalignError(
+                    f"{self.path} holds an unfinished run that differs from this one in "
+                    f"{', '.join(changed)}. Repeat its command, or start again with --force"
+                )
+            write_whole(self.path / _RUN, b"{}")  # So that a kill here leaves nothing to resume.
+            for path in self.path.iterdir():
+                if path.is_dir():
+                    shutil.rmtree(path)
+                elif path.name not in (_RUN, _LOCK):
+                    path.unlink()
+        write_whole(self.path / _RUN, json.dumps(identity, indent=2).encode())
+
+    def discard(self) -> None:
+        if self._processes.is_main:
+            with tempfile.TemporaryDirectory(dir=self.path.parent) as bin_:
+                self.path.rename(Path(bin_) / "done")
+
+    def stage(self, name: str, make: Callable[[Path], object]) -> Path:
+        """A folder that the main process fills, unless it did so before."""
+        path = self.path / name
+        if self._processes.is_main and not path.exists():
+            self.make_whole(path, make)
+        self._processes.barrier()
+        return path
+
+    def make_whole(self, path: Path, make: Callable[[Path], object]) -> None:
+        new = self.path / "unfinished"
+        shutil.rmtree(new, ignore_errors=True)
+        new.mkdir()
+        make(new)
+        for file in filter(Path.is_file, new.rglob("*")):
+            with file.open("r+b") as opened:
+                os.fsync(opened)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        new.rename(path)
+        self.note_time()
+
+    def now(self) -> float:
+        """Seconds spent on the run, over all its starts. Work that a kill lost does not count."""
+        return monotonic() - self._started
+
+    def note_time(self) -> None:
+        write_whole(self.path / _CLOCK, str(self.now()).encode())
+
+    def deadline(self, stage: str, share: float) -> float:
+        """When a stage must end that gets this share of the time left at its first start."""
+        if not self._budget:
+            return float("inf")
+        path = self.path / f"{stage}.deadline"
+        if self._processes.is_main and not path.exists():
+            # Some time is kept back for saving. A run that is late still trains a little.
+            left = max(self._budget - self.now() - min(20, self._budget / 8), self._budget / 50)
+            write_whole(path, str(self.now() + share * left).encode())
+        return self._processes.broadcast(
+            float(path.read_text()) if self._processes.is_main else 0.0
+        )
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    new = path.with_name(path.name + ".new")
+    with new.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file)
+    new.replace(path)
+
+
+def digests(paths: Sequence[str]) -> list[str]:
+    """A pipe cannot be read twice, so it never passes for the same input."""
+    found = []
+    for path in paths:
+        if path == "-" or not Path(path).is_file():
+            found.append(uuid.uuid4().hex)
+            continue
+        with Path(path).open("rb") as file:
+            found.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return found

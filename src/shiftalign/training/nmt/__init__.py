@@ -1,0 +1,1 @@
+"""Train translation models from a parallel corpus alone."""

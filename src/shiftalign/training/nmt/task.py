@@ -1,0 +1,158 @@
+"""Train a Transformer for each direction, or one for both, to translate."""
+
+import threading
+from collections.abc import Mapping
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from shiftalign.decoding.scores import Direction
+from shiftalign.links.aer import agreement
+from shiftalign.links.alignment import Cell
+from shiftalign.runtime.engine import Engine
+from shiftalign.runtime.ops import Array
+from shiftalign.training.config import TrainConfig
+from shiftalign.training.data.batches import DirectedPairs, by_length
+from shiftalign.training.data.corpus import Corpus
+from shiftalign.training.data.tokenised import Batch, TokenisedCorpus, link_loss
+from shiftalign.training.loop.task import Task, Validation
+from shiftalign.training.nmt import marian
+from shiftalign.training.nmt.guide import Guide
+
+
+class TranslationTask(Task[DirectedPairs]):
+    """Cross-entropy on the next piece, plus a pull of some heads towards the guide's links."""
+
+    name = settings_table = "translation"
+    title = "Learning to translate"
+
+    def __init__(
+        self,
+        models: Mapping[str, Any],
+        corpus: Corpus,
+        tokenised: TokenisedCorpus,
+        held_out: Array,
+        guide: Guide | None,
+        config: TrainConfig,
+        engine: Engine,
+    ) -> None:
+        """`models` are 'forward' and 'reverse', or 'both'."""
+        self._models, self._corpus, self._tokenised = models, corpus, tokenised
+        self._guide, self._config = guide, config
+        self._held_out = by_length(held_out, tokenised.lengths, config.translation.batch_tokens)
+        self.directions = list(tokenised.models)
+        # Most CPUs, and older GPUs, are far slower in bfloat16 than in float32.
+        cuda = engine.device.startswith("cuda") and not engine.exact
+        self._half = cuda and torch.cuda.is_bf16_supported(including_emulation=False)
+        self.parameters = {
+            f"{network}.{name}": x
+            for network, model in models.items()
+            for name, x in marian.trainable(model).items()
+        }
+        self.hidden = [k for k, x in self.parameters.items() if x.ndim == 2 and ".layers." in k]
+        # Fused attention gives no weights, so they are worked out from its queries and keys.
+        self._seen = threading.local()
+        for model in models.values():
+            for number, layer in enumerate(model.get_decoder().layers):
+                for kind in ("q_proj", "k_proj"):
+                    projection = getattr(layer.encoder_attn, kind)
+                    projection.register_forward_hook(partial(self._keep, number, kind))
+
+    def _keep(self, layer: int, kind: str, module: Any, inputs: Any, output: Tensor) -> None:
+        self._seen.layers[layer][kind] = output
+
+    def loss(self, part: DirectedPairs, rng: np.random.Generator) -> tuple[Tensor, int]:
+        direction, pairs = part
+        batch, settings = self._tokenised.batch(direction, pairs), self._config.translation
+        loss, n_tokens = self._translate(batch, rng if settings.sampled_pieces else None)
+        if self._guide:
+            labels = batch.spread(self._guide.probabilities(self._corpus, pairs))
+            attention = self._log_attention(
+                batch, self._config.guided_layer - 1, self._config.guide.heads
+            )
+            loss = loss + self._config.guide.weight * link_loss(attention, labels)
+        return loss, n_tokens
+
+    def validate(self) -> Validation:
+        totals = {network: np.zeros(2) for network in self._models}
+        layers = range(self._config.model.decoder_layers)
+        links: dict[tuple[Direction, int], list[set[Cell]]] = {}
+        for direction in self.directions:
+            network = self._network(direction)
+            self._models[network].eval()
+            for pairs in self._held_out:
+                batch = self._tokenised.batch(direction, pairs)
+                loss, n_tokens = self._translate(batch, None)
+                totals[network] += loss.item(), n_tokens
+                for layer in layers:
+                    found = batch.word_links(
+                        self._log_attention(batch, layer, self._config.model.heads)
+                    )
+                    links.setdefault((direction, layer), []).extend(found)
+            self._models[network].train()
+        best = max(agreement(links["forward", k], links["reverse", k]) for k in layers)
+        return Validation({network: loss / n for network, (loss, n) in totals.items()}, best)
+
+    def _network(self, direction: Direction) -> str:
+        return direction if direction in self._models else "both"
+
+    def _log_attention(self, batch: Batch, layer: int, n_heads: int) -> Tensor:
+        """Of the first heads of a layer, which counts from 0."""
+        seen, shape = self._seen.layers[layer], self._config.model
+        width = n_heads * shape.width // shape.heads
+        return batch.log_attention(
+            seen["q_proj"][..., :width], seen["k_proj"][..., :width], n_heads
+        )
+
+    def _translate(self, batch: Batch, sampler: np.random.Generator | None) -> tuple[Tensor, int]:
+        model, settings = self._models[self._network(batch.direction)], self._config.translation
+        tensor = partial(torch.as_tensor, device=model.device)
+        pad, end = model.config.pad_token_id, model.config.eos_token_id
+        read, written = batch.read.ids, batch.written.ids
+        following = np.pad(written[:, 1:], ((0, 0), (0, 1)), constant_values=-1)
+        targets = np.where(following < 0, end, following)[written >= 0]
+        self._seen.layers = [{} for _ in range(self._config.model.decoder_layers)]
+        with torch.autocast("cuda", torch.bfloat16) if self._half else nullcontext():
+            states = model.base_model(
+                input_ids=tensor(np.where(read < 0, pad, read)),
+                attention_mask=tensor(read >= 0),
+                decoder_input_ids=tensor(np.where(written < 0, pad, written)),
+                use_cache=False,
+            ).last_hidden_state
+            states = states.flatten(0, 1).index_select(0, tensor(np.flatnonzero(written >= 0)))
+            table = model.get_input_embeddings().weight
+            if sampler is None:
+                logits = functional.linear(states, table[:pad])
+            else:
+                pieces, bias, targets = sample_pieces(
+                    targets, pad, settings.sampled_pieces, sampler
+                )
+                logits = functional.linear(
+                    states, table.index_select(0, tensor(pieces)), tensor(bias)
+                )
+        loss = functional.cross_entropy(
+            logits.float(),
+            tensor(targets),
+            reduction="sum",
+            label_smoothing=settings.label_smoothing,
+        )
+        return loss, len(targets)
+
+
+def sample_pieces(
+    targets: Array, n_pieces: int, n_drawn: int, rng: np.random.Generator
+) -> tuple[Array, Array, Array]:
+    """The pieces for a softmax, what to add to their logits, and the targets' places among them.
+
+    They are the batch's own, and a draw from the rest that is weighted to stand for all of it.
+    """
+    own, places = np.unique(targets, return_inverse=True)
+    rest = np.delete(np.arange(n_pieces), own)
+    drawn = rng.choice(rest, min(n_drawn, len(rest)), replace=False)
+    bias = np.repeat([0, np.log(len(rest) / len(drawn))], [len(own), len(drawn)])
+    return np.concatenate([own, drawn]), bias.astype(np.float32), places

@@ -1,0 +1,184 @@
+"""`shiftalign train`: the paper's whole pipeline, from a parallel corpus alone."""
+
+import logging
+import tempfile
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from shiftalign.backbones import cache
+from shiftalign.backbones.backbone import Backbone
+from shiftalign.backbones.conversion.convert import SourceModel
+from shiftalign.backbones.directed import DirectedModel
+from shiftalign.backbones.languages import special_tokens_for
+from shiftalign.decoding.scores import Direction
+from shiftalign.folders.translation_folder import UNNAMED, Selection
+from shiftalign.methods.heads import Heads
+from shiftalign.methods.layer_selection import attention_reader, layer_agreement
+from shiftalign.methods.shift_att import SHIFTED
+from shiftalign.runtime.engine import Engine
+from shiftalign.runtime.ops import Array
+from shiftalign.text.pieces import prepare_pair
+from shiftalign.training.config import TrainConfig
+from shiftalign.training.corpus_run import corpus_run, select_once, train_method
+from shiftalign.training.data.batches import PairBatches
+from shiftalign.training.data.corpus import Corpus
+from shiftalign.training.data.label_files import read_labels
+from shiftalign.training.data.preparation import (
+    n_trained,
+    read_corpus,
+    report_unusable,
+    split_corpus,
+)
+from shiftalign.training.data.tokenised import TokenisedCorpus
+from shiftalign.training.loop.fit import fit
+from shiftalign.training.loop.run import Run
+from shiftalign.training.nmt import marian, subwords
+from shiftalign.training.nmt.counting import count_guide, piece_vectors
+from shiftalign.training.nmt.task import TranslationTask
+from shiftalign.training.request import TrainingRequest
+from shiftalign.training.stages import Stages
+
+log = logging.getLogger(__name__)
+
+_POOR_AGREEMENT = 50
+
+_Networks = dict[str, tuple[Any, Any]]
+"""A model and its tokenizer, for 'both' or for 'forward' and 'reverse'."""
+
+
+def train(request: TrainingRequest, config: TrainConfig, echo: Callable[[str], None]) -> bool:
+    """`echo` gets the table of layers. False in all but the main process."""
+    langs = request.langs or UNNAMED
+    names = ["both"] if config.model.shared else ["forward", "reverse"]
+    with corpus_run(request, config, {"--langs": list(langs)}) as run:
+        corpus, folder = read_corpus(run, request.bitext), run.workspace.model
+        given = read_labels(request.labels, corpus) if request.labels else None
+        if not run.processes.broadcast((folder / names[-1]).exists()):
+            _learn_to_translate(run, corpus, langs, request.training.translation_share)
+        saved = {name: SourceModel.open(str(folder / name)) for name in names}
+        tokenised = _tokenised(corpus, saved, langs, run.processes.engine)
+        _, held_out = split_corpus(corpus, tokenised, config)
+        selected = select_once(run, lambda: _select(corpus, tokenised, held_out, echo))
+        stages = Stages(run, corpus, tokenised, selected, given, _guided_heads(config))
+        train_method(request, stages, langs)
+    if run.processes.is_main:
+        with suppress(OSError):  # Only so that the first `align` starts as fast as the others.
+            for name in names:
+                cache.converted(str(request.output / name), quantized=request.engine.quantized)
+    return run.processes.is_main
+
+
+def _learn_to_translate(
+    run: Run[TrainConfig], corpus: Corpus, langs: tuple[str, str], time_share: float
+) -> None:
+    config, settings, workspace = run.config, run.config.translation, run.workspace
+    counts = corpus.word_counts(n_trained(corpus, config))
+    run.monitor.show("Learning subwords")
+    pieces = workspace.stage(
+        "subwords",
+        lambda folder: subwords.learn(corpus.words, counts.sum(0), config.subwords, folder),
+    )
+    networks = _new_networks(config, pieces, langs)
+    # Only their vocabularies and special tokens are read.
+    untrained = {name: SourceModel.in_memory(network) for name, network in networks.items()}
+    tokenised = _tokenised(corpus, untrained, langs, replace(run.processes.engine, exact=True))
+    report_unusable(corpus, tokenised)
+    trained, held_out = split_corpus(corpus, tokenised, config)
+    guide = None
+    if config.guide.weight:
+        guide = count_guide(run, corpus, counts, trained, tokenised.lengths, config.guide.pairs)
+        for model, tokenizer in networks.values():
+            shape = len(tokenizer), config.model.width
+            embeddings = piece_vectors(guide, tokenised, counts, shape, config.seed)
+            marian.start_from(model, embeddings, config.guided_layer)
+    models = {name: model.to(run.processes.engine.device) for name, (model, _) in networks.items()}
+    task = TranslationTask(models, corpus, tokenised, held_out, guide, config, run.processes.engine)
+    log.info(
+        "Training %s of %s weights and %s pieces, on %s%s.",
+        "one model for both directions," if len(models) == 1 else "a model for each direction,",
+        f"{sum(x.numel() for x in task.parameters.values()) // len(models):,}",
+        f"{len(next(iter(networks.values()))[1]):,}",
+        run.processes.engine.device,
+        f" in {run.processes.size} processes" if run.processes.size > 1 else "",
+    )
+
+    def save(parent: Path) -> None:
+        for name, network in networks.items():
+            if not (parent / name).exists():
+                workspace.make_whole(parent / name, partial(marian.save, *network))
+
+    def keep(update: int) -> None:
+        if config.checkpoints.keep:
+            save(workspace.model / "checkpoints" / f"{update:06}")
+
+    batches = PairBatches(
+        trained, tokenised.lengths, settings.batch_tokens, config.seed, task.directions
+    )
+    fit(run, task, settings, batches, workspace.deadline("translation", time_share), keep)
+    if run.processes.is_main:
+        save(workspace.model)
+    run.processes.barrier()
+
+
+def _new_networks(config: TrainConfig, pieces: Path, langs: tuple[str, str]) -> _Networks:
+    source, target = langs[:1], langs[1:]
+    ways = {"forward": (source, target), "reverse": (target, source)}
+    networks = {}
+    torch.manual_seed(config.seed)
+    for name, codes in ({"both": (langs, langs)} if config.model.shared else ways).items():
+        with tempfile.TemporaryDirectory() as scratch:
+            tokenizer = subwords.tokenizer(pieces, Path(scratch), *codes)
+        model = marian.build(config.model, len(tokenizer), config.translation.dropout)
+        networks[name] = model.train(), tokenizer
+    return networks
+
+
+def _tokenised(
+    corpus: Corpus, sources: Mapping[str, SourceModel], langs: tuple[str, str], engine: Engine
+) -> TokenisedCorpus:
+    models = []
+    for name, source in sources.items():
+        backbone = Backbone.uncached(source, engine)
+        found = special_tokens_for(backbone.config.languages, langs, name)
+        models += [DirectedModel(backbone, found[k], reverse=k) for k in sorted(found)]
+    return TokenisedCorpus(corpus, models)
+
+
+def _guided_heads(config: TrainConfig) -> Heads | None:
+    heads = tuple((config.guided_layer, head + 1) for head in range(config.guide.heads))
+    return Heads(heads, geometric=False) if config.guide.weight else None
+
+
+def _select(
+    corpus: Corpus, tokenised: TokenisedCorpus, held_out: Array, echo: Callable[[str], None]
+) -> dict[Direction, Selection]:
+    forward, reverse = tokenised.models.values()
+    vocabularies = [forward.vocabularies]
+    prepared_pairs = (
+        prepare_pair(corpus.pair(k), vocabularies, forward.capacity) for k in held_out.tolist()
+    )
+    pairs = [part for prepared in prepared_pairs for part in prepared.parts]
+    table = layer_agreement(
+        attention_reader(forward)(pairs), attention_reader(reverse)(pairs), SHIFTED
+    )
+    best, layers = max(table, key=table.__getitem__), range(1, forward.decoder.n_layers + 1)
+    lines = [
+        f"Agreement of the two directions on {len(pairs):,} held-out pairs, in percent of links:",
+        "forward \\ reverse" + "".join(f"{b:>7}" for b in layers),
+        *(f"{a:>17}" + "".join(f"{table[a, b]:>7.1f}" for b in layers) for a in layers),
+        f"Selected: forward layer {best[0]}, reverse layer {best[1]}.",
+    ]
+    echo("\n".join(lines))
+    if table[best] < _POOR_AGREEMENT:
+        log.warning(
+            "the two directions agree on only %.0f%% of links, so this model will align poorly. "
+            "Train for longer, and check that the corpus is parallel line for line",
+            table[best],
+        )
+    return {"forward": Selection(best[0]), "reverse": Selection(best[1])}

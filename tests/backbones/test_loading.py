@@ -1,0 +1,179 @@
+"""Downloading, converting and caching models."""
+
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from functools import partial
+from hashlib import sha256
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+import torch
+import transformers as hf
+from safetensors.torch import load_file, save_file
+
+from shiftalign import Aligner, ShiftalignError
+
+PAIR = "the cat sees a dog", "die Katze sieht ein Hund"
+
+
+class Hub(SimpleHTTPRequestHandler):
+    """Serves one folder as any repository. Like some mirrors, it cannot list files."""
+
+    def send_head(self):
+        self.server.requests.append(self.path)
+        self.path = "/" + self.path.rpartition("/")[2]
+        if self.path[1:] in self.server.failing:
+            return self.send_error(400)
+        return super().send_head()
+
+    def end_headers(self):
+        self.send_header("X-Repo-Commit", "0" * 40)
+        self.send_header("ETag", sha256(self.path.encode()).hexdigest())
+        if not (Path(self.directory) / self.path[1:]).exists():
+            self.send_header("X-Error-Code", "EntryNotFound")
+        super().end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def start(tmp_path, write):
+    """Start `align` in a process of its own, with empty caches."""
+
+    def process(model, *python_flags, **variables):
+        homes = {k: str(tmp_path / k) for k in ("HF_HOME", "HF_HUB_CACHE", "HF_ASSETS_CACHE")}
+        text = write("text", " ||| ".join(PAIR))
+        command = [
+            sys.executable,
+            *python_flags,
+            "-m",
+            "shiftalign",
+            "align",
+            text,
+            "--model",
+            model,
+        ]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen(
+            [*command, "--device=cpu"], env=os.environ | homes | variables, **pipes
+        )
+
+    return process
+
+
+@contextmanager
+def serving(folder, failing=()):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Hub, directory=folder)) as hub:
+        hub.requests, hub.failing = [], failing
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        try:
+            yield hub, {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HUB_OFFLINE": "0"}
+        finally:
+            hub.shutdown()
+
+
+@pytest.mark.slow
+def test_a_file_that_failed_to_come_is_not_taken_for_one_that_is_absent(start, tiny_model):
+    with serving(tiny_model("bert"), failing=["tokenizer_config.json"]) as (_, endpoint):
+        _, errors = start("some/model", **endpoint).communicate()
+    assert "Error: could not download tokenizer_config.json" in errors
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("family", ["bert", "marian"])
+def test_a_hub_model_needs_no_torch_and_then_works_offline(family, start, tiny_model):
+    expected = f"{Aligner(tiny_model(family), device='cpu').align(*PAIR)}\n"
+    with serving(tiny_model(family)) as (hub, endpoint):
+        links, notices = start("some/model", "-X", "importtime", **endpoint).communicate()
+        assert links == expected, notices
+        assert "Downloading some/model (0 MB)" in notices
+
+        hub.requests.clear()
+        links, _ = start("some/model", **endpoint).communicate()
+    assert (links, hub.requests) == (expected, [])
+    imported = {line.rpartition("|")[2].strip() for line in notices.splitlines()}
+    assert "onnxruntime" in imported
+    assert not imported & {"torch", "transformers"}
+
+
+@pytest.mark.slow
+def test_a_model_that_cannot_be_fetched_is_a_message(start):
+    _, errors = start("some/model", HF_HUB_OFFLINE="1").communicate()
+    assert errors.startswith("Error: some/model is not a folder, and could not be fetched")
+
+
+@pytest.mark.slow
+def test_two_first_runs_at_once_convert_once(start, tiny_model, tmp_path):
+    runs = [start(tiny_model("bert")) for _ in range(2)]
+    (first, first_log), (second, second_log) = (run.communicate() for run in runs)
+    assert [run.returncode for run in runs] == [0, 0]
+    assert first == second != "\n"
+    assert (first_log + second_log).count("Converting") == 1
+    assert len([p for p in (tmp_path / "HF_ASSETS_CACHE/shiftalign").iterdir() if p.is_dir()]) == 1
+
+
+def test_a_cache_that_cannot_be_written_is_a_message(start, tiny_model, write):
+    _, errors = start(tiny_model("bert"), HF_ASSETS_CACHE=write("a-file", "")).communicate()
+    assert errors.startswith("Error: cannot store the converted model")
+
+
+@pytest.fixture
+def folder(tiny_model, tmp_path):
+    return shutil.copytree(tiny_model("bert"), tmp_path / "model")
+
+
+def test_a_changed_folder_is_converted_again(folder):
+    before = Aligner(folder, threshold=0).align(*PAIR)
+    weights = load_file(folder / "model.safetensors")
+    save_file({name: -w for name, w in weights.items()}, folder / "model.safetensors")
+    assert Aligner(folder, threshold=0).align(*PAIR) != before
+
+
+def test_sharded_weights_load(folder):
+    whole = Aligner(folder).align(*PAIR)
+    model = hf.AutoModel.from_pretrained(folder)
+    (folder / "model.safetensors").unlink()
+    model.save_pretrained(folder, max_shard_size="20KB")
+    assert Aligner(folder).align(*PAIR) == whole
+
+
+def test_an_old_layout_of_pickled_weights_and_a_plain_vocabulary_loads(folder):
+    whole = Aligner(folder).align(*PAIR)
+    ids = hf.AutoTokenizer.from_pretrained(folder).get_vocab()
+    (folder / "vocab.txt").write_text("\n".join(sorted(ids, key=ids.get)), encoding="utf-8")
+    torch.save(load_file(folder / "model.safetensors"), folder / "pytorch_model.bin")
+    for name in ("model.safetensors", "tokenizer.json"):
+        (folder / name).unlink()
+    assert Aligner(folder).align(*PAIR) == whole
+
+
+def cut_short(path):
+    path.write_bytes(path.read_bytes()[:-100])
+
+
+def drop_a_matrix(path):
+    save_file({k: w for k, w in load_file(path).items() if "1.output.dense.w" not in k}, path)
+
+
+@pytest.mark.parametrize(
+    ("file", "damage", "message"),
+    [
+        ("config.json", Path.unlink, "no config.json"),
+        ("config.json", cut_short, "cannot load"),
+        ("model.safetensors", Path.unlink, "cannot load"),
+        ("model.safetensors", cut_short, "cut short"),
+        ("model.safetensors", drop_a_matrix, "weights are missing"),
+        ("tokenizer.json", Path.unlink, "tokenizer"),
+        ("tokenizer.json", cut_short, "tokenizer"),
+    ],
+)
+def test_a_damaged_folder_is_refused(file, damage, message, folder):
+    damage(folder / file)
+    with pytest.raises(ShiftalignError, match=message):
+        Aligner(folder)

@@ -1,0 +1,158 @@
+"""Each parser, given a good file with parts lost, doubled and swapped for troublesome ones, gives a
+result or a message that names the file."""
+
+import contextlib
+import gzip
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from shiftalign import ShiftalignError
+from shiftalign.formats.annotations import conll, markup, spans
+from shiftalign.formats.bitext import Bitext
+from shiftalign.formats.glossary import read_glossary
+from shiftalign.formats.link_file import LinkFile
+from shiftalign.formats.records import InputFile
+from shiftalign.formats.sentences import read_sentences
+from shiftalign.training import config
+
+TROUBLE = [
+    *(char.encode() for char in "\n\r\t \0\"',;<>&/{}[]()#=-.:|\\09pe²٣\ufeff\u2028\u00a0🙂"),
+    *(b"\xff", b"\xed\xa0\x80", b"\\ud800", b"|||", b"null", b"true", b"-1", b"1e999", b"NaN"),
+    *(
+        b"[]",
+        b"{}",
+        b"0.5",
+        b"9" * 5000,
+        b"[" * 2000,
+        b"&#0;",
+        b"&#x110000;",
+        b"<![CDATA[",
+        b"<!--",
+    ),
+]
+LANGS = "en", "fr"
+TUV = '<tuv xml:lang="{}"><seg>a <bpt i="1">x</bpt>b</seg></tuv>'
+TERM = '<langSet xml:lang="{}"><tig><term>{}</term></tig></langSet>'
+
+
+def pairs(path):
+    return list(Bitext(path, langs=LANGS))
+
+
+def links(path):
+    return list(LinkFile(path))
+
+
+def glossary(path):
+    return read_glossary(path, LANGS)
+
+
+FILES = {
+    "a.txt": (pairs, 'a b ||| x y\n"c ""d"""\tz\n'),
+    "a.jsonl": (pairs, '{"source": ["a", "b"], "target": "x y"}\n'),
+    "a.tmx": (pairs, f"<tmx><body><tu>{TUV.format('en')}{TUV.format('fr')}</tu></body></tmx>"),
+    "a.xlf": (
+        pairs,
+        '<xliff><file source-language="en" target-language="fr"><trans-unit id="1">'
+        "<source>a</source><target>b <g>c</g></target></trans-unit></file></xliff>",
+    ),
+    "pharaoh": (links, "1\t0-0 1p2\n2\t3-1\n"),
+    "naacl": (links, "1 1 2 S 0.9\n03 0 1 P\n"),
+    "a3": (links, "# Sentence pair (1)\nx y\nNULL ({ }) a ({ 1 2 })\n"),
+    "links.jsonl": (links, '{"source": ["a"], "target": ["b"], "links": [[0, 0, 0.5]]}\n'),
+    "terms.csv": (glossary, 'en;fr;count\n"a; b";x;3\nc;y;1\n'),
+    "terms.tbx": (
+        glossary,
+        f"<martif><termEntry>{TERM.format('en', 'a')}{TERM.format('fr', 'b')}</termEntry></martif>",
+    ),
+    "sentences.jsonl": (
+        lambda path: list(read_sentences(path, "utf-8", None)),
+        '{"source": "a b", "terms": {"a": "x"}}\n',
+    ),
+    "a.conll": (
+        lambda path: list(conll.read(InputFile(path))),
+        "# id = 1\n1\ta\tB-X\n2\tb\tI-X\n\n-DOCSTART- O\n\nc O\n",
+    ),
+    "spans.jsonl": (
+        lambda path: list(spans.read(InputFile(path))),
+        '{"id": 1, "text": "a b", "spans": [{"start": 0, "end": 1, "text": "a"}, [2, 3, "X"]]}\n',
+    ),
+    "texts.jsonl": (
+        lambda path: list(spans.read_translations(InputFile(path))),
+        '{"text": "a b"}\n',
+    ),
+    "a.toml": (
+        lambda path: config.load(config.TrainConfig, "cpu", path),
+        'seed = 3\n[model]\nwidth = 64\n[module]\noptimizer = "adam"\nwarmup = 0.1\n',
+    ),
+}
+edits = st.lists(
+    st.tuples(st.integers(0, 999), st.integers(0, 4), st.sampled_from([b"", None, *TROUBLE])),
+    min_size=1,
+    max_size=3,
+)
+
+
+def spoilt(text, changes):
+    data = text.encode()
+    for place, length, new in changes:
+        start = place % (len(data) + 1)
+        old = data[start : start + length]
+        data = data[:start] + (old * 2 if new is None else new) + data[start + length :]
+    return data
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", FILES)
+def test_a_spoilt_file(name, tmp_path):
+    (read, text), path = FILES[name], tmp_path / name
+    path.write_text(text)
+    assert read(str(path))
+
+    @settings(max_examples=300)
+    @given(edits)
+    def check(changes):
+        path.write_bytes(spoilt(text, changes))
+        try:
+            read(str(path))
+        except ShiftalignError as error:
+            assert name in str(error) and len(str(error)) < 1000
+
+    check()
+
+
+@pytest.mark.slow
+@settings(max_examples=500)
+@given(edits)
+def test_spoilt_markup_is_refused_or_its_tags_lie_within_their_parents(changes):
+    def check(tag):
+        for child in tag.children:
+            assert tag.start <= child.start <= child.end <= tag.end
+            check(child)
+
+    text = 'a <b c="&gt;">d<br>e</b> <bx id="1"/>f&amp;<ex id="1"/><ph>&lt;i></ph><!-- g -->'
+    with contextlib.suppress(ShiftalignError):
+        check(markup.parse(spoilt(text, changes).decode(errors="replace"))[1])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "start", "part", "message"),
+    [
+        ("a.jsonl", '{"source": "', "a ", "over 2,000,000 characters"),
+        ("a.tmx", "<tmx><body><tu><tuv><seg>", "<ph/>", "over 500,000 tags"),
+        ("a.tmx", "<tmx><body><tu><tuv><seg>", "a ", "well-formed"),
+        ("pharaoh", "", "0-0 ", "over 10,000,000 characters"),
+        ("terms.csv", '"', "a b\n", "field larger"),
+        ("a.conll", "", "a O\n", "over 4,096 tokens"),
+        ("a.toml", "", "\n", "too long"),
+    ],
+)
+def test_input_past_a_limit_is_refused_long_before_its_end(name, start, part, message, tmp_path):
+    block = gzip.compress(part.encode() * 2_000_000)
+    path = tmp_path / f"{name}.gz"
+    path.write_bytes(gzip.compress(start.encode()) + block * 20 + b"no gzip, and never reached")
+    with pytest.raises(ShiftalignError, match=message):
+        FILES[name][0](str(path))

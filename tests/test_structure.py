@@ -1,0 +1,59 @@
+"""The rules that keep the package's parts apart."""
+
+import ast
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from conftest import ROOT
+
+from shiftalign.methods.table import METHODS
+
+SOURCE = ROOT / "src/shiftalign"
+
+
+@pytest.fixture(scope="module")
+def nodes():
+    """Each with the path of its file."""
+    trees = {
+        path.relative_to(SOURCE).as_posix(): ast.parse(path.read_bytes())
+        for path in SOURCE.rglob("*.py")
+    }
+    return [(path, node) for path, tree in trees.items() for node in ast.walk(tree)]
+
+
+def test_imports_run_one_way():
+    command = [Path(sys.executable).with_name("lint-imports"), "--no-cache"]
+    result = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8")
+    assert result.returncode == 0, result.stdout
+
+
+def test_only_the_table_and_its_own_file_know_a_methods_name(nodes):
+    for path, node in nodes:
+        if isinstance(node, ast.Constant) and node.value in METHODS:
+            module = METHODS[node.value].loader.partition(":")[0].replace(".", "/")
+            assert path in ("methods/table.py", f"methods/{module}.py"), (path, node.value)
+
+
+def test_nothing_private_is_imported_and_nothing_is_patched(nodes):
+    """ruff's SLF001 catches private attributes."""
+    for path, node in nodes:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            names = [getattr(node, "module", None) or "", *(alias.name for alias in node.names)]
+            for part in ".".join(names).split("."):
+                is_private = part.startswith("_") and not part.endswith("__")
+                assert not is_private and part != "mock", (path, part)
+
+
+def test_the_light_install_differs_only_in_what_it_leaves_out():
+    full, light = (
+        tomllib.loads((ROOT / name).read_text())["project"]
+        for name in ("pyproject.toml", "light/pyproject.toml")
+    )
+    heavy = ("torch", "transformers", "tensorboardX", "matplotlib")
+    assert light["dependencies"] == [k for k in full["dependencies"] if not k.startswith(heavy)]
+    del full["optional-dependencies"]["dev"]
+    for key in ("optional-dependencies", "requires-python", "scripts", "license"):
+        assert light[key] == full[key]

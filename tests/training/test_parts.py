@@ -1,0 +1,142 @@
+"""The presets' numbers, and the trainer's parts against slow and obvious computations."""
+
+import itertools
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from shiftalign.training.config import TrainConfig, load
+from shiftalign.training.data.batches import PairBatches
+from shiftalign.training.data.tokenised import Batch, Side, link_loss
+from shiftalign.training.loop.muon import Muon
+from shiftalign.training.loop.optimizer import Optimizer, learning_rate
+from shiftalign.training.nmt import guide, marian
+from shiftalign.training.nmt.task import sample_pieces
+
+PAPER = load(TrainConfig, "paper", None)
+
+
+def test_the_paper_preset_has_the_papers_sizes():
+    with torch.device("meta"):
+        model = marian.build(PAPER.model, 10_270, 0.3)
+    n_weights = sum(x.numel() for x in marian.trainable(model).values())
+    assert n_weights == 31_543_296 + 512 * 10_270
+    assert round(n_weights / 1e6, 1) == 36.8
+    assert round((n_weights + 2 * (512 + 1) * PAPER.model.width) / 1e6, 1) == 37.3
+    assert (PAPER.subwords.merges, PAPER.minutes, PAPER.guide.weight) == (10_000, 0, 0)
+    for stage, n_updates in (PAPER.translation, 50_000), (PAPER.module, 10_000):
+        assert (stage.updates, stage.batch_tokens * stage.accumulate) == (n_updates, 36_000)
+
+
+@pytest.mark.parametrize("stage", [PAPER.translation, PAPER.module])
+def test_the_papers_learning_rate(stage):
+    for update, wanted in (2000, 2.5005e-4), (4000, 5e-4), (9000, 5e-4 * 2 / 3):
+        shares = (update - 1) / stage.updates, update / stage.updates
+        assert learning_rate(stage, *shares) == pytest.approx(wanted)
+
+
+def test_a_run_without_a_count_of_updates_gets_an_hour(write):
+    assert load(TrainConfig, "cpu", None).minutes == 60
+    path = write("settings.toml", "\ufeff[translation]\r\nupdates = 5\r\n")
+    assert load(TrainConfig, "cpu", path).minutes == 0
+    assert load(TrainConfig, "cpu", path, minutes=2.0).minutes == 2
+
+
+@settings(max_examples=40)
+@given(st.lists(st.tuples(*[st.integers(1, 30)] * 2), min_size=1, max_size=60), st.integers(1, 99))
+def test_an_epoch_has_every_pair_once_within_the_token_limit(lengths, tokens):
+    lengths, pairs = np.array(lengths), np.arange(len(lengths))
+    batches = PairBatches(pairs, lengths, tokens, seed=0)
+    for epoch in (1, 0):
+        found = [batches[epoch * batches.per_epoch + k] for k in range(batches.per_epoch)]
+        assert sorted(np.concatenate(found)) == pairs.tolist()
+        assert all(len(b) == 1 or len(b) * lengths[b].max() <= tokens for b in found)
+
+
+def test_the_guides_posteriors_equal_a_sum_over_all_paths():
+    rng, (n_steps, n_states) = np.random.default_rng(0), (4, 3)
+    emissions, alone, counts = rng.random((1, 6, 5)), rng.random((1, 6)), rng.random(17)
+    steps, states = np.arange(6)[None] < n_steps, np.arange(5)[None] < n_states
+    found, found_jumps = guide.forward_backward(emissions, alone, steps, states, counts)
+    weights = guide.jump_weights(counts)
+    posteriors, jumps, total = np.zeros((6, 5)), np.zeros(17), 0
+    for path in itertools.product([None, *range(n_states)], repeat=n_steps):
+        weight, place, taken = 1.0, 0, []
+        for step, state in enumerate(path):
+            if state is None:
+                weight *= alone[0, step]
+                continue
+            choices = weights[np.arange(n_states) - (place if step else -1) + 8]
+            weight *= choices[state] / choices.sum() * emissions[0, step, state]
+            if step > 0:
+                taken.append(state - place + 8)
+            place = state
+        total += weight
+        np.add.at(jumps, taken, weight)
+        for step, state in enumerate(path):
+            if state is not None:
+                posteriors[step, state] += weight
+    np.testing.assert_allclose(found[0], posteriors / total, atol=1e-5)
+    np.testing.assert_allclose(found_jumps, jumps / total, atol=1e-5)
+
+
+@pytest.mark.parametrize("direction", ["forward", "reverse"])
+def test_the_loss_on_links_is_the_papers(direction):
+    # It reads a tag, words of two pieces and one, and EOS. It writes words of one, two and one.
+    read = Side(np.array([[9, 5, 6, 7, 0, -1]]), np.array([[-1, 0, 0, 1, -1, -1]]))
+    written = Side(np.array([[8, 3, 4, 2, 5]]), np.array([[-1, 0, 1, 1, 2]]))
+    batch, links = Batch(direction, read, written), np.array([[[0, 1, 0], [1, 0, 0]]], np.float32)
+    labels = batch.spread(links if direction == "forward" else links.transpose(0, 2, 1))
+    queries, keys = torch.randn(2, 1, 6, 4, generator=torch.Generator().manual_seed(0))
+    loss = link_loss(batch.log_attention(queries[:, :5], keys, 2), labels)
+    halves = zip(queries[0].chunk(2, 1), keys[0, :5].chunk(2, 1), strict=True)
+    s = (sum((q @ k.T / 2**0.5).softmax(1) for q, k in halves) / 2).log()
+    torch.testing.assert_close(loss, -s[1, 3] - s[2:4, 1:3].sum() / 2)
+
+
+def test_a_sampled_softmax_has_the_whole_sum_on_average():
+    rng = np.random.default_rng(0)
+    weights, targets = rng.random(200), np.array([7, 3, 7])
+    draws = [sample_pieces(targets, 200, 20, rng) for _ in range(400)]
+    assert all((pieces[places] == targets).all() for pieces, _, places in draws)
+    sums = [(weights[pieces] * np.exp(bias)).sum() for pieces, bias, _ in draws]
+    assert np.mean(sums) == pytest.approx(weights.sum(), rel=0.02)
+
+
+@pytest.mark.parametrize("shape", [(8, 24), (24, 8)])
+def test_muon_steps_as_torchs_own_does(shape):
+    generator = torch.Generator().manual_seed(0)
+    ours, theirs = (torch.ones(shape, requires_grad=True) for _ in range(2))
+    optimizers = [
+        Muon([ours], 0.1),
+        torch.optim.Muon([theirs], weight_decay=0.1, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
+    ]
+    for _ in range(3):
+        ours.grad = torch.randn(shape, generator=generator)
+        theirs.grad = ours.grad.clone()
+        for optimizer in optimizers:
+            optimizer.param_groups[0]["lr"] = 0.1
+            optimizer.step()
+    assert (ours - 1).abs().max() > 0.05
+    torch.testing.assert_close(ours, theirs, atol=5e-3, rtol=0)
+
+
+def test_each_network_keeps_its_own_best_weights_through_a_checkpoint(tmp_path):
+    def optimizer():
+        weights = {f"{k}.w": torch.zeros(1, requires_grad=True) for k in ("forward", "reverse")}
+        return weights, Optimizer(weights, [], PAPER.translation)
+
+    (weights, first), seen = optimizer(), []
+    for losses in (3, 1), (1, 2), (2, 3):
+        first.step([torch.ones(1), torch.ones(1)], 0.5)
+        seen.append(weights["forward.w"].item())
+        first.note_loss("forward", losses[0])
+        first.note_loss("reverse", losses[1])
+    first.save(tmp_path / "checkpoint")
+    weights, second = optimizer()
+    second.load(tmp_path / "checkpoint")
+    second.take_best()
+    assert [x.item() for x in weights.values()] == [seen[1], seen[0]] and len(set(seen)) == 3

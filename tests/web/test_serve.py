@@ -1,0 +1,177 @@
+"""A real server, its API, and its page in a real browser."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
+
+import pytest
+from conftest import T5_FLAGS, cells
+from playwright.sync_api import expect, sync_playwright
+
+from shiftalign.formats.aligned import read_gold
+from shiftalign.formats.bitext import Bitext
+from shiftalign.formats.link_file import LinkFile
+
+PAIR = {"source": "The black cat sleeps .", "target": "Le chat noir dort ."}
+
+
+@pytest.fixture(scope="module")
+def address():
+    command = [sys.executable, "-m", "shiftalign", "serve", "--port", "0", *T5_FLAGS]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        yield next(found[1] for line in server.stderr if (found := re.search("//(127.*)/", line)))
+        server.terminate()
+
+
+@pytest.fixture
+def call(address):
+    def request(path, body=None, **headers):
+        connection = HTTPConnection(address)
+        body = json.dumps(body) if isinstance(body, dict) else body
+        method, headers = "POST" if body else "GET", {"Content-Type": "application/json"} | headers
+        connection.request(method, path, body, headers)
+        with connection.getresponse() as response:
+            answer = response.status, json.load(response)
+        connection.close()
+        return answer
+
+    return request
+
+
+def test_sixteen_clients_each_get_their_own_answer(call, t5):
+    pairs = [(f"I see {n} black cats" + " ." * n, f"Je vois {n} chats noirs") for n in range(16)]
+    with ThreadPoolExecutor(16) as pool:
+        answers = pool.map(lambda pair: call("/align", dict(zip(PAIR, pair, strict=True))), pairs)
+    for (status, answer), expected in zip(answers, t5.align_batch(pairs), strict=True):
+        assert (status, tuple(answer["source"])) == (200, expected.source)
+        assert {tuple(link[:2]) for link in answer["links"]} == cells(expected)
+
+
+def test_batches_offsets_and_projections(call):
+    pairs = [{"source": "🙂 cat", "target": "chat"}, {"source": "", "target": "x"}]
+    first, second = call("/align/batch", {"pairs": pairs, "raw": True, "offsets": "utf-16"})[1][
+        "results"
+    ]
+    assert first["source_offsets"] == [[0, 2], [3, 6]] and "empty" in second["error"]
+    labels = call("/project/labels", PAIR | {"labels": ["O", "B-X", "O", "O", "O"]})[1]["labels"]
+    assert labels == ["O", "O", "B-X", "O", "O"]
+    (placed,) = call("/project/spans", PAIR | {"spans": [{"start": 4, "end": 9}]})[1]["placements"]
+    assert placed["target_span"] == [8, 12]
+    tagged = call("/project/markup", PAIR | {"source": "The <b>black</b> cat sleeps ."})[1]["text"]
+    assert tagged == "Le chat <b>noir</b> dort ."
+
+
+def test_openapi_names_the_routes_and_the_limits(call):
+    description = call("/openapi.json")[1]
+    assert {"/align", "/project/markup"} <= description["paths"].keys()
+    assert "2,000,000 bytes" in description["info"]["description"]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "headers", "status", "reason"),
+    [
+        ("/align", {"source": "a"}, {}, 422, "target: Field required"),
+        ("/align", "{", {}, 422, "not valid JSON"),
+        ("/align", PAIR, {"Content-Type": "text/plain"}, 422, "application/json"),
+        ("/align", PAIR | {"source": "a " * 5000}, {}, 422, "limit is 4,096"),
+        ("/align", PAIR | {"source": "\ud800"}, {}, 422, "nicode"),
+        ("/align", PAIR | {"source": ["a"], "raw": True}, {}, 422, "raw text is a string"),
+        ("/align", "x", {"Content-Length": "2000001"}, 413, "2,000,000"),
+        ("/align", [b" " * 2_000_001], {}, 413, "2,000,000"),
+        ("/align", PAIR, {"Host": "other.example"}, 403, "localhost"),
+        ("/align/batch", {"pairs": [PAIR] * 257}, {}, 422, "at most 256"),
+        ("/project/labels", PAIR | {"labels": ["O"]}, {}, 422, "5 source words have 1"),
+        ("/project/markup", PAIR | {"source": "<b>x"}, {}, 422, "never closed"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_bad_requests_are_told_why(call, path, body, headers, status, reason):
+    got, answer = call(path, body, **headers)
+    assert got == status and reason in answer["detail"]
+
+
+def test_a_port_in_use_is_named(cli, address):
+    assert "cannot listen" in cli("serve", "--port", address.split(":")[1], status=1).stderr
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("the page is tested in Chromium, which is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser, address):
+    page, problems = browser.new_context().new_page(), []
+    page.on("pageerror", problems.append)
+    page.on("request", lambda request: address in request.url or problems.append(request.url))
+    page.goto(f"http://{address}/")
+    yield page
+    page.context.close()
+    assert not problems
+
+
+def paste(page, source, target):
+    page.get_by_label("Source").fill(source)
+    page.get_by_label("Translation").fill(target)
+    page.get_by_role("button", name="Align").click()
+
+
+def word(page, text):
+    return page.get_by_role("button", name=text, exact=True)
+
+
+def download(page, button, path):
+    with page.expect_download() as started:
+        word(page, button).click()
+    started.value.save_as(path)
+    return str(path)
+
+
+def test_corrections_outlive_a_reload_and_are_gold_for_tune(page, tmp_path):
+    paste(page, "The black cat sleeps.", "Le chat noir dort.")
+    word(page, "black").hover()
+    expect(page.locator(".word.lit")).to_have_text(["black", "noir"])
+    word(page, "cat").click()
+    word(page, "Le").click()
+    word(page, "Grid").click()
+    word(page, "The – Le").click()
+    page.reload()
+    expect(word(page, "cat – Le")).to_have_attribute("aria-pressed", "true")
+    expect(word(page, "The – Le")).to_have_attribute("aria-pressed", "false")
+    both, text, links = (
+        download(page, button, tmp_path / name)
+        for button, name in (("Download gold", "a.jsonl"), ("Text only", "a"), ("Links only", "b"))
+    )
+    [(pair, gold)] = read_gold(Bitext(both), LinkFile(both))
+    assert pair.source[-2:] == ("sleeps", ".")
+    assert gold.sure == {(1, 2), (2, 0), (2, 1), (3, 3), (4, 4)}
+    assert read_gold(Bitext(text), LinkFile(links)) == [(pair, gold)]
+    word(page, "Drop my corrections").click()
+    expect(word(page, "The – Le")).to_have_attribute("aria-pressed", "true")
+    page.locator("#file").set_input_files(both)
+    expect(word(page, "The – Le")).to_have_attribute("aria-pressed", "false")
+
+
+def test_a_file_is_paged_through_and_its_text_stays_text(page, write):
+    attack = "<img/src=x/onerror=alert(1)>"
+    page.get_by_label("Already split").check()
+    page.locator("#file").set_input_files(write("a.tsv", f"{attack} cat\tchat\r\nalone\r\n"))
+    expect(word(page, attack)).to_be_visible()
+    assert page.locator("img").count() == 0
+    word(page, "Next pair").click()
+    expect(page.get_by_role("alert")).to_contain_text("Pair 2: no '|||' or tab")
+
+
+def test_corrections_of_format_1_still_open(page):
+    key, value = 'shiftalign.1.pair.[["a","cat"],["un","chat"]]', '{"links":[[0,1]],"time":1}'
+    page.evaluate("([key, value]) => localStorage.setItem(key, value)", [key, value])
+    paste(page, "a cat", "un chat")
+    word(page, "a").hover()
+    expect(page.locator(".word.lit")).to_have_text(["a", "chat"])
