@@ -1,12 +1,11 @@
 """Tell the user of lines that failed, and of progress."""
 
-import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 _MAX_DOUBTS_SHOWN = 20
 
@@ -30,8 +29,10 @@ class LineReport:
             raise ShiftalignError(f"{self._name}: the earlier run left lines not {self._done}")
         self.n_lines, self.n_failed, self.n_doubtful = n_lines, n_failed, n_doubtful
 
-    def check(self, number: int, error: str | None, warnings: Sequence[str]) -> None:
+    def check(self, number: int | None, error: str | None, warnings: Sequence[str]) -> None:
+        """`number` is the line's own in its file, if that is not simply its place."""
         self.n_lines += 1
+        number = number or self.n_lines
         if error:
             if self._strict:
                 raise ShiftalignError(f"{self._name}, {self._unit} {number}: {error}")
@@ -47,6 +48,9 @@ class LineReport:
             log.warning("%s, %s %d: %s", self._name, self._unit, number, problem)
 
     def close(self) -> None:
+        """If every line failed, that is an error. So call this before the output takes its name."""
+        if self.n_failed == self.n_lines > 0:
+            raise ShiftalignError(f"no {self._unit} of {self._name} could be {self._done}")
         if self.n_doubtful > _MAX_DOUBTS_SHOWN:
             log.warning(
                 "%d of %d lines have such warnings; JSONL output gives them all",

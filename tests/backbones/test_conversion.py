@@ -14,6 +14,7 @@ from transformers.models.t5.modeling_t5 import T5Attention
 from shiftalign import Aligner, ShiftalignError
 from shiftalign.backbones.backbone import Backbone
 from shiftalign.backbones.conversion.positions import t5_buckets
+from shiftalign.backbones.languages import special_tokens_for
 from shiftalign.runtime.engine import Engine
 
 PAIR = "the cat sees a dog", "die Katze sieht ein Hund"
@@ -91,7 +92,7 @@ def test_an_output_layer_of_its_own_is_kept(tied, copy_of):
         ({"hidden_size": 64}, "sizes that config.json gives"),
         ({"num_hidden_layers": 4}, "weights are missing"),
         ({"num_attention_heads": 0}, "settings are wrong"),
-        ({"hidden_act": "mish"}, "'mish', is not supported"),
+        ({"position_embedding_type": "relative_key"}, "absolute positions"),
         ({"model_type": ["bert"]}, "Supported types"),
     ],
 )
@@ -100,3 +101,54 @@ def test_settings_that_do_not_fit_are_refused(changes, message, copy_of):
     edit(folder / "config.json", **changes)
     with pytest.raises(ShiftalignError, match=message):
         Aligner(folder)
+
+
+def test_madlads_layout_of_a_decoder_table_and_an_output_layer(copy_of):
+    """With no shared table, the encoder reads the decoder's, and not the output layer."""
+    folder = copy_of("madlad")
+    weights = load_file(folder / "model.safetensors")
+    table = weights["decoder.embed_tokens.weight"] = weights.pop("shared.weight")
+    save_file(weights | {"lm_head.weight": -table}, folder / "model.safetensors")
+    backbone = Backbone.load(folder, Engine(exact=True))
+    assert backbone.config.encoder.table == backbone.config.decoder.table == "source"
+    np.testing.assert_array_equal(backbone.tables["source"].whole(), table)
+    np.testing.assert_array_equal(backbone.tables["output"].whole(), -table)
+
+
+@pytest.mark.parametrize("family", ["marian", "nllb"])
+def test_a_tied_model_is_the_same_whichever_copy_of_its_table_was_saved(family, copy_of):
+    folder = copy_of(family)
+    expected = Backbone.load(folder, Engine()).config
+    weights = load_file(folder / "model.safetensors")
+    table = weights.pop("model.shared.weight")
+    stale = {"model.shared.weight": table, "lm_head.weight": table * 0}
+    for tables in {"lm_head.weight": table}, {"model.encoder.embed_tokens.weight": table}, stale:
+        save_file(weights | tables, folder / "model.safetensors")
+        assert Backbone.load(folder, Engine()).config == expected
+
+
+@pytest.mark.parametrize(
+    ("family", "code", "own"),
+    [
+        ("nllb", "pt-BR", "por_Latn"),
+        ("nllb", "zh-TW", "zho_Hant"),
+        ("nllb", "zh_CN", "zho_Hans"),
+        ("nllb", "ko-KR", "kor_Hang"),
+        ("nllb", "ar-EG", "arb_Arab"),
+        ("mbart50", "pt-BR", "pt_XX"),
+        ("mbart50", "de-AT", "de_DE"),
+        ("mbart50", "zh-Hans", "zh_CN"),
+        ("m2m100", "pt-BR", "pt"),
+        ("mbart50", "zh-TW", None),
+        ("nllb", "sr-Latn-RS", None),
+    ],
+)
+def test_ordinary_locale_codes(family, code, own, tiny_model):
+    languages = Backbone.load(tiny_model(family), Engine()).config.languages
+    if own is None:
+        with pytest.raises(ShiftalignError, match="does not know the language code"):
+            special_tokens_for(languages, ("en-US", code), family)
+    else:
+        assert special_tokens_for(languages, ("en-US", code), family) == special_tokens_for(
+            languages, ("en", own), family
+        )

@@ -29,6 +29,12 @@ class Hub(SimpleHTTPRequestHandler):
         self.path = "/" + self.path.rpartition("/")[2]
         if self.path[1:] in self.server.failing:
             return self.send_error(400)
+        if answers := self.server.answers.get(self.path[1:]):
+            status, headers = answers.pop(0)
+            self.send_response(status)
+            for header in {**headers, "Content-Length": "0"}.items():
+                self.send_header(*header)
+            return SimpleHTTPRequestHandler.end_headers(self)
         return super().send_head()
 
     def end_headers(self):
@@ -68,9 +74,10 @@ def start(tmp_path, write):
 
 
 @contextmanager
-def serving(folder, failing=()):
+def serving(folder, failing=(), answers=None):
+    """`answers` has, by file, the (status, headers) to give before the file itself."""
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Hub, directory=folder)) as hub:
-        hub.requests, hub.failing = [], failing
+        hub.requests, hub.failing, hub.answers = [], failing, answers or {}
         threading.Thread(target=hub.serve_forever, daemon=True).start()
         try:
             yield hub, {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HUB_OFFLINE": "0"}
@@ -177,3 +184,31 @@ def test_a_damaged_folder_is_refused(file, damage, message, folder):
     damage(folder / file)
     with pytest.raises(ShiftalignError, match=message):
         Aligner(folder)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("file", "status", "headers", "message"),
+    [
+        ("config.json", 403, {}, "forbidden by the hub (403)"),
+        ("config.json", 401, {"X-Error-Code": "GatedRepo"}, "is gated"),
+        ("tokenizer_config.json", 403, {"X-Error-Code": "GatedRepo"}, "is gated"),
+        ("config.json", 404, {"X-Error-Code": "RevisionNotFound"}, "no main revision"),
+        ("model.safetensors", 429, {"Retry-After": "0"}, "too many requests (429)"),
+    ],
+)
+def test_each_refusal_of_the_hub_has_its_own_message(
+    file, status, headers, message, start, tiny_model
+):
+    with serving(tiny_model("bert"), answers={file: [(status, headers)] * 99}) as (_, endpoint):
+        _, errors = start("some/model", **endpoint).communicate()
+    assert message in errors.splitlines()[-1] and "Traceback" not in errors
+
+
+@pytest.mark.slow
+def test_a_hub_that_asks_for_a_wait_is_asked_again(start, tiny_model):
+    answers = {name: [(429, {"Retry-After": "1"})] for name in ("config.json", "model.safetensors")}
+    with serving(tiny_model("bert"), answers=answers) as (_, endpoint):
+        links, errors = start("some/model", **endpoint).communicate()
+    assert links == f"{Aligner(tiny_model('bert'), device='cpu').align(*PAIR)}\n", errors
+    assert not any(answers.values())

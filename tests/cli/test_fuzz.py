@@ -3,6 +3,8 @@ result or a message that names the file."""
 
 import contextlib
 import gzip
+import tracemalloc
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
@@ -15,6 +17,7 @@ from shiftalign.formats.glossary import read_glossary
 from shiftalign.formats.link_file import LinkFile
 from shiftalign.formats.records import InputFile
 from shiftalign.formats.sentences import read_sentences
+from shiftalign.formats.workbooks import workbook_bytes
 from shiftalign.training import config
 
 TROUBLE = [
@@ -52,6 +55,13 @@ def glossary(path):
 FILES = {
     "a.txt": (pairs, 'a b ||| x y\n"c ""d"""\tz\n'),
     "a.jsonl": (pairs, '{"source": ["a", "b"], "target": "x y"}\n'),
+    "a.tsv": (pairs, 'id\ten\tfr\n1\t"a\nb"\tx\n2\tc\ty\n'),
+    "a.csv": (pairs, 'Title\nid,en,fr\n1,"a,\nb",x\n,,\n2,c,y\n'),
+    "a.xlsx": (pairs, workbook_bytes([["source", "target"], ["a b", "x"]])),
+    "terms.xlsx": (glossary, workbook_bytes([["a b", "x"]])),
+    "a.en": (lambda path: list(Bitext(path, path)), "a b\nc\n"),
+    "sentences.txt": (lambda path: list(read_sentences(path, "utf-8", None)), "a b\nc\n"),
+    "tagged": (lambda path: list(markup.read(InputFile(path))), "a <b>b</b>\nc\n"),
     "a.tmx": (pairs, f"<tmx><body><tu>{TUV.format('en')}{TUV.format('fr')}</tu></body></tmx>"),
     "a.xlf": (
         pairs,
@@ -89,14 +99,14 @@ FILES = {
     ),
 }
 edits = st.lists(
-    st.tuples(st.integers(0, 999), st.integers(0, 4), st.sampled_from([b"", None, *TROUBLE])),
+    st.tuples(st.integers(0, 9999), st.integers(0, 4), st.sampled_from([b"", None, *TROUBLE])),
     min_size=1,
     max_size=3,
 )
 
 
 def spoilt(text, changes):
-    data = text.encode()
+    data = text.encode() if isinstance(text, str) else text
     for place, length, new in changes:
         start = place % (len(data) + 1)
         old = data[start : start + length]
@@ -108,17 +118,19 @@ def spoilt(text, changes):
 @pytest.mark.parametrize("name", FILES)
 def test_a_spoilt_file(name, tmp_path):
     (read, text), path = FILES[name], tmp_path / name
-    path.write_text(text)
+    path.write_bytes(spoilt(text, []))
     assert read(str(path))
 
     @settings(max_examples=300)
-    @given(edits)
-    def check(changes):
-        path.write_bytes(spoilt(text, changes))
+    @given(edits.map(partial(spoilt, text)) | st.binary(max_size=60))
+    def check(data):
+        path.write_bytes(data)
         try:
             read(str(path))
         except ShiftalignError as error:
-            assert name in str(error) and len(str(error)) < 1000
+            assert (
+                name in str(error) and len(str(error)) < 1000 and len(str(error).splitlines()) == 1
+            )
 
     check()
 
@@ -141,7 +153,6 @@ def test_spoilt_markup_is_refused_or_its_tags_lie_within_their_parents(changes):
 @pytest.mark.parametrize(
     ("name", "start", "part", "message"),
     [
-        ("a.jsonl", '{"source": "', "a ", "over 2,000,000 characters"),
         ("a.tmx", "<tmx><body><tu><tuv><seg>", "<ph/>", "over 500,000 tags"),
         ("a.tmx", "<tmx><body><tu><tuv><seg>", "a ", "well-formed"),
         ("pharaoh", "", "0-0 ", "over 10,000,000 characters"),
@@ -156,3 +167,34 @@ def test_input_past_a_limit_is_refused_long_before_its_end(name, start, part, me
     path.write_bytes(gzip.compress(start.encode()) + block * 20 + b"no gzip, and never reached")
     with pytest.raises(ShiftalignError, match=message):
         FILES[name][0](str(path))
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["a.jsonl", "a.en", "sentences.txt", "sentences.jsonl", "spans.jsonl", "texts.jsonl", "tagged"],
+)
+def test_n_lines_give_n_records_whatever_their_bytes(name, tmp_path):
+    (read, text), path = FILES[name], tmp_path / name
+    first = text.encode().splitlines()[0]
+
+    @settings(max_examples=25)
+    @given(st.lists(st.binary(max_size=20) | edits.map(partial(spoilt, first)), max_size=4))
+    def check(lines):
+        path.write_bytes(
+            b"".join(
+                line.replace(b"\n", b"") + b"\n"
+                for line in [first, *(b"{" + k + b"x" for k in lines)]
+            )
+        )
+        assert len(read(str(path))) == len(lines) + 1
+
+    check()
+
+
+def test_a_huge_record_is_never_held_whole(write):
+    path = write("a.jsonl.gz", gzip.compress(b'{"source": "' + b"a" * 60_000_000 + b"\n{}\n", 1))
+    tracemalloc.start()
+    first, _ = pairs(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert "2,000,000 characters" in first.error and peak < 20_000_000

@@ -43,7 +43,7 @@ def test_files_as_people_save_them(name, content, encoding, write):
 
 def test_only_ascii_space_and_tab_split_words_and_only_lf_splits_lines(write):
     line = "a\u00a0b\u2028c\x0bd\re\x85 f ||| x\ty\n"
-    assert read(write("a", line)) == [(("a\u00a0b\u2028c\x0bd\re\x85", "f"), ("x", "y"))]
+    assert read(write("a", line * 2)) == [(("a\u00a0b\u2028c\x0bd\re\x85", "f"), ("x", "y"))] * 2
 
 
 @pytest.mark.parametrize(

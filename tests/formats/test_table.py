@@ -63,6 +63,10 @@ def written(path, rows):
     return "".join(type_of_file(PairType, path).write(rows, LANGS))
 
 
+def as_bytes(pieces):
+    return b"".join(k if isinstance(k, bytes) else k.encode() for k in pieces)
+
+
 def canonical(text):
     return etree.tostring(etree.fromstring(text.encode()).getroottree(), method="c14n")
 
@@ -141,7 +145,7 @@ WORDS = st.lists(st.text("ab\"<&=é,'", min_size=1, max_size=4), min_size=1, max
 def test_new_pairs_are_read_as_they_were_written(name, tmp_path_factory, pairs):
     file_type, rows = PAIR_TYPES[name], [Row(" ".join(a), " ".join(b)) for a, b in pairs]
     path = tmp_path_factory.getbasetemp() / f"new{(*file_type.suffixes, '.txt')[0]}"
-    path.write_text("".join(file_type.write(rows, LANGS)), encoding="utf-8")
+    path.write_bytes(as_bytes(file_type.write(rows, LANGS)))
     assert [row.texts for row in rows_of(str(path))] == [row.texts for row in rows]
 
 
@@ -163,10 +167,10 @@ def test_links_are_read_as_they_were_written(name, tmp_path_factory, corpus):
 @pytest.mark.parametrize("file_type", file_types(TermType).values(), ids=lambda row: row.name)
 def test_terms_are_read_as_they_were_written(file_type, write):
     terms = [("=A1", "+1"), ('say "a, b"', "<dire> & ;"), ("cat", "chat")]
-    text = "".join(file_type.write([Entry(*term, "") for term in terms], LANGS))
+    text = as_bytes(file_type.write([Entry(*term, "") for term in terms], LANGS))
     entries = file_type.read(InputFile(write(f"terms{file_type.suffixes[0]}", text), langs=LANGS))
     assert [entry[:2] for entry in entries] == terms
-    assert "\n=A1" not in text
+    assert b"\n=A1" not in text
 
 
 @pytest.mark.parametrize(

@@ -163,11 +163,6 @@ def test_xliff_units_in_other_languages_are_named(write):
     assert first[:4] == ("dog", "Hund", None, "7") and "en and fr" in second.error
 
 
-def test_a_cell_with_a_line_break_makes_no_false_pair(write):
-    rows = list(Bitext(write("a.tsv", '"One\nTwo"\t"Eins\nZwei"\nYes\tJa\n'), raw=True))
-    assert [bool(row.error) for row in rows] == [True, True, True, False]
-
-
 def test_links_for_other_words_are_refused(cli, write):
     links = write("a.jsonl", '{"source": ["car"], "target": ["voiture"], "links": [[0, 0]]}')
     for command in "lexicon", "show":

@@ -1,18 +1,23 @@
 """Stopping and going on, budgets, several processes, and what `train` refuses."""
 
 import itertools
+import json
+import os
+import shutil
 import subprocess
 import sys
 import tarfile
 import time
+from pathlib import Path
 
 import invented
 import numpy as np
 import pytest
 from conftest import ROOT
 from filelock import FileLock
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file, save_file
 
+from shiftalign.training.data import corpus
 from shiftalign.training.loop import workspace
 
 pytestmark = pytest.mark.slow
@@ -253,3 +258,42 @@ def test_file_names_give_the_languages_and_are_checked_against_langs(cli, comman
 def test_divergence_is_an_error(cli, command):
     wild = {"learning_rate": 1e30, "optimizer": "adam"}
     assert "lower translation.learning_rate" in cli(*command(translation=wild), status=1).stderr
+
+
+def test_a_pair_that_is_not_unicode_is_skipped_and_named(cli, command, write):
+    records = [("a \ud800", "b c"), *(pair[:2] for pair in invented.labelled(80))]
+    text = write(
+        "text.jsonl", "".join(json.dumps({"source": a, "target": b}) + "\n" for a, b in records)
+    )
+    assert "1 not valid Unicode (line 1)" in cli("train", text, *command()[2:]).stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_nothing_is_open_in_a_folder_when_it_is_renamed(cli, command, monkeypatch):
+    """Windows would refuse. The corpus is held as it is there."""
+    rename, renamed = Path.rename, []
+
+    def checked(path, target):
+        held = Path("/proc/self/maps").read_text().split()
+        held += [os.path.realpath(link) for link in Path("/proc/self/fd").iterdir()]
+        assert not [name for name in held if Path(name).is_relative_to(path)]
+        renamed.append(path.name)
+        return rename(path, target)
+
+    monkeypatch.setattr(corpus, "MAPS_FILES", False)
+    monkeypatch.setattr(Path, "rename", checked)
+    cli(*command())
+    assert {"unfinished", "model", "model.partial"} <= set(renamed)
+
+
+def test_tuning_does_not_go_on_with_other_weights(cli, write, tmp_path, monkeypatch):
+    model = shutil.copytree(ROOT / "tests/fixtures/shift-aet-1/both", tmp_path / "both")
+    arguments = ["tune", write("text", invented.bitext(99)), "--model", model, "--langs", "en,xx"]
+    with monkeypatch.context() as patch:
+        stop_after_each_step(patch)
+        cli(*arguments, "-o", tmp_path / "out", status=130)
+    save_file(
+        {k: -x for k, x in load_file(model / "model.safetensors").items()},
+        model / "model.safetensors",
+    )
+    assert "weights have changed" in cli(*arguments, "-o", tmp_path / "out", status=1).stderr

@@ -1,13 +1,16 @@
 """A real server, its API, and its page in a real browser."""
 
+import asyncio
 import json
 import re
+import select
 import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 
+import pydantic
 import pytest
 from conftest import T5_FLAGS, cells
 from playwright.sync_api import expect, sync_playwright
@@ -15,6 +18,10 @@ from playwright.sync_api import expect, sync_playwright
 from shiftalign.formats.aligned import read_gold
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.link_file import LinkFile
+from shiftalign.runtime.engine import Engine
+from shiftalign.runtime.turns import Cores
+from shiftalign.web import schemas
+from shiftalign.web.work import while_awaited
 
 PAIR = {"source": "The black cat sleeps .", "target": "Le chat noir dort ."}
 
@@ -175,3 +182,54 @@ def test_corrections_of_format_1_still_open(page):
     paste(page, "a cat", "un chat")
     word(page, "a").hover()
     expect(page.locator(".word.lit")).to_have_text(["a", "chat"])
+
+
+def test_a_small_request_is_answered_before_large_ones_that_came_first(address, call):
+    """The large ones would take many minutes."""
+    pairs = [
+        {"source": f"the cat {k} sleeps . " * 90, "target": f"le chat {k} dort . " * 90}
+        for k in range(256)
+    ]
+    large = [HTTPConnection(address) for _ in range(8)]
+    for connection in large:
+        connection.request(
+            "POST",
+            "/align/batch",
+            json.dumps({"pairs": pairs}),
+            {"Content-Type": "application/json"},
+        )
+    for _ in range(3):
+        assert call("/align", PAIR)[0] == 200
+    assert not select.select([connection.sock for connection in large], [], [], 0)[0]
+    for connection in large:
+        connection.close()
+
+
+def test_work_stops_when_its_client_leaves():
+    class Leaving:
+        async def receive(self):
+            return {"type": "http.disconnect"}
+
+    def endless():
+        while True:
+            Engine().in_batches(list, {"item": 1})
+
+    with ThreadPoolExecutor(1) as pool:  # Playwright keeps an event loop in this thread.
+        response = pool.submit(asyncio.run, while_awaited(Leaving(), Cores(1), endless)).result()
+    assert response.status_code == 499
+
+
+@pytest.mark.parametrize(
+    ("schema", "body"),
+    [
+        (schemas.AlignIn, {"target": "x", "source": [1] * 100_000}),
+        (schemas.LabelsIn, {"source": "a", "target": "x", "labels": [1] * 100_000}),
+        (schemas.BatchIn, {"pairs": [1] * 100_000}),
+        (schemas.SpansIn, {"source": "a", "target": "x", "spans": [{}] * 100_000}),
+        (schemas.AlignIn, dict.fromkeys(map(str, range(100_000)), 1)),
+    ],
+)
+def test_no_error_is_built_for_each_item(schema, body):
+    with pytest.raises(pydantic.ValidationError) as caught:
+        schema.model_validate(body)
+    assert caught.value.error_count() <= 2

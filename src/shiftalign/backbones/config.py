@@ -80,7 +80,10 @@ class BackboneConfig:
     control_ids: list[int]
     """Ids that users' text must never turn into."""
     fingerprint: str
-    """Of the weights, so that a measured model is known under any name."""
+    """Of some of the weights, so that a measured model is known under any name."""
+    digest: str
+    """Of all the weights."""
+    vocabulary_digest: str
     half_type: str = "float16"
     glue_punctuation: bool = False
     """Whether to drop a bare word marker before punctuation, which the model never saw there."""

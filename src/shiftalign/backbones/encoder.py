@@ -1,6 +1,6 @@
 """A multilingual encoder, run as far as the last layer that is needed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -9,8 +9,7 @@ import numpy as np
 
 from shiftalign.backbones.backbone import Backbone
 from shiftalign.backbones.config import ANY_LANGUAGE
-from shiftalign.backbones.transformer import encode
-from shiftalign.runtime.ops import Array, Ops, Tensor
+from shiftalign.runtime.ops import Array
 from shiftalign.text.words import Words
 
 
@@ -44,21 +43,21 @@ class Encoder:
 
     def __init__(self, backbone: Backbone, layers: Sequence[int], *, attention: bool) -> None:
         """Layer 0 is the embedding."""
-        self.backbone, self._layers, self._attention = backbone, layers, attention
+        self.backbone, self._layers = backbone, layers
         self._special_tokens = backbone.config.languages.sources[ANY_LANGUAGE]
         self.capacity = backbone.config.max_pieces - len(
             self._special_tokens.before + self._special_tokens.after
         )
-        self._run = backbone.compile(self._network)
+        self._run = backbone.encoder_layers(layers, attention=attention)
 
     def __call__(self, sentences: Sequence[Words]) -> list[Encoded]:
         before, after = self._special_tokens.before, self._special_tokens.after
         pieces = [list(map(self.backbone.source_vocabulary.ids, words)) for words in sentences]
         with_special_tokens = [[*before, *chain(*words), *after] for words in pieces]
-        inputs, packing = self.backbone.inputs(
-            "encoder", self.backbone.config.encoder, with_special_tokens
+        outputs, starts = (
+            self._run(with_special_tokens),
+            np.cumsum([0, *map(len, with_special_tokens)]),
         )
-        outputs = self._run(inputs)
         states = [outputs.pop(f"states.{layer}") for layer in self._layers]
         self.backbone.check_finite(states[-1])
         encoded = []
@@ -68,15 +67,8 @@ class Encoder:
             encoded.append(
                 Encoded(
                     np.array([len(word) for word in words]),
-                    np.stack([layer[packing.starts[k] :][text] for layer in states]),
+                    np.stack([layer[starts[k] :][text] for layer in states]),
                     np.concatenate(maps) if maps else None,
                 )
             )
         return encoded
-
-    def _network(self, ops: Ops, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        states, attention = encode(ops, inputs, self.backbone.config.encoder, max(self._layers))
-        outputs = {f"states.{layer}": states[layer] for layer in self._layers}
-        if self._attention:
-            outputs |= {f"attention.{k}": weights for k, weights in enumerate(attention, 1)}
-        return outputs

@@ -1,13 +1,12 @@
 """Match a file's languages to the directions in which a model translates."""
 
-import logging
 from collections.abc import Collection
 
 from shiftalign.backbones.config import ANY_LANGUAGE, Languages, SpecialTokens
-from shiftalign.errors import ShiftalignError
-from shiftalign.text.languages import base_language
+from shiftalign.errors import ShiftalignError, logger_for
+from shiftalign.text.languages import best_tags, same_base, same_script
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 
 def same_language(first: str, second: str) -> bool:
@@ -88,21 +87,19 @@ def _special_tokens(languages: Languages, source: str, target: str) -> SpecialTo
 
 
 def _match(code: str, known: Collection[str]) -> str | None:
-    """The model's own code for a language, so that 'fr' also finds 'fra_Latn' or 'fr_XX'."""
+    """The model's own code for a language, so that 'pt-BR' also finds 'por_Latn' or 'pt_XX'.
+
+    A script is never traded for another. A region is, if the model has only one.
+    """
     if code in known:
         return code
-    base = base_language(code.replace("_", "-").partition("-")[0])
-    matches = [other for other in known if base_language(other) == base]
-    if len(code) > 3:
-        # A script or region was given: it may be dropped, but never traded for another.
-        matches = [other for other in matches if len(other) <= 3 or _same(other, code)]
+    related = [other for other in known if same_base(other, code) and same_script(other, code)]
+    matches = best_tags(code, related) or related
     plain = [other for other in matches if len(other) <= 3]
     if len(matches) > 1 and len(plain) != 1:
         raise ShiftalignError(
             f"the language code {code!r} is ambiguous: use {' or '.join(matches)}"
         )
-    return next(iter(plain or matches), ANY_LANGUAGE if ANY_LANGUAGE in known else None)
-
-
-def _same(first: str, second: str) -> bool:
-    return first.lower().replace("-", "_") == second.lower().replace("-", "_")
+    if matches:
+        return (plain or matches)[0]
+    return ANY_LANGUAGE if ANY_LANGUAGE in known else None

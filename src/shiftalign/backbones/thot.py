@@ -1,7 +1,6 @@
 """Statistical aligners, as the Thot library implements them."""
 
-import logging
-import threading
+import platform
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,11 +9,12 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from shiftalign.errors import ShiftalignError, missing_extra
+from shiftalign.errors import ShiftalignError, logger_for, missing_extra
+from shiftalign.runtime.forking import ForkSafeLock, is_forked
 from shiftalign.runtime.ops import Array
 from shiftalign.text.words import Pair, Words, refusal
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 _FEW_PAIRS = 1000
 _UNKNOWN = 0
@@ -62,7 +62,7 @@ class StatisticalModel:
     words: tuple[WholeWords, WholeWords]
     directions: tuple[Any, Any]
     """Thot's models: forward, which reads the source, and reverse."""
-    _lock: threading.Lock = field(default_factory=threading.Lock)
+    _lock: ForkSafeLock = field(default_factory=ForkSafeLock)
 
     def swapped(self) -> "StatisticalModel":
         return StatisticalModel(self.schedule, self.words[::-1], self.directions[::-1])
@@ -87,6 +87,10 @@ def library(schedule: ThotSchedule) -> Any:
     try:
         import thot.alignment
     except ImportError as error:
+        if (platform.system(), platform.machine()) == ("Linux", "aarch64"):
+            raise ShiftalignError(
+                f"{schedule.name} needs the Thot library, which has no build for Linux on ARM"
+            ) from error
         raise missing_extra(schedule.name, "statistical") from error
     return thot.alignment
 
@@ -106,7 +110,7 @@ def learn(
     models = [getattr(thot, first_class)() for _ in ("forward", "reverse")]
     words = _add_corpus(schedule, pairs, *models)
     n_done, total = 0, 2 * sum(schedule.iterations.values())
-    with threadpool_limits(threads, "openmp"):
+    with threadpool_limits(1 if is_forked() else threads, "openmp"):
         for k in range(2):
             for name, n_iterations in schedule.iterations.items():
                 if name != first_class:

@@ -13,9 +13,9 @@ from shiftalign.cli.aligning import rows_of, take_bitext
 from shiftalign.cli.reporting import is_watched
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.bitext import Bitext
-from shiftalign.formats.files import is_stream
+from shiftalign.formats.outputs import is_stream
 from shiftalign.formats.records import Row
-from shiftalign.formats.table import LinkType, file_types, type_of_file
+from shiftalign.formats.table import LinkType, PairType, file_types, type_of_file
 from shiftalign.methods.settings import learns_from_input, parse_method
 from shiftalign.pipeline.resuming import Output, Stream, resumable, streamed
 from shiftalign.pipeline.subwords import SubwordSplitter
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _NOT_SETTINGS = ("model", "reverse_model", "device", "threads")
 
 
-@click.command()
+@click.command(epilog=f"Types of INPUT: {', '.join(file_types(PairType))}.")
 @options.bitext
 @options.raw
 @options.output
@@ -70,13 +70,15 @@ def align(
 ) -> None:
     """Align each sentence with its translation: one line of links for each line in.
 
-    INPUT holds 'source ||| target' or two tab-separated columns, is JSONL, TMX or XLIFF, or is '-'
-    for standard input. With TARGET, they are two parallel files. Without --raw, words are what
-    lies between spaces.
+    INPUT holds 'source ||| target', has the suffix of another type below, or is '-' for standard
+    input. With TARGET, they are two parallel files. Without --raw, words are what lies between
+    spaces.
     """
     from shiftalign.pipeline.shards import AlignJob, shards
 
     whole = learns_from_input(parse_method(flags["method"]), flags["model"])
+    if address and address.startswith("-"):
+        raise ShiftalignError(f"--ray takes local, auto or HOST:PORT, not {address}")
     if resume and is_stream(output):
         raise ShiftalignError("--resume needs a file to go on with, as -o OUT")
     if workers and not address:
@@ -87,7 +89,7 @@ def align(
         raise ShiftalignError("a method that learns from the input cannot be split over --ray")
     if spm and pieces:
         raise ShiftalignError("give --spm for text, or --pieces for pieces, not both")
-    bitext, shown = take_bitext(flags), is_watched(output)
+    bitext, shown = take_bitext(flags, line_buffered=line_buffered), is_watched(output)
     splitter = SubwordSplitter.read(spm) if spm or pieces else None
     if format_name is None:  # Raw text's links mean nothing without its words.
         format_name = (
@@ -101,9 +103,9 @@ def align(
     with ExitStack() as stack:
         settings = _settings(job, bitext, line_buffered)
         file: Output | Stream = (
-            stack.enter_context(streamed(output))
+            stack.enter_context(streamed(output, [*bitext.paths, *spm], format_name))
             if is_stream(output)
-            else stack.enter_context(resumable(output, bitext.paths, settings, resume=resume))
+            else stack.enter_context(resumable(output, bitext.paths, spm, settings, resume=resume))
         )
         worker = _worker(stack, job, address, workers)
         first = list(rows) if whole else next(shards(rows, one_each=line_buffered), [])
@@ -114,7 +116,7 @@ def align(
             for done in worker.map(shards(rest, one_each=line_buffered)):
                 _write(done, file, report)
                 show(report.n_lines, total)
-    report.close()
+        report.close()
 
 
 def _settings(job: "AlignJob", bitext: Bitext, line_buffered: bool) -> dict[str, Any]:
@@ -128,6 +130,7 @@ def _settings(job: "AlignJob", bitext: Bitext, line_buffered: bool) -> dict[str,
         "raw": job.raw,
         "line_buffered": line_buffered,
         "encoding": bitext.encoding,
+        "columns": bitext.columns,
         "pieces": bool(job.splitter and not models),
         "spm": " and ".join(hashlib.sha256(model).hexdigest()[:16] for model in models) or None,
     }
@@ -150,8 +153,8 @@ def _worker(
 def _write(done: "DoneShard", file: Output | Stream, report: LineReport) -> None:
     (rows, lines), texts = done, []
     try:
-        for line in lines:
-            report.check(report.n_lines + 1, line.error, line.warnings)
+        for row, line in zip(rows, lines, strict=True):
+            report.check(row.line, line.error, line.warnings)
             texts.append(line.text)
     except ShiftalignError:
         file.write("".join(texts))

@@ -15,9 +15,15 @@ if TYPE_CHECKING:
     from shiftalign.pipeline.aligner import Aligner
 
 
-def take_bitext(flags: dict[str, Any]) -> Bitext:
+def take_bitext(flags: dict[str, Any], *, line_buffered: bool = False) -> Bitext:
     """Leaves in `flags` only the arguments of `Aligner`."""
-    bitext = Bitext(*(flags.pop(name) for name in ("input_path", "target_path", "encoding")))
+    paths = flags.pop("input_path"), flags.pop("target_path")
+    bitext = Bitext(
+        *paths,
+        flags.pop("encoding"),
+        columns=flags.pop("columns"),
+        may_read_ahead=not line_buffered,
+    )
     flags["langs"] = given_langs(flags["langs"], bitext)
     raw = flags.pop("raw") or bitext.is_memory
     return replace(bitext, raw=raw, langs=flags["langs"], segmenter=flags["segmenter"])

@@ -1,9 +1,9 @@
 """`shiftalign analyze`"""
 
 import json
-import logging
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -12,11 +12,12 @@ import click
 
 from shiftalign.cli import options
 from shiftalign.cli.langs import given_langs
-from shiftalign.errors import ShiftalignError, require
+from shiftalign.errors import ShiftalignError, logger_for, require
 from shiftalign.formats.aligned import read_gold
 from shiftalign.formats.bitext import Bitext
-from shiftalign.formats.files import open_output, plain_suffix
+from shiftalign.formats.files import plain_suffix
 from shiftalign.formats.link_file import LinkFile
+from shiftalign.formats.outputs import open_output
 from shiftalign.jobs.analyze.report import PLOT_FORMATS, Report
 from shiftalign.methods.settings import parse_langs
 from shiftalign.text.words import Pair
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from shiftalign.jobs.analyze.sample import Sample
     from shiftalign.runtime.engine import Engine
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 MAX_PAIRS = 2000
 """All their attention, or all their states, are held in memory."""
@@ -65,7 +66,7 @@ def layers(**flags: Any) -> None:
 @options.translation_model
 def probe(**flags: Any) -> None:
     """How well each decoder layer's state tells its input piece, and its output piece."""
-    require("analyze probe", "torch")
+    require("analyze probe", "torch", *(["matplotlib"] if flags["plot"] else []))
 
     def analyse(sample: "Sample", engine: "Engine") -> Report:
         import torch
@@ -83,8 +84,9 @@ def probe(**flags: Any) -> None:
 @_gold
 @click.option("--validation", metavar="FILE", help="Pairs for BLEU. [those of INPUT]")
 @click.option("--langs", metavar="SRC,TGT", help="The file's languages. [the corpus's]")
-def curve(validation: str | None, **flags: Any) -> None:
+def curve(**flags: Any) -> None:
     """AER against BLEU, over the checkpoints in a folder from 'train'."""
+    validation = flags["validation"]
     if not flags["gold"]:
         raise ShiftalignError("curve needs --gold")
     from shiftalign.jobs.analyze import curve as curves
@@ -125,8 +127,11 @@ def _run(flags: dict[str, Any], analyse: Callable[["Sample", "Engine"], Report])
         raise ShiftalignError(f"--plot {plot} must end in .svg, .png or .pdf")
     if plot:
         require("--plot", "matplotlib")
-    bitext = Bitext(flags["input_path"], flags["target_path"], flags["encoding"])
+    bitext = Bitext(
+        flags["input_path"], flags["target_path"], flags["encoding"], columns=flags["columns"]
+    )
     flags["langs"] = given_langs(flags["langs"], bitext)
+    bitext = replace(bitext, langs=flags["langs"])
     if gold:
         gold_file = LinkFile(gold, base=flags["gold_base"], swap=flags["swap"])
         labelled = read_gold(bitext, gold_file, MAX_PAIRS)
@@ -135,12 +140,16 @@ def _run(flags: dict[str, Any], analyse: Callable[["Sample", "Engine"], Report])
         sample = Sample([pair for pair, _ in labelled], [links for _, links in labelled])
     else:
         sample = Sample(_first_pairs(bitext), None)
-    inputs = [*bitext.paths, *filter(None, [gold])]
+    inputs = [*bitext.paths, *filter(None, [gold, flags.get("validation")])]
+    as_json = flags["as_json"] or plain_suffix(flags["output"]) == ".json"
     with ExitStack() as stack:
-        file = stack.enter_context(open_output(flags["output"], inputs))
-        picture = stack.enter_context(open_output(plot, inputs)) if plot else None
+        file = stack.enter_context(
+            open_output(flags["output"], inputs, "json" if as_json else "text")
+        )
+        picture = (
+            stack.enter_context(open_output(plot, inputs, plain_suffix(plot)[1:])) if plot else None
+        )
         report = analyse(sample, Engine.choose(flags["device"], True, flags["threads"]))
-        as_json = flags["as_json"] or plain_suffix(flags["output"]) == ".json"
         file.write(json.dumps(report.as_json()) + "\n" if as_json else report.as_text())
         if picture:
             picture.buffer.write(report.as_plot(plain_suffix(plot)[1:]))

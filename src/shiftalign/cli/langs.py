@@ -1,13 +1,13 @@
 """What file names such as corpus.en and corpus.fr say of the languages."""
 
-import logging
 import re
 
+from shiftalign.errors import logger_for
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.files import plain_suffix
 from shiftalign.methods.settings import parse_langs
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 
 def from_suffixes(bitext: Bitext) -> tuple[str, str] | None:

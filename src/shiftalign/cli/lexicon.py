@@ -9,8 +9,9 @@ from shiftalign.cli import options
 from shiftalign.cli.aligning import aligned_rows, load_aligner, rows_of, take_bitext
 from shiftalign.cli.reporting import is_watched
 from shiftalign.formats.aligned import with_links
-from shiftalign.formats.files import open_output
 from shiftalign.formats.link_file import LinkFile
+from shiftalign.formats.outputs import open_output, write_all
+from shiftalign.formats.records import Row
 from shiftalign.formats.table import TermType, type_of_file
 from shiftalign.jobs import lexicon as counting
 from shiftalign.links.alignment import Alignment
@@ -29,7 +30,7 @@ from shiftalign.text.terms import Entry
 def lexicon(output: str, links: str | None, min_count: int, phrases: bool, **flags: Any) -> None:
     """Count a bilingual dictionary from a corpus's links.
 
-    INPUT and TARGET are as for 'align'. The result is TSV, or CSV or TBX if OUT is so named.
+    INPUT and TARGET are as for 'align'. The result is TSV, or CSV, xlsx or TBX if OUT is so named.
     'translate --glossary' reads it.
     """
     bitext, shown = take_bitext(flags), is_watched(output)
@@ -38,22 +39,23 @@ def lexicon(output: str, links: str | None, min_count: int, phrases: bool, **fla
     next(file_type.write([], bitext.langs), None)  # So that it refuses now, if it is going to.
     report = LineReport(bitext.name, "counted", strict=False, unit=bitext.unit)
 
-    def reported(alignments: Iterable[Alignment]) -> Iterator[Alignment]:
+    def reported(alignments: Iterable[tuple[Row, Alignment]]) -> Iterator[Alignment]:
         with progress_bar("Counting", shown=shown) as show:
-            for number, alignment in enumerate(alignments, 1):
-                report.check(number, alignment.error, alignment.warnings)
-                show(number, total)
+            for row, alignment in alignments:
+                report.check(row.line, alignment.error, alignment.warnings)
+                show(report.n_lines, total)
                 yield alignment
 
-    with open_output(output, [*bitext.paths, *filter(None, [links])]) as file:
+    with open_output(output, [*bitext.paths, *filter(None, [links])], file_type.name) as file:
         if links:
-            alignments = (linked.alignment for linked in with_links(bitext, LinkFile(links)))
+            linked = with_links(bitext, LinkFile(links))
+            alignments: Iterable[tuple[Row, Alignment]] = ((k.row, k.alignment) for k in linked)
         else:
             rows = rows_of(bitext)
-            alignments = (k for _, k in aligned_rows(load_aligner(flags), rows, raw=bitext.raw))
+            alignments = aligned_rows(load_aligner(flags), rows, raw=bitext.raw)
         entries = counting.lexicon(reported(alignments), min_count=min_count, phrases=phrases)
-        file.writelines(file_type.write(map(_as_term, entries), bitext.langs))
-    report.close()
+        report.close()
+        write_all(file, file_type.write(map(_as_term, entries), bitext.langs))
 
 
 def _as_term(entry: counting.LexiconEntry) -> Entry:

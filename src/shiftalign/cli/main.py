@@ -1,5 +1,9 @@
 """The `shiftalign` command."""
 
+import os
+import sys
+from typing import Any
+
 import click
 
 from shiftalign.cli.align import align
@@ -16,12 +20,23 @@ from shiftalign.cli.symmetrize import symmetrize
 from shiftalign.cli.train import train
 from shiftalign.cli.translate import translate
 from shiftalign.cli.tune import tune
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, printable
+from shiftalign.formats.files import reason
 from shiftalign.version import __version__
 
 
 class _Group(click.Group):
     """Shows the package's notices, and turns its errors into one line and a status."""
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            return super().main(*arguments, **options)
+        except OSError as error:  # Such as from --help, on a full disk.
+            failed = error.filename or "cannot write standard output"
+            click.ClickException(printable(f"{failed}: {reason(error)}")).show()
+            sys.exit(1)
+        finally:
+            _flush_or_drop()
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -29,8 +44,24 @@ class _Group(click.Group):
                 return super().invoke(ctx)
         except ShiftalignError as error:
             raise click.ClickException(str(error)) from error
+        except click.UsageError as error:
+            message = error.format_message()
+            if isinstance(error, click.exceptions.NoArgsIsHelpError) or message.isprintable():
+                raise
+            raise click.UsageError(printable(message), error.ctx) from error
+        except MemoryError as error:
+            raise click.ClickException("out of memory") from error
         except KeyboardInterrupt:
             ctx.exit(130)
+
+
+def _flush_or_drop() -> None:
+    """Drop what standard output will not take, or Python would report it again as it exits."""
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @click.group(

@@ -39,10 +39,15 @@ line_buffered = click.option(
     "--line-buffered", is_flag=True, help="Answer each line before reading the next."
 )
 
+columns = click.option(
+    "--columns", metavar="SRC,TGT", help="Of a table: two headings, or numbers from 1. [found]"
+)
+
 bitext = together(
     click.argument("input_path", metavar="INPUT"),
     click.argument("target_path", metavar="[TARGET]", required=False),
     encoding,
+    columns,
 )
 
 hardware = together(

@@ -1,9 +1,7 @@
 """`shiftalign project`"""
 
-import logging
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import click
@@ -11,16 +9,17 @@ import click
 from shiftalign.cli import options
 from shiftalign.cli.aligning import load_aligner
 from shiftalign.cli.reporting import is_watched
-from shiftalign.errors import ShiftalignError
-from shiftalign.formats.files import display_name, open_output, plain_suffix
+from shiftalign.errors import ShiftalignError, logger_for
+from shiftalign.formats.files import display_name, is_pipe, plain_suffix
 from shiftalign.formats.json_lines import as_line
+from shiftalign.formats.outputs import open_output
 from shiftalign.formats.records import InputFile
 from shiftalign.formats.table import Annotation, AnnotationType, file_types
 from shiftalign.jobs.project.records import projection_record
 from shiftalign.jobs.project.results import Projection
 from shiftalign.reporting import LineReport, progress_bar
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 
 @click.command()
@@ -58,14 +57,15 @@ def project(
         raise ShiftalignError("only one of the two files can be standard input")
     files = InputFile(source_path, encoding), InputFile(target_path, encoding)
     total = None
-    if not any(path == "-" or Path(path).is_fifo() for path in paths):
+    if not any(map(is_pipe, paths)):
         total = sum(1 for _ in read_pairs(file_type, *files))  # Checked before a model is loaded.
     as_json = (format_name or plain_suffix(output)[1:]) == "jsonl"
+    writes_json = as_json
     if file_type.annotation is Annotation.SPANS:  # Its own records are JSON, with confidences.
-        as_json = False
+        as_json, writes_json = False, True
     report = LineReport(display_name(source_path), "projected", strict=strict)
     tally: Counter[str] = Counter()
-    with open_output(output, paths) as file:
+    with open_output(output, paths, "jsonl" if writes_json else file_type.name) as file:
         projector = Projector(load_aligner(flags))
         results = project_pairs(projector, file_type.annotation, read_pairs(file_type, *files))
         with progress_bar("Projecting", shown=is_watched(output)) as show:
@@ -77,10 +77,10 @@ def project(
                 else:
                     file.writelines(file_type.write([target]))
                 show(number, total)
-    report.close()
+        report.close()
     other = "guessed" if file_type.annotation is Annotation.TAGS else "not found"
     log.info("%d placed, %d %s.", tally["placed"], tally["doubtful"], other)
-    if tally["lost"]:
+    if tally["lost"] and file_type.annotation is Annotation.TAGS:
         raise ShiftalignError(f"{tally['lost']} of the lines were written without their tags")
 
 

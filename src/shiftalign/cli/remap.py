@@ -1,20 +1,19 @@
 """`shiftalign remap`"""
 
-import logging
 from itertools import zip_longest
 
 import click
 
 from shiftalign.cli import options
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.aligned import with_links
 from shiftalign.formats.bitext import Bitext
-from shiftalign.formats.files import open_output
 from shiftalign.formats.link_file import LinkFile
 from shiftalign.formats.links.pharaoh import as_pharaoh
+from shiftalign.formats.outputs import open_output
 from shiftalign.links import remapping
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 
 @click.command()
@@ -40,7 +39,7 @@ def remap(
     """
     old, new = (Bitext(path, None, encoding) for path in (old_path, new_path))
     given, lowest = LinkFile(links_path, base=gold_base, swap=swap), set()
-    with open_output(output, [links_path, old_path, new_path]) as file:
+    with open_output(output, [links_path, old_path, new_path], "pharaoh") as file:
         for number, (before, row) in enumerate(zip_longest(with_links(old, given), new), 1):
             if before is None or row is None:
                 raise ShiftalignError(f"only one of {old.name} and {new.name} has a pair {number}")

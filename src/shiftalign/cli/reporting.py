@@ -8,7 +8,9 @@ from contextlib import contextmanager
 
 import click
 
-log = logging.getLogger(__name__)
+from shiftalign.errors import logger_for
+
+log = logger_for(__name__)
 
 
 class _Handler(logging.Handler):

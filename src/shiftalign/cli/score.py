@@ -2,21 +2,21 @@
 
 import hashlib
 import json
-import logging
-from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import chain, islice
 from pathlib import Path
 
 import click
 
 from shiftalign.cli import options
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for, printable
 from shiftalign.formats.link_file import LinkFile, side_by_side
+from shiftalign.formats.outputs import echo
 from shiftalign.links import aer
-from shiftalign.links.conventions import mismatch
+from shiftalign.links.conventions import N_SAMPLE_PAIRS, mismatch
 from shiftalign.version import __version__
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 
 @click.command()
@@ -37,17 +37,22 @@ def score(
     """
     links_file = LinkFile(links_path, base=links_base, swap=swap)
     gold_file = LinkFile(gold_path, base=gold_base)
-    pairs = list(side_by_side(links_file, gold_file))
-    links, gold = [found.possible for found, _ in pairs], [right for _, right in pairs]
-    if not any(right.sure for right in gold):
+    pairs = side_by_side(links_file, gold_file)
+    sample = list(islice(pairs, N_SAMPLE_PAIRS))
+    tally, digest, has_possible = aer.Tally(), _GoldDigest(), False
+    for found, right in chain(sample, pairs):
+        tally.add(aer.count(found.possible, right))
+        digest.add(right)
+        has_possible = has_possible or found.sure != found.possible
+    if not tally.total().sure:
         raise ShiftalignError(f"{gold_file.name} has no sure links to score against")
 
-    if any(found.sure != found.possible for found, _ in pairs):
+    if has_possible:
         log.warning(
             "%s has possible links, which count as plain ones. If it is the gold, give it second",
             links_file.name,
         )
-    off = mismatch(links, [right.possible for right in gold])
+    off = mismatch([found.possible for found, _ in sample], [right.possible for _, right in sample])
     if off.first_from_one or off.second_from_one:
         name, flag = (links_file.name, "links") if off.first_from_one else (gold_file.name, "gold")
         log.warning(
@@ -62,12 +67,11 @@ def score(
             "without --swap" if swap else "--swap",
         )
 
-    counts = list(map(aer.count, links, gold))
-    quality, (low, high) = aer.quality(counts), aer.aer_interval(counts)
+    quality, (low, high) = aer.quality([tally.total()]), tally.aer_interval()
     fields = {
-        "gold": Path(gold_file.name).name,
-        "hash": _digest(gold),
-        "pairs": len(gold),
+        "gold": printable(Path(gold_file.name).name),
+        "hash": digest.short(),
+        "pairs": len(tally),
         "gold-base": gold_base,
         "links-base": links_base,
         "swap": "yes" if swap else "no",
@@ -79,16 +83,27 @@ def score(
     if as_json:
         record = {key: round(value, 4) for key, value in asdict(quality).items()}
         record |= {"aer_interval": [round(low, 4), round(high, 4)], "signature": signature}
-        click.echo(json.dumps(record))
+        echo(json.dumps(record))
     else:
-        click.echo(
+        echo(
             f"AER {quality.aer:.1f} (95% interval {low:.1f} to {high:.1f})  "
             f"precision {quality.precision:.1f}  recall {quality.recall:.1f}  F1 {quality.f1:.1f}"
             f"\n{signature}"
         )
 
 
-def _digest(gold: Sequence[aer.Gold]) -> str:
-    """Of the links and not the bytes, so the same gold in any format has the same hash."""
-    canonical = json.dumps([[sorted(right.sure), sorted(right.possible)] for right in gold])
-    return hashlib.sha256(canonical.encode()).hexdigest()[:8]
+class _GoldDigest:
+    """Of the links as one JSON list, so the same gold in any format has the same hash."""
+
+    def __init__(self) -> None:
+        self._hash, self._separator = hashlib.sha256(), "["
+
+    def add(self, gold: aer.Gold) -> None:
+        links = json.dumps([sorted(gold.sure), sorted(gold.possible)])
+        self._hash.update((self._separator + links).encode())
+        self._separator = ", "
+
+    def short(self) -> str:
+        whole = self._hash.copy()
+        whole.update(b"]")
+        return whole.hexdigest()[:8]

@@ -1,6 +1,5 @@
 """`shiftalign serve`"""
 
-import logging
 import socket
 from typing import Any
 
@@ -8,9 +7,9 @@ import click
 
 from shiftalign.cli import options
 from shiftalign.cli.aligning import load_aligner
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 
 @click.command()

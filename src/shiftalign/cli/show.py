@@ -1,6 +1,5 @@
 """`shiftalign show`"""
 
-import logging
 import sys
 from collections.abc import Iterable
 from itertools import islice
@@ -11,17 +10,18 @@ import click
 
 from shiftalign.cli import options
 from shiftalign.cli.aligning import load_aligner, take_bitext
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.aligned import links_for
-from shiftalign.formats.files import open_output, plain_suffix
+from shiftalign.formats.files import plain_suffix
 from shiftalign.formats.link_file import LinkFile
 from shiftalign.formats.links.pharaoh import as_pharaoh
+from shiftalign.formats.outputs import open_output
 from shiftalign.jobs.pictures.picture import FORMATS, render, scene_of
 from shiftalign.links.aer import Gold
 from shiftalign.links.alignment import Alignment, Link
 from shiftalign.text.words import Pair, refusal
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 Item = TypeVar("Item")
 
 
@@ -59,7 +59,7 @@ def show(
         raise ShiftalignError(f"end {output} in .svg, .png, .html or .txt, or give --format")
     bitext = take_bitext(flags)
     row = _nth(bitext, line, bitext.name)
-    pair, place = bitext.words(row), f"{bitext.name}, {bitext.unit} {line}"
+    pair, place = bitext.words(row), f"{bitext.name}, {bitext.unit} {row.line or line}"
     if error := row.error or refusal(pair):
         raise ShiftalignError(f"{place}: {error}")
     scene_of(Alignment(*pair))  # Refuses what is too long, before any model is loaded.
@@ -71,7 +71,7 @@ def show(
         systems[name] = Alignment(*pair, tuple(Link(i, j, 1.0) for i, j in cells))
         paths.append(path)
     right = as_pharaoh(_links(LinkFile(gold, base=gold_base), line, pair)) if gold else None
-    with open_output(output, paths) as file:
+    with open_output(output, paths, kind) as file:
         if flags["model"] or not links:
             result = load_aligner(flags).align(row.source, row.target, raw=bitext.raw)
             for problem in filter(None, [result.error, *result.warnings]):

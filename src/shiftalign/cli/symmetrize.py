@@ -1,18 +1,20 @@
 """`shiftalign symmetrize`"""
 
-import logging
 from itertools import chain, islice
 
 import click
 
 from shiftalign.cli import options
-from shiftalign.formats.files import open_output
+from shiftalign.errors import logger_for
 from shiftalign.formats.link_file import LinkFile, side_by_side
+from shiftalign.formats.outputs import open_output, write_all
+from shiftalign.formats.records import LinkRecord
+from shiftalign.formats.table import LinkType, type_of_file
 from shiftalign.links import symmetrize as rules
-from shiftalign.links.alignment import pharaoh
+from shiftalign.links.aer import Gold
 from shiftalign.links.conventions import N_SAMPLE_PAIRS, mismatch
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 
 @click.command()
@@ -46,6 +48,7 @@ def symmetrize(forward_path: str, reverse_path: str, rule: str, swap: bool, outp
             "swapped in one. Try %s",
             "without --swap" if swap else "--swap",
         )
-    with open_output(output, [forward_path, reverse_path]) as file:
-        for forward, reverse in chain(sample, pairs):
-            file.write(pharaoh(rules.symmetrize(forward, reverse, rule)) + "\n")
+    merged = (frozenset(rules.symmetrize(*both, rule)) for both in chain(sample, pairs))
+    file_type = type_of_file(LinkType, output)
+    with open_output(output, [forward_path, reverse_path], file_type.name) as file:
+        write_all(file, file_type.write(LinkRecord(Gold(cells, cells)) for cells in merged))

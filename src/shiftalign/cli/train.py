@@ -1,6 +1,5 @@
 """`shiftalign train`"""
 
-import logging
 import re
 from pathlib import Path
 from time import monotonic
@@ -11,12 +10,13 @@ from shiftalign.cli import options
 from shiftalign.cli.langs import from_suffixes, given_langs
 from shiftalign.cli.reporting import say_written
 from shiftalign.cli.training import check_labels, check_output, method_option, refuse
-from shiftalign.errors import ShiftalignError, require
+from shiftalign.errors import ShiftalignError, logger_for, require
 from shiftalign.formats.bitext import Bitext
+from shiftalign.formats.outputs import echo
 from shiftalign.methods.settings import parse_langs
 from shiftalign.methods.table import Method, ModelKind, resolve
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 
 @click.command()
@@ -35,6 +35,7 @@ def train(
     input_path: str,
     target_path: str | None,
     encoding: str,
+    columns: str | None,
     output: str,
     force: bool,
     preset: str | None,
@@ -57,7 +58,7 @@ def train(
     from shiftalign.runtime.engine import Engine
     from shiftalign.training.request import TrainingRequest
 
-    bitext = Bitext(input_path, target_path, encoding, langs=parse_langs(langs))
+    bitext = Bitext(input_path, target_path, encoding, langs=parse_langs(langs), columns=columns)
     request = TrainingRequest(
         method=method,
         bitext=bitext,
@@ -89,7 +90,7 @@ def train(
         log.warning("the paper preset needs weeks on a CPU; --preset cpu is made for one")
     from shiftalign.training.nmt.train import train as train_from_nothing
 
-    if train_from_nothing(request, settings, print):
+    if train_from_nothing(request, settings, echo):
         say_written(output)
 
 

@@ -1,6 +1,5 @@
 """`shiftalign translate`"""
 
-import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,21 +10,17 @@ import click
 
 from shiftalign.cli import options
 from shiftalign.cli.reporting import is_watched
-from shiftalign.formats.files import (
-    count_lines,
-    display_name,
-    open_output,
-    plain_suffix,
-    started,
-)
+from shiftalign.errors import logger_for
+from shiftalign.formats.files import count_lines, display_name, plain_suffix, started
 from shiftalign.formats.json_lines import as_line
+from shiftalign.formats.outputs import open_output
 from shiftalign.formats.sentences import read_sentences
 from shiftalign.jobs.translate.records import translation_record
 from shiftalign.jobs.translate.result import Term
 from shiftalign.methods.table import GUIDING_METHODS
 from shiftalign.reporting import LineReport, progress_bar
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 
 @click.command()
@@ -35,8 +30,10 @@ log = logging.getLogger(__name__)
 @click.option("--model", required=True, metavar="NAME|DIR", help="A translation model.")
 @click.option("--langs", metavar="SRC,TGT", help="The language to read and the one to write.")
 @click.option(
-    "--glossary", metavar="TERMS", help="TSV, CSV or TBX; or JSONL with the terms of each line."
+    "--glossary", metavar="TERMS", help="TSV, CSV, xlsx or TBX; or JSONL with each line's terms."
 )
+@click.option("--glossary-encoding", default="utf-8", metavar="NAME", help="[utf-8]")
+@options.columns
 @click.option(
     "--method",
     type=click.Choice(GUIDING_METHODS),
@@ -73,13 +70,15 @@ def translate(
 
     as_json = (format_name or plain_suffix(output)[1:]) == "jsonl"
     by_line = glossary if glossary and plain_suffix(glossary) == ".jsonl" else None
-    lines = read_sentences(input_path, encoding, by_line)
+    lines = read_sentences(input_path, encoding, by_line, choices["glossary_encoding"])
     ahead, behind = tee(lines if input_path == "-" else started(lines))
     shown = is_watched(output)
     total = count_lines(input_path, encoding) if shown else None
     report = LineReport(display_name(input_path), "translated", strict=strict)
     tally: Counter[bool] = Counter()
-    with open_output(output, [input_path, *filter(None, [glossary])]) as file:
+    with open_output(
+        output, [input_path, *filter(None, [glossary])], "jsonl" if as_json else "text"
+    ) as file:
         shared = None if by_line else glossary
         translator = Translator(model, glossary=shared, links=as_json, **choices)
         items: Any = ((line.text, line.terms) for line in ahead)
@@ -94,7 +93,7 @@ def translate(
                 if output == "-" or line_buffered:
                     file.flush()
                 show(number, total)
-    report.close()
+        report.close()
     if glossary or tally:
         log.info("Terms: %d applied, %d missed.", tally[True], tally[False])
 

@@ -1,6 +1,5 @@
 """`shiftalign tune`"""
 
-import logging
 from collections.abc import Mapping
 from pathlib import Path
 from time import monotonic
@@ -12,17 +11,18 @@ from shiftalign.cli import options
 from shiftalign.cli.langs import given_langs
 from shiftalign.cli.reporting import say_written
 from shiftalign.cli.training import check_labels, check_output, method_option, refuse
-from shiftalign.errors import ShiftalignError, require
+from shiftalign.errors import ShiftalignError, logger_for, require
 from shiftalign.formats.aligned import read_gold
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.link_file import LinkFile
+from shiftalign.formats.outputs import echo
 from shiftalign.methods.settings import parse_langs
 from shiftalign.methods.table import DEFAULT_METHODS, ModelKind, resolve
 
 if TYPE_CHECKING:
     from shiftalign.training.request import GoldRequest, TrainingRequest
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 
 @click.command()
@@ -45,6 +45,7 @@ def tune(
     input_path: str,
     target_path: str | None,
     encoding: str,
+    columns: str | None,
     output: str,
     force: bool,
     model: str | None,
@@ -67,7 +68,9 @@ def tune(
     from shiftalign.training.request import GoldRequest, TrainingRequest
 
     require("tune", "torch", "tensorboardX")
-    bitext = Bitext(input_path, target_path, encoding, langs=parse_langs(flags["langs"]))
+    bitext = Bitext(
+        input_path, target_path, encoding, langs=parse_langs(flags["langs"]), columns=columns
+    )
     if gold is None:
         refuse(["gold_base", "swap", "fast"], "is only for tuning with --gold")
         check_labels(flags["labels"], flags["method"])
@@ -112,7 +115,7 @@ def _tune_on_gold(request: "GoldRequest") -> None:
     result = resolve("training", training.from_gold)(request)
     if result is None:
         return
-    click.echo(
+    echo(
         f"AER on {result.n_held_out} held-out pairs: {result.aer_before:.1f} before, "
         f"{result.aer_after:.1f} after tuning on the other {result.n_trained}."
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import safetensors.numpy
 
+from shiftalign.backbones.backbone import Backbone
 from shiftalign.folders.description import DESCRIPTION, describe, locate, reading, take_in
 from shiftalign.runtime.ops import Weights
 
@@ -36,6 +37,15 @@ class LinkHead:
     weights: Weights
     notice: str = ""
     """Credit and terms, which pass on to any head tuned from this one."""
+    digest: str | None = None
+    """Of all the encoder's weights. A folder from 0.1.0 has only the fingerprint."""
+
+    @classmethod
+    def for_encoder(
+        cls, encoder: Backbone, config: SimilarityConfig, vector_layer: int, weights: Weights
+    ) -> "LinkHead":
+        fingerprint, digest = encoder.config.fingerprint, encoder.config.digest
+        return cls(encoder.name, fingerprint, config, vector_layer, weights, digest=digest)
 
 
 def load(folder: Path) -> LinkHead:
@@ -47,6 +57,7 @@ def load(folder: Path) -> LinkHead:
             SimilarityConfig(layers, float(fields["sharpness"]), bool(fields["centred"])),
             int(fields["vector_layer"]),
             safetensors.numpy.load_file(folder / _WEIGHTS),
+            digest=fields.get("digest"),
         )
         # The head has a channel for each layer from 0, and three more.
         fits = head.weights["cells.shared.weight"].shape[1] == max(layers) + 4
@@ -64,6 +75,7 @@ def write(head: LinkHead, folder: Path) -> None:
     fields = {
         "encoder": take_in(head.encoder, folder, "encoder"),
         "fingerprint": head.fingerprint,
+        "digest": head.digest,
         "layers": head.config.layers,
         "sharpness": head.config.sharpness,
         "centred": head.config.centred,

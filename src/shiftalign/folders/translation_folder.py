@@ -35,6 +35,8 @@ class TrainedDirection:
     selection: Selection
     module_layer: int
     module: Weights
+    digest: str | None
+    """Of all the model's weights. A folder from 0.1.0 has only the fingerprint."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ def load(folder: Path) -> TranslationFolder:
                 Selection(int(trained["layer"]), trained["heads"] and str(trained["heads"])),
                 int(trained["module_layer"]),
                 _module(weights, name),
+                trained.get("digest"),
             )
             for name, trained in sorted(fields["directions"].items())
         }
@@ -90,6 +93,7 @@ def write(model: TranslationFolder, folder: Path) -> None:
         directions[name] = {
             "model": take_in(trained.model, folder, "both" if shared else name),
             "fingerprint": trained.fingerprint,
+            "digest": trained.digest,
             "frame": asdict(trained.special_tokens),
             **asdict(trained.selection),
             "module_layer": trained.module_layer,

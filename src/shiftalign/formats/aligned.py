@@ -1,20 +1,19 @@
 """A bitext together with links that were made before."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.link_file import LinkFile
-from shiftalign.formats.records import LinkRecord
+from shiftalign.formats.records import LinkRecord, Row
 from shiftalign.links.aer import Gold
 from shiftalign.links.alignment import Alignment, Link
 from shiftalign.links.conventions import check_inside
 from shiftalign.text.words import Pair
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 MAX_GOLD_PAIRS = 10_000
 """Tuning holds their features in memory, at about 0.3 MB a pair."""
@@ -28,12 +27,12 @@ class Linked(NamedTuple):
 
     pair: Pair
     links: Gold
-    error: str | None
+    row: Row
 
     @property
     def alignment(self) -> Alignment:
         links = tuple(Link(i, j, 1.0) for i, j in sorted(self.links.possible))
-        return Alignment(*self.pair, links, self.error)
+        return Alignment(*self.pair, links, self.row.error)
 
 
 def with_links(bitext: Bitext, file: LinkFile) -> Iterator[Linked]:
@@ -47,7 +46,7 @@ def with_links(bitext: Bitext, file: LinkFile) -> Iterator[Linked]:
         pair = bitext.words(row)
         if row.error:
             record = LinkRecord()
-        yield Linked(pair, links_for(pair, record, f"{file.name}, pair {number}"), row.error)
+        yield Linked(pair, links_for(pair, record, f"{file.name}, pair {number}"), row)
 
 
 def links_for(pair: Pair, record: LinkRecord, place: str) -> Gold:
@@ -67,7 +66,9 @@ def read_gold(
                 f"{bitext.name} has over {max_pairs:,} pairs, the most that it may"
             )
         if row.error:
-            log.warning("%s, line %d: left out: %s", bitext.name, number, row.error)
+            log.warning(
+                "%s, %s %d: left out: %s", bitext.name, bitext.unit, row.line or number, row.error
+            )
         pairs.append(bitext.words(row))
     n_records = n_filled = 0
     for n_records, record in enumerate(gold_file, 1):

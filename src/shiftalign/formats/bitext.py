@@ -1,14 +1,21 @@
 """Sentence pairs from a file of any type, or from two parallel files."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.files import count_lines, display_name, is_stream, read_lines
+from shiftalign.formats.files import (
+    count_lines,
+    display_name,
+    is_pipe,
+    open_input,
+    plain_suffix,
+    read_lines,
+)
 from shiftalign.formats.pairs import parallel
 from shiftalign.formats.records import InputFile, Row
-from shiftalign.formats.table import PairType, type_of_file
+from shiftalign.formats.table import PairType, type_of_file, type_of_pairs
 from shiftalign.links.pairs import RawPair
 from shiftalign.text.words import MAX_CHARACTERS, Pair, split
 
@@ -24,6 +31,8 @@ class Bitext:
     """If not, the text of a type that is never tokenised is segmented."""
     langs: tuple[str, str] | None = None
     segmenter: str = "icu"
+    columns: str | None = None
+    may_read_ahead: bool = True
 
     @property
     def file_type(self) -> PairType:
@@ -36,7 +45,7 @@ class Bitext:
     @property
     def unit(self) -> str:
         """What holds a pair, for messages."""
-        return "unit" if self.is_memory else "line"
+        return "line" if self.target_path else self.file_type.unit
 
     @property
     def paths(self) -> list[str]:
@@ -52,9 +61,11 @@ class Bitext:
         return Pair(split(row.source), split(row.target))
 
     def count(self) -> int | None:
-        """The number of lines or units, or None for a pipe. Unequal files are refused."""
+        """How many lines or units, or None for a pipe or a workbook. Refuses unequal files."""
         if self.is_memory:
             return sum(1 for _ in self) if Path(self.path).is_file() else None
+        if self.unit != "line":
+            return None
         counts = [count_lines(path, self.encoding) for path in self.paths]
         if counts[0] is None or counts[-1] is None:
             return None
@@ -65,21 +76,36 @@ class Bitext:
     def check_readable(self) -> None:
         """Fail now on a file that is missing or is no text. A pipe is left unread."""
         for path in self.paths:
-            if is_stream(path) and not Path(path).is_dir():
+            if is_pipe(path):
                 continue
             if self.is_memory:
                 next(iter(self), None)
+            elif self.unit != "line":
+                with open_input(path):
+                    pass
             else:
                 next(read_lines(path, self.encoding, MAX_CHARACTERS), None)
 
     def __iter__(self) -> Iterator[Row]:
         if self.paths == ["-", "-"]:
             raise ShiftalignError("only one of the two files can be standard input")
-        file = InputFile(self.path, self.encoding, self.raw, self.langs)
+        if self.columns and (self.target_path or not self.file_type.has_columns):
+            raise ShiftalignError(f"--columns is for one file of TSV, CSV or xlsx, not {self.name}")
+        if plain_suffix(self.path) in (".xls", ".ods", ".numbers"):
+            raise ShiftalignError(f"{self.path}: save this spreadsheet as xlsx or CSV")
+        file = InputFile(
+            self.path, self.encoding, self.raw, self.langs, self.columns, self.may_read_ahead
+        )
         if self.target_path is not None:
             return parallel.read(file, self.target_path)
+        if not self.file_type.suffixes:
+            return self._by_first_line(file)
         rows = self.file_type.read(file)
         return map(self._segmented, rows) if self.is_memory and not self.raw else rows
+
+    def _by_first_line(self, file: InputFile) -> Iterator[Row]:
+        with file.open() as text:
+            yield from type_of_pairs(text.first_line).read(replace(file, opened=text))
 
     def _segmented(self, row: Row) -> Row:
         source, target = RawPair.of(row.source, row.target, self.segmenter).words

@@ -1,14 +1,14 @@
-"""Lines from and to files: compressed or plain, or the standard streams as '-'."""
+"""Lines from files: compressed or plain, or standard input as '-'."""
 
 import bz2
 import gzip
 import io
 import lzma
-import os
+import stat
 import sys
 import zlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -18,7 +18,9 @@ from shiftalign.text.words import MAX_CHARACTERS, is_text
 
 Item = TypeVar("Item")
 
-_COMPRESSION: dict[str, Callable[..., Any]] = {
+_PEEKED_CHARACTERS = 50_000
+
+COMPRESSION: dict[str, Callable[..., Any]] = {
     # No name or time in the header, so that the same links give the same bytes.
     ".gz": lambda file, mode: gzip.GzipFile("", mode, fileobj=file, mtime=0),
     ".bz2": bz2.BZ2File,
@@ -33,23 +35,11 @@ def display_name(path: str) -> str:
 def plain_suffix(path: str) -> str:
     """The file's suffix, looking past that of compression."""
     name = Path(path.lower())
-    return (name.with_suffix("") if name.suffix in _COMPRESSION else name).suffix
+    return (name.with_suffix("") if name.suffix in COMPRESSION else name).suffix
 
 
 @contextmanager
-def _open_bytes(path: str, mode: str, stored_at: Path) -> Iterator[Any]:
-    with ExitStack() as stack:
-        if path == "-":
-            file: Any = (sys.stdin if mode == "rb" else sys.stdout).buffer
-        else:
-            file = stack.enter_context(stored_at.open(mode))
-        if compression := _COMPRESSION.get(Path(path).suffix.lower()):
-            file = stack.enter_context(compression(file, mode))
-        yield file
-
-
-@contextmanager
-def _as_text(file: Any, encoding: str) -> Iterator[io.TextIOWrapper]:
+def as_text(file: Any, encoding: str) -> Iterator[io.TextIOWrapper]:
     # Only LF ends a line, as for wc and paste. Bad bytes are kept for the reader to report.
     text = io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="\n")
     try:
@@ -61,11 +51,25 @@ def _as_text(file: Any, encoding: str) -> Iterator[io.TextIOWrapper]:
 
 @contextmanager
 def open_input(path: str) -> Iterator[IO[bytes]]:
+    if path == "-" and sys.stdin is None:
+        raise ShiftalignError("cannot read standard input: it is closed")
     try:
-        with _open_bytes(path, "rb", Path(path)) as file:
+        with ExitStack() as stack:
+            file = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
+            if compression := COMPRESSION.get(Path(path).suffix.lower()):
+                file = stack.enter_context(compression(file, "rb"))
             yield file
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         raise ShiftalignError(f"cannot read {display_name(path)}: {reason(error)}") from error
+
+
+def is_pipe(path: str) -> bool:
+    """Whether it can be read only once: standard input, a pipe or a device."""
+    try:
+        mode = Path(path).stat().st_mode
+    except OSError:
+        return path == "-"
+    return path == "-" or not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
 
 
 def read_lines(path: str, encoding: str, max_characters: int) -> Iterator[str | None]:
@@ -76,19 +80,63 @@ def read_lines(path: str, encoding: str, max_characters: int) -> Iterator[str | 
 
 def read_lines_with_endings(path: str, encoding: str, max_characters: int) -> Iterator[str | None]:
     """None stands for a line that is too long, which is never held whole."""
+    with open_text(path, encoding) as text:
+        yield from text.lines(max_characters)
+
+
+class OpenText:
+    """A text file whose first line has been looked at. It may be a pipe."""
+
+    def __init__(self, file: IO[str], name: str, encoding: str) -> None:
+        self._file, self._name = file, name
+        first = file.readline(_PEEKED_CHARACTERS)
+        if "\0" in first:
+            raise ShiftalignError(
+                f"{name}, line 1: this is not {encoding} text, as it holds NUL bytes. It may be "
+                "UTF-16, or compressed without .gz, .bz2 or .xz in its name. Save it as UTF-8. "
+                "For sentences, --encoding utf-16 also does"
+            )
+        self._is_whole = first.endswith("\n") or len(first) < _PEEKED_CHARACTERS
+        self.first_line = first.removeprefix("\ufeff")
+        """With its ending, or only the start of it if it is very long."""
+
+    def lines(self, max_characters: int) -> Iterator[str | None]:
+        """As `read_lines_with_endings`."""
+        line, size = self.first_line, max_characters + 2
+        if not self._is_whole and len(line) < size:
+            line += self._file.readline(size - len(line))
+        has_inner_return, is_first = "\r" in line.rstrip("\r\n"), True
+        while line:
+            whole = line if len(line.rstrip("\r\n")) <= max_characters else None
+            if is_first and has_inner_return:  # One among many lines is only a stray character.
+                following = self._next_line(line, size)
+                if whole is None or not following.strip():
+                    raise ShiftalignError(
+                        f"{self._name}: lines end in CR alone. Save it with LF or CRLF endings"
+                    )
+                yield whole
+                line = following
+            else:
+                yield whole
+                line = self._next_line(line, size)
+            is_first = False
+
+    def _next_line(self, line: str, size: int) -> str:
+        while len(line) >= size and not line.endswith("\n"):  # The rest of one that is too long.
+            line = self._file.readline(size)
+        return self._file.readline(size)
+
+
+@contextmanager
+def open_text(path: str, encoding: str) -> Iterator[OpenText]:
     name = display_name(path)
     try:
-        with open_input(path) as stream, _as_text(stream, encoding) as file:
-            line = file.readline(max_characters + 2)
-            _check_first_line(line, name, encoding)
-            line = line.removeprefix("\ufeff")
-            while line:
-                yield line if len(line.rstrip("\r\n")) <= max_characters else None
-                while len(line) > max_characters and not line.endswith("\n"):
-                    line = file.readline(max_characters + 2)
-                line = file.readline(max_characters + 2)
-    except LookupError as error:
+        io.TextIOWrapper(io.BytesIO(), encoding)
+    except (LookupError, ValueError) as error:
         raise ShiftalignError(f"{encoding!r} is not a text encoding") from error
+    try:
+        with open_input(path) as stream, as_text(stream, encoding) as file:
+            yield OpenText(file, name, encoding)
     except UnicodeError as error:
         raise ShiftalignError(f"{name} is not {encoding} text: {error}") from error
 
@@ -129,70 +177,6 @@ def count_lines(path: str, encoding: str) -> int | None:
 def started(items: Iterator[Item]) -> Iterator[Item]:
     """Reads the first now, so that a bad file fails before any model is fetched."""
     return chain(list(islice(items, 1)), items)
-
-
-def _check_first_line(line: str, name: str, encoding: str) -> None:
-    if "\0" in line:
-        raise ShiftalignError(
-            f"{name}, line 1: this is not {encoding} text, as it holds NUL bytes. It may be "
-            "UTF-16, or compressed without .gz, .bz2 or .xz in its name. Save it as UTF-8. "
-            "For sentences, --encoding utf-16 also does"
-        )
-    if not line.endswith("\n") and "\r" in line.rstrip("\r"):
-        raise ShiftalignError(f"{name}: lines end in CR alone. Save it with LF or CRLF endings")
-
-
-@contextmanager
-def open_output(path: str, inputs: Sequence[str]) -> Iterator[io.TextIOWrapper]:
-    """UTF-8 output. A file is written as NAME.partial and takes its name only once it is whole."""
-    in_place = is_stream(path)
-    final, partial = (Path(path), Path(path)) if in_place else destination(path, inputs)
-    try:
-        with _open_bytes(path, "wb", partial) as stream, _as_text(stream, "utf-8") as file:
-            yield file
-        if not in_place:
-            partial.replace(final)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        name = "standard output" if path == "-" else path
-        raise ShiftalignError(f"cannot write {name}: {reason(error)}") from error
-    finally:
-        if not in_place:
-            remove_if_empty(partial)
-
-
-def is_stream(path: str) -> bool:
-    """Standard output, a pipe or a device, which is written in place."""
-    return path == "-" or (os.path.exists(path) and not Path(path).is_file())  # noqa: PTH110
-
-
-def destination(path: str, inputs: Sequence[str]) -> tuple[Path, Path]:
-    """Where a file will be, and where it is until it is whole."""
-    if not path or path.endswith(("/", os.sep)):
-        raise ShiftalignError(f"cannot write {path or repr(path)}: name a file, not a folder")
-    final = Path(os.path.realpath(path))
-    partial = final.with_name(final.name + ".partial")
-    for given in inputs:
-        if Path(os.path.realpath(given)) in (final, partial):
-            raise ShiftalignError(f"{given} is also an input, and would be overwritten")
-    return final, partial
-
-
-def remove_if_empty(path: Path) -> None:
-    with suppress(OSError):
-        if not path.stat().st_size:
-            path.unlink()
-
-
-def compressed(path: str, data: bytes) -> bytes:
-    """As the name asks. Such streams can be joined end to end."""
-    if not (compression := _COMPRESSION.get(Path(path).suffix.lower())):
-        return data
-    buffer = io.BytesIO()
-    with compression(buffer, "wb") as file:
-        file.write(data)
-    return buffer.getvalue()
 
 
 def reason(error: Exception) -> str:

@@ -1,23 +1,35 @@
 """Glossaries from a file of any type, and from Python's and JSON's containers."""
 
-import logging
 from collections.abc import Mapping
 from typing import Any
 
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.files import plain_suffix
 from shiftalign.formats.records import InputFile
 from shiftalign.formats.table import TermType, type_of_file
 from shiftalign.text.terms import Entry, Glossary
+from shiftalign.text.values import plain
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 
-def read_glossary(path: str, langs: tuple[str, str] | None) -> Glossary:
-    suffix = plain_suffix(path)
-    if suffix in (".xlsx", ".xls", ".ods", ".numbers", ".json", ".jsonl"):
-        raise ShiftalignError(f"{path}: a glossary is TSV, CSV or TBX. Save it as CSV in UTF-8")
-    glossary = Glossary(type_of_file(TermType, path).read(InputFile(path, langs=langs)))
+def read_glossary(
+    path: str, langs: tuple[str, str] | None, encoding: str = "utf-8", columns: str | None = None
+) -> Glossary:
+    if plain_suffix(path) in (".xls", ".ods", ".numbers", ".json", ".jsonl"):
+        raise ShiftalignError(
+            f"{path}: a glossary is TSV, CSV, xlsx or TBX. Save it as one of those"
+        )
+    file = InputFile(path, encoding, langs=langs, columns=columns)
+    try:
+        glossary = Glossary(type_of_file(TermType, path).read(file))
+    except ShiftalignError as error:  # The readers name the flag that a corpus has.
+        message = (
+            str(error)
+            .replace("For sentences, --", "--")
+            .replace("--encoding", "--glossary-encoding")
+        )
+        raise ShiftalignError(message) from error
     if not glossary.entries:
         log.warning("%s has no terms", path)
     return glossary
@@ -27,6 +39,7 @@ def glossary_of(terms: Any, place: str) -> Glossary:
     """From a mapping, or a list of (source, target) or of mappings with those keys."""
     if isinstance(terms, Glossary):
         return terms
+    terms = plain(terms)
     if terms is None:
         items = []
     elif isinstance(terms, Mapping):

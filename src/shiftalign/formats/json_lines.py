@@ -2,11 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
-from shiftalign.errors import ShiftalignError
-from shiftalign.formats.files import checked_lines, display_name
+from shiftalign.formats.files import OpenText, open_text, unreadable
 
 Record = dict[str, Any]
 
@@ -16,24 +15,42 @@ MAX_RECORD_CHARACTERS = 2_000_000
 _ESCAPED = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
 
 
-def read_records(path: str, encoding: str = "utf-8") -> Iterator[tuple[str, Any]]:
-    """Each with its place, for messages. A blank line gives None."""
-    return records(checked_lines(path, MAX_RECORD_CHARACTERS, encoding), path)
+class JsonLine(NamedTuple):
+    """One line's value, which is None if the line is blank or has an `error`."""
+
+    number: int
+    value: Any
+    error: str | None
+    text: str | None
+    """As it was read."""
 
 
-def records(lines: Iterable[tuple[int, str]], path: str) -> Iterator[tuple[str, Any]]:
-    """As `read_records`, from numbered lines."""
-    for number, line in lines:
-        place = f"{display_name(path)}, line {number}"
-        yield place, parse_line(line, place)
+def json_lines(text: OpenText, encoding: str) -> Iterator[JsonLine]:
+    for number, line in enumerate(text.lines(MAX_RECORD_CHARACTERS), 1):
+        value, error = None, unreadable(line, encoding, MAX_RECORD_CHARACTERS)
+        if line and line.strip() and not error:
+            try:
+                value = json.loads(line.lstrip("\ufeff"))
+            except (ValueError, RecursionError) as problem:
+                cause = getattr(problem, "msg", "too deep or too large")
+                error = f"not a whole JSON value on one line: {cause}"
+        yield JsonLine(number, value, error, line)
 
 
-def parse_line(line: str, place: str) -> Any:
+def read_json_lines(path: str, encoding: str = "utf-8") -> Iterator[JsonLine]:
+    with open_text(path, encoding) as text:
+        yield from json_lines(text, encoding)
+
+
+def starts_json_lines(first_line: str) -> bool:
+    """Whether a file with no telling name, such as a pipe, is JSONL."""
+    if not re.match(r'\s*\{\s*"[^"]*"\s*:', first_line):
+        return False
     try:
-        return json.loads(line) if line.strip() else None
-    except (ValueError, RecursionError) as error:
-        reason = getattr(error, "msg", "too deep or too large")
-        raise ShiftalignError(f"{place}: not a whole JSON value on one line: {reason}") from error
+        json.loads(first_line)
+    except (ValueError, RecursionError):  # It may only be cut short, or may be a sentence pair.
+        return "|||" not in first_line and "\t" not in first_line
+    return True
 
 
 def as_line(record: object) -> str:

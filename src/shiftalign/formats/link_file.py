@@ -1,16 +1,15 @@
 """Links from a file of any type. Its first line with text decides which."""
 
-import logging
 from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
 
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.links.lines import LinkLines
 from shiftalign.formats.records import LinkRecord
 from shiftalign.formats.table import type_of_links
 from shiftalign.links.aer import Gold
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 
 class LinkFile:

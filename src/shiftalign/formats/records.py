@@ -1,11 +1,13 @@
 """What readers give and writers take, whatever the file type."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from shiftalign.errors import ShiftalignError
+from shiftalign.formats.files import OpenText, display_name, open_text
 from shiftalign.links.aer import Gold
 from shiftalign.links.alignment import Alignment, transpose
 from shiftalign.text.words import Pair, Sentence
@@ -19,12 +21,25 @@ class InputFile:
         path: '-' is standard input.
         raw: Whether untokenised text is wanted, where the file has both kinds.
         langs: Which two languages to take, where the file names its languages.
+        columns: The value of --columns, for a table.
+        may_read_ahead: False if each line must be answered before the next is read.
+        opened: The file itself, if its first line had to be read to tell its type.
     """
 
     path: str
     encoding: str = "utf-8"
     raw: bool = False
     langs: tuple[str, str] | None = None
+    columns: str | None = None
+    may_read_ahead: bool = True
+    opened: OpenText | None = None
+
+    @property
+    def name(self) -> str:
+        return display_name(self.path)
+
+    def open(self) -> AbstractContextManager[OpenText]:
+        return nullcontext(self.opened) if self.opened else open_text(self.path, self.encoding)
 
 
 class Original(NamedTuple):
@@ -70,6 +85,8 @@ class Row(NamedTuple):
     source_codes: Sequence[Code] = ()
     target_codes: Sequence[Code] = ()
     original: Original | None = None
+    line: int | None = None
+    """Where it starts in its file, if headers or line breaks may set that apart from its place."""
 
     def as_read_from(self, file_type: str) -> str | None:
         """None if it was not read from that type of file."""
@@ -132,3 +149,5 @@ class AnnotatedText(NamedTuple):
     """Its other keys, such as an id."""
     original: Any = None
     """What only its own file type's writer understands."""
+    error: str | None = None
+    """Why the record could not be read. It then has no annotations."""

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.files import display_name, plain_suffix, read_lines, unreadable
+from shiftalign.formats.documents import plain_lines
+from shiftalign.formats.files import display_name, open_text, plain_suffix, unreadable
 from shiftalign.formats.glossary import glossary_of
-from shiftalign.formats.json_lines import read_records
+from shiftalign.formats.json_lines import JsonLine, json_lines, read_json_lines, starts_json_lines
 from shiftalign.text.terms import Glossary
 from shiftalign.text.words import MAX_CHARACTERS
 
@@ -20,38 +21,57 @@ class Line(NamedTuple):
     error: str | None = None
 
 
-def read_sentences(path: str, encoding: str, terms_path: str | None) -> Iterator[Line]:
+def read_sentences(
+    path: str, encoding: str, terms_path: str | None, terms_encoding: str = "utf-8"
+) -> Iterator[Line]:
     """`terms_path` is JSONL with the terms of each line."""
-    lines = _records(path, encoding) if plain_suffix(path) == ".jsonl" else _plain(path, encoding)
+    lines = _lines(path, encoding)
     if terms_path is None:
         yield from lines
         return
-    for line, placed_record in zip_longest(lines, read_records(terms_path)):
-        if line is None and not placed_record[1]:  # A blank line past the end.
+    for line, record in zip_longest(lines, read_json_lines(terms_path, terms_encoding)):
+        if line is None and not record.value and not record.error:  # A blank line past the end.
             continue
-        if line is None or placed_record is None:
+        if line is None or record is None:
             more, fewer = (terms_path, path) if line is None else (path, terms_path)
             raise ShiftalignError(
                 f"{display_name(more)} has more lines than {display_name(fewer)}. Each sentence "
                 "needs a line of terms, which may be empty"
             )
-        place, record = placed_record
-        terms = record["terms"] if isinstance(record, dict) and "terms" in record else record
-        yield line._replace(terms=glossary_of(terms, place))
+        place, terms = f"{terms_path}, line {record.number}", record.value
+        if record.error:
+            yield Line(
+                error=f"{place}: {record.error.replace('--encoding', '--glossary-encoding')}"
+            )
+        elif line.error:
+            yield line
+        else:
+            has_key = isinstance(terms, dict) and "terms" in terms
+            yield _with_terms(line.text, terms["terms"] if has_key else terms, place)
 
 
-def _plain(path: str, encoding: str) -> Iterator[Line]:
-    for text in read_lines(path, encoding, MAX_CHARACTERS):
-        error = unreadable(text, encoding, MAX_CHARACTERS)
-        yield Line(error=error) if error or text is None else Line(text)
+def _lines(path: str, encoding: str) -> Iterator[Line]:
+    with open_text(path, encoding) as text:
+        if plain_suffix(path) == ".jsonl" or starts_json_lines(text.first_line):
+            yield from map(_of_record, json_lines(text, encoding))
+            return
+        for line in plain_lines(text.lines(MAX_CHARACTERS), display_name(path)):
+            error = unreadable(line, encoding, MAX_CHARACTERS)
+            yield Line(error=error) if error or line is None else Line(line.rstrip("\r\n"))
 
 
-def _records(path: str, encoding: str) -> Iterator[Line]:
-    for place, record in read_records(path, encoding):
-        if record is None:
-            yield Line()
-            continue
-        text = record.get("source", record.get("text")) if isinstance(record, dict) else None
-        if not isinstance(text, str):
-            raise ShiftalignError(f"{place}: a record needs its sentence as 'source' or 'text'")
-        yield Line(text, glossary_of(record.get("terms"), place))
+def _of_record(line: JsonLine) -> Line:
+    record = line.value
+    if record is None:
+        return Line(error=line.error)
+    text = record.get("source", record.get("text")) if isinstance(record, dict) else None
+    if not isinstance(text, str):
+        return Line(error="a record needs its sentence as 'source' or 'text'")
+    return _with_terms(text, record.get("terms"), "its terms")
+
+
+def _with_terms(text: str, terms: Any, place: str) -> Line:
+    try:
+        return Line(text, glossary_of(terms, place))
+    except ShiftalignError as error:
+        return Line(error=str(error))

@@ -1,58 +1,93 @@
-"""Rows of TSV and CSV files as spreadsheets save them, and cells that are safe to open in one."""
+"""Rows of CSV and TSV files as spreadsheets save them, and cells that are safe to open in one."""
 
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.files import checked_lines, plain_suffix
+from shiftalign.formats.files import OpenText, plain_suffix, unreadable
+from shiftalign.formats.records import InputFile
+from shiftalign.text.words import MAX_CHARACTERS
 
-_MAX_LINE_CHARACTERS = 100_000
 _N_SAMPLE_LINES = 20
 _QUOTED = re.compile(r'(?<![^\t;,\n]) *"(?:[^"]|"")*+"')
 _FORMULA = re.compile("'*[=+@＝＋＠－-]")
 
 
-class Table(NamedTuple):
-    """A TSV or CSV file that is being read."""
+class SheetRow(NamedTuple):
+    """One row of a table, of any file type."""
 
-    delimiter: str
-    rows: Iterator[tuple[int, list[str]]]
-    """Those that hold any text, each with the number of its first line."""
+    line: int
+    """Where it starts, from 1."""
+    cells: Sequence[str]
+    text: str | None = ""
+    """As it was read, if the file is text. None if it was too long to be held."""
+    error: str | None = None
+
+    @property
+    def width(self) -> int:
+        """Up to its last cell that holds anything."""
+        return max((k for k, cell in enumerate(self.cells, 1) if cell.strip()), default=0)
+
+    @property
+    def n_filled(self) -> int:
+        return sum(1 for cell in self.cells if cell.strip())
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
 
 
-def read_table(path: str) -> Table:
-    lines = (line + "\n" for _, line in checked_lines(path, _MAX_LINE_CHARACTERS))
-    sample = list(islice(lines, _N_SAMPLE_LINES))
-    if sample and (declared := re.fullmatch(r"sep=(.)\n", sample[0])):  # A hint for Excel.
-        delimiter, sample[0] = declared[1], "\n"
-    else:
-        delimiter = _delimiter(sample, plain_suffix(path))
-    return Table(delimiter, _rows(path, chain(sample, lines), delimiter))
+def delimited_rows(text: OpenText, file: InputFile) -> tuple[str, Iterator[SheetRow]]:
+    """The delimiter, which is a tab, a semicolon or a comma, and the rows."""
+    lines = text.lines(MAX_CHARACTERS)
+    sample = list(islice(lines, _N_SAMPLE_LINES if file.may_read_ahead else 1))
+    declared = re.fullmatch(r"sep=(.)\r?\n", text.first_line)  # A hint for Excel.
+    delimiter = declared[1] if declared else _delimiter("".join(filter(None, sample)), file.path)
+    rows = _rows(chain(sample, lines), delimiter, file)
+    if declared:
+        return delimiter, chain([next(rows)._replace(cells=())], rows)
+    return delimiter, rows
 
 
-def _delimiter(sample: list[str], suffix: str) -> str:
+def _delimiter(sample: str, path: str) -> str:
     """The one that splits most lines. Commas lose a tie, since text holds them most often."""
-    unquoted = _QUOTED.sub("", "".join(sample)).split("\n")
+    unquoted = _QUOTED.sub("", sample).split("\n")
     n_split = {mark: sum(mark in line for line in unquoted) for mark in "\t;,"}
-    return "\t" if suffix == ".tsv" and n_split["\t"] else max(n_split, key=n_split.__getitem__)
+    if plain_suffix(path) == ".tsv" and n_split["\t"]:
+        return "\t"
+    return max(n_split, key=n_split.__getitem__)
 
 
-def _rows(path: str, lines: Iterator[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader, number = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True), 1
+def _rows(lines: Iterator[str | None], delimiter: str, file: InputFile) -> Iterator[SheetRow]:
+    own_lines: list[str | None] = []
+
+    def noted() -> Iterator[str]:
+        for line in lines:
+            own_lines.append(line)
+            yield "\n" if line is None else line
+
+    reader = csv.reader(noted(), delimiter=delimiter, strict=True, skipinitialspace=True)
+    number = 1
     try:
-        for row in reader:
-            if "".join(row).strip():
-                yield number, row
+        for cells in reader:
+            whole = None if None in own_lines else "".join(filter(None, own_lines))
+            error = unreadable(whole, file.encoding, MAX_CHARACTERS)
+            yield SheetRow(number, [unguarded(cell) for cell in cells], whole, error)
             number = reader.line_num + 1
+            own_lines.clear()
     except csv.Error as error:
-        raise ShiftalignError(
-            f"{path}, line {number}: {error}. A cell that starts with a quotation mark must be "
-            "wrapped in them whole, with those inside it doubled"
-        ) from error
+        if "new-line" in str(error):
+            advice = "Lines must end in LF or CRLF, and not in CR alone"
+        else:
+            advice = (
+                "A cell that starts with a quotation mark must be wrapped in them whole, with "
+                "those inside it doubled"
+            )
+        cause = str(error).partition(" - ")[0]
+        raise ShiftalignError(f"{file.name}, line {number}: {cause}. {advice}") from error
 
 
 def guarded(cell: str) -> str:

@@ -11,12 +11,13 @@ from typing import TypeVar
 
 from shiftalign.formats.annotations import conll, markup, spans
 from shiftalign.formats.files import plain_suffix
+from shiftalign.formats.json_lines import starts_json_lines
 from shiftalign.formats.links import giza, naacl, pharaoh
 from shiftalign.formats.links import jsonl as link_jsonl
 from shiftalign.formats.links.lines import LinkLines
-from shiftalign.formats.pairs import delimited, jsonl, tmx, xliff
+from shiftalign.formats.pairs import delimited, jsonl, tables, tmx, xliff
 from shiftalign.formats.records import AnnotatedText, InputFile, LinkRecord, Row
-from shiftalign.formats.terms import delimited as term_table
+from shiftalign.formats.terms import tables as term_table
 from shiftalign.formats.terms import tbx
 from shiftalign.text.terms import Entry
 
@@ -37,9 +38,14 @@ class PairType(FileType):
     """Holds sentence pairs, and so can be the INPUT of any command."""
 
     read: Callable[[InputFile], Iterator[Row]]
-    write: Callable[[Iterable[Row], Langs], Iterator[str]]
+    write: Callable[[Iterable[Row], Langs], Iterator[str | bytes]]
+    unit: str = "line"
+    """What holds a pair, for messages."""
     is_memory: bool = False
-    """Whether it holds units and not lines, and its text is never tokenised."""
+    """Whether its text is never tokenised."""
+    starts: Callable[[str], bool] | None = None
+    """Whether a first line is its own, for a pipe or a file whose name says nothing."""
+    has_columns: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,7 @@ class TermType(FileType):
     """Holds a glossary or a lexicon."""
 
     read: Callable[[InputFile], Iterator[Entry]]
-    write: Callable[[Iterable[Entry], Langs], Iterator[str]]
+    write: Callable[[Iterable[Entry], Langs], Iterator[str | bytes]]
 
 
 class Annotation(Enum):
@@ -80,16 +86,21 @@ class AnnotationType(FileType):
     write: Callable[[Iterable[AnnotatedText]], Iterator[str]]
 
 
+_XLSX = (".xlsx", ".xlsm")
 _XLIFF = (".xlf", ".xliff", ".sdlxliff", ".mxliff", ".mqxliff")
 
 FILE_TYPES: list[FileType] = [
-    PairType("text", (), delimited.read_bars, delimited.write_bars),
-    PairType("tsv", (".tsv",), delimited.read_tabs, delimited.write_tabs),
-    PairType("jsonl", (".jsonl",), jsonl.read, jsonl.write),
-    PairType("tmx", (".tmx",), tmx.read, tmx.write, is_memory=True),
-    PairType("xliff", _XLIFF, xliff.read, xliff.write, is_memory=True),
+    PairType("text", (), delimited.read_bars, delimited.write_bars, has_columns=True),
+    PairType("tsv", (".tsv",), delimited.read_tabs, delimited.write_tabs, has_columns=True),
+    PairType("csv", (".csv",), tables.read_csv, tables.write_csv, has_columns=True),
+    PairType("xlsx", _XLSX, tables.read_xlsx, tables.write_xlsx, unit="row", has_columns=True),
+    PairType("jsonl", (".jsonl", ".ndjson"), jsonl.read, jsonl.write, starts=starts_json_lines),
+    PairType("tmx", (".tmx",), tmx.read, tmx.write, unit="unit", is_memory=True),
+    PairType("xliff", _XLIFF, xliff.read, xliff.write, unit="unit", is_memory=True),
     LinkType("pharaoh", (), pharaoh.read, pharaoh.write),
-    LinkType("jsonl", (".jsonl",), link_jsonl.read, link_jsonl.write, link_jsonl.FIRST_LINE),
+    LinkType(
+        "jsonl", (".jsonl", ".ndjson"), link_jsonl.read, link_jsonl.write, link_jsonl.FIRST_LINE
+    ),
     LinkType("naacl", (), naacl.read, naacl.write, naacl.FIRST_LINE, has_line_per_pair=False),
     LinkType(
         "a3",
@@ -102,6 +113,7 @@ FILE_TYPES: list[FileType] = [
     ),
     TermType("tsv", (".tsv",), term_table.read, term_table.write_tabs),
     TermType("csv", (".csv",), term_table.read, term_table.write_commas),
+    TermType("xlsx", _XLSX, term_table.read_xlsx, term_table.write_xlsx),
     TermType("tbx", (".tbx", ".xml"), tbx.read, tbx.write),
     AnnotationType(
         "conll", (), Annotation.LABELS, conll.read, conll.read_translations, conll.write
@@ -122,6 +134,11 @@ def file_types(kind: type[Kind]) -> dict[str, Kind]:
 def type_of_file(kind: type[Kind], path: str) -> Kind:
     rows, suffix = list(file_types(kind).values()), plain_suffix(path)
     return next((row for row in rows if suffix in row.suffixes), rows[0])
+
+
+def type_of_pairs(first_line: str) -> PairType:
+    rows = list(file_types(PairType).values())
+    return next((row for row in rows if row.starts and row.starts(first_line)), rows[0])
 
 
 def type_of_links(first_line: str) -> LinkType:

@@ -1,10 +1,12 @@
 """A bilingual dictionary, counted from links."""
 
+import math
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from shiftalign.errors import ShiftalignError
 from shiftalign.links.alignment import Alignment
 from shiftalign.text.terms import is_term
 from shiftalign.text.words import is_punctuation
@@ -33,6 +35,8 @@ def lexicon(
         phrases: Count adjacent words that are linked as a group as one entry.
     """
     alignments = [alignments] if isinstance(alignments, Alignment) else alignments
+    if isinstance(min_count, float) and math.isnan(min_count):
+        raise ShiftalignError("min_count is a number, not nan")
     spelled: Counter[tuple[str, str]] = Counter()
     for alignment in alignments:
         spelled.update(_groups(alignment) if phrases else _words(alignment))

@@ -1,6 +1,7 @@
 """Alignment error rate (Och and Ney, 2003) and its relatives, from per-pair counts."""
 
 import random
+from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from statistics import quantiles
@@ -71,22 +72,49 @@ def agreement(first: Iterable[Set[Cell]], second: Iterable[Set[Cell]]) -> float:
     return 100 - quality(counts).aer
 
 
-def aer_interval(counts: Sequence[Counts]) -> tuple[float, float]:
-    """The 95% percentile interval of AER when pairs are resampled."""
-    terms = [(c.found_sure + c.found_possible, c.found + c.sure) for c in counts]
-    rates = [100 * (1 - right / (total or 1)) for right, total in _resampled_sums(terms)]
-    cuts = quantiles(rates, n=40, method="inclusive")
-    return cuts[0], cuts[-1]
+class Tally:
+    """Per-pair counts, in flat memory: pairs with the same counts are interchangeable."""
+
+    def __init__(self, counts: Iterable[Counts] = ()) -> None:
+        self._by_counts: Counter[Counts] = Counter()
+        self._first: list[Counts] = []
+        for pair in counts:
+            self.add(pair)
+
+    def add(self, counts: Counts) -> None:
+        self._by_counts[counts] += 1
+        if len(self._first) < _FEW_PAIRS:
+            self._first.append(counts)
+
+    def __len__(self) -> int:
+        return self._by_counts.total()
+
+    def total(self) -> Counts:
+        return Counts(*(sum(n * own[k] for own, n in self._by_counts.items()) for k in range(4)))
+
+    def aer_interval(self) -> tuple[float, float]:
+        """The 95% percentile interval of AER when pairs are resampled."""
+        rates = [100 * (1 - right / (total or 1)) for right, total in self._resampled_sums()]
+        cuts = quantiles(rates, n=40, method="inclusive")
+        return cuts[0], cuts[-1]
+
+    def _resampled_sums(self) -> list[tuple[float, float]]:
+        """For each resample, the two sides of AER's fraction."""
+        if len(self) <= _FEW_PAIRS:
+            rng = random.Random(SEED)
+            both = [complex(*_terms(counts)) for counts in self._first]  # One sum does both.
+            sums = (sum(rng.choices(both, k=len(both))) for _ in range(N_RESAMPLES))
+            return [(total.real, total.imag) for total in sums]
+        import numpy as np
+
+        sizes: Counter[tuple[int, int]] = Counter()
+        for counts, n_pairs in self._by_counts.items():
+            sizes[_terms(counts)] += n_pairs
+        kinds = sorted(sizes)
+        shares = np.array([sizes[kind] for kind in kinds]) / len(self)
+        generator, terms = np.random.default_rng(SEED), np.array(kinds)
+        return [tuple(generator.multinomial(len(self), shares) @ terms) for _ in range(N_RESAMPLES)]
 
 
-def _resampled_sums(terms: Sequence[tuple[int, int]]) -> list[tuple[float, float]]:
-    if len(terms) <= _FEW_PAIRS:
-        rng, both = random.Random(SEED), [complex(*term) for term in terms]  # One sum does both.
-        sums = (sum(rng.choices(both, k=len(both))) for _ in range(N_RESAMPLES))
-        return [(total.real, total.imag) for total in sums]
-    import numpy as np
-
-    # Pairs with the same counts are interchangeable, so a large corpus costs no more.
-    kinds, sizes = np.unique(terms, axis=0, return_counts=True)
-    draws = np.random.default_rng(SEED).multinomial(len(terms), sizes / len(terms), N_RESAMPLES)
-    return (draws @ kinds).tolist()
+def _terms(counts: Counts) -> tuple[int, int]:
+    return counts.found_sure + counts.found_possible, counts.found + counts.sure

@@ -1,5 +1,6 @@
 """A pair as it was given, split into words. Each kind adds what it knows to the pair's result."""
 
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ from shiftalign.errors import ShiftalignError
 from shiftalign.links.alignment import Alignment
 from shiftalign.text.segments import Offsets, segment, words_at
 from shiftalign.text.words import Pair, Sentence, looks_raw, split
+
+_INNER_BREAK = re.compile(r"[^\s][\r\n][^\s]")
 
 
 class RawPair(NamedTuple):
@@ -37,9 +40,14 @@ class TokenisedPair(NamedTuple):
 
     @classmethod
     def of(cls, source: Sentence, target: Sentence) -> "TokenisedPair":
-        warning = "marks stick to words, so the text seems not to be tokenised; if so, use --raw"
-        is_raw = looks_raw(source) or looks_raw(target)
-        return cls(Pair(split(source), split(target)), (warning,) if is_raw else ())
+        words, warnings = Pair(split(source), split(target)), []
+        if looks_raw(source) or looks_raw(target):
+            warnings.append(
+                "marks stick to words, so the text seems not to be tokenised; if so, use --raw"
+            )
+        if any(isinstance(side, str) and _INNER_BREAK.search(side) for side in (source, target)):
+            warnings.append("a line break stands between letters, and does not part words")
+        return cls(words, tuple(warnings))
 
     def locate(self, alignment: Alignment) -> Alignment:
         if not self.warnings or alignment.error:

@@ -1,12 +1,11 @@
 """What the methods that read attention share: which layers or heads to read in each direction."""
 
-import logging
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
 from shiftalign.backbones.directed import DirectedModel
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.methods.attention import AttentionScorer, Extraction
 from shiftalign.methods.base import LoadedMethod, MethodRequest
 from shiftalign.methods.directions import directions_for
@@ -15,7 +14,7 @@ from shiftalign.methods.layer_selection import attention_reader, layer_agreement
 from shiftalign.text.pieces import prepare_pair
 from shiftalign.text.words import Pair
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 MIN_SAMPLE_PAIRS = 20
 MAX_SAMPLE_PAIRS = 200

@@ -1,6 +1,5 @@
 """Find the directions in which a user's models translate between a file's languages."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 from shiftalign.backbones.backbone import Backbone
 from shiftalign.backbones.directed import DirectedModel
 from shiftalign.backbones.languages import same_language, special_tokens_for
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.folders import translation_folder
 from shiftalign.folders.translation_folder import UNNAMED, TrainedDirection
 from shiftalign.methods.base import MethodRequest
@@ -20,7 +19,7 @@ from shiftalign.runtime.engine import Engine
 from shiftalign.runtime.ops import Weights
 from shiftalign.text.words import Pair
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 _MIN_TELLING_WORDS = 4
 
@@ -131,7 +130,7 @@ def _of_folder(name: str, langs: tuple[str, str] | None, engine: Engine) -> Dire
     trained = {}
     for direction, own in folder.directions.items():
         if own.model not in backbones:
-            backbones[own.model] = load_fitted(own.model, own.fingerprint, name, engine)
+            backbones[own.model] = load_fitted(own.model, own.fingerprint, own.digest, name, engine)
         backbone, reverse = backbones[own.model], (direction == "reverse") != swapped
         _check_fit(own, backbone, name)
         trained[DirectedModel(backbone, own.special_tokens, reverse=reverse)] = own

@@ -69,10 +69,12 @@ def folder_files() -> set[str]:
     return {name for training in trainings for name in training.folder_files}
 
 
-def load_fitted(model: str, fingerprint: str, folder_name: str, engine: Engine) -> Backbone:
+def load_fitted(
+    model: str, fingerprint: str, digest: str | None, folder_name: str, engine: Engine
+) -> Backbone:
     """The backbone that a folder refers to, if it still has the weights that were trained on."""
     backbone = Backbone.load(model, engine)
-    if backbone.config.fingerprint != fingerprint:
+    if backbone.config.fingerprint != fingerprint or digest not in (None, backbone.config.digest):
         raise ShiftalignError(
             f"{folder_name} was fitted to other weights than {model} has now. Point its "
             f"{description.DESCRIPTION} at the old weights, or tune again"

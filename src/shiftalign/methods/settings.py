@@ -1,6 +1,6 @@
 """What a user may choose about an alignment, and the checks that need no model."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from numbers import Real
 from typing import Literal
@@ -8,6 +8,7 @@ from typing import Literal
 from shiftalign.errors import ShiftalignError
 from shiftalign.links.symmetrize import RULES
 from shiftalign.methods.table import METHODS, Method
+from shiftalign.text.values import optional_text, plain
 
 MAX_SAMPLES = 1000
 DECODERS = ("argmax", "hmm", "learned")
@@ -52,6 +53,7 @@ class Settings:
     def __post_init__(self) -> None:
         _check_choice("--decoder", self.decoder, DECODERS)
         _check_choice("--symmetrize", self.symmetrize, MERGES)
+        optional_text("--heads", self.heads)
         if self.threshold is not None and not (
             isinstance(self.threshold, Real) and 0 <= self.threshold <= 1
         ):
@@ -75,7 +77,7 @@ class Settings:
         if self.method is None or self.method.default_samples is None:
             names = [method.name for method in METHODS.values() if method.default_samples]
             raise ShiftalignError(f"--samples is for --method {' or '.join(names)}")
-        if self.samples not in range(1, MAX_SAMPLES + 1):
+        if not isinstance(self.samples, int) or not 1 <= self.samples <= MAX_SAMPLES:
             raise ShiftalignError(f"--samples is from 1 to {MAX_SAMPLES}, not {self.samples!r}")
 
 
@@ -92,7 +94,9 @@ def parse_method(name: str | None, allowed: Collection[str] = METHODS.keys()) ->
 def parse_langs(langs: str | tuple[str, str] | None) -> tuple[str, str] | None:
     if langs is None:
         return None
-    codes = [code.strip() for code in (langs.split(",") if isinstance(langs, str) else langs)]
+    given = langs.split(",") if isinstance(langs, str) else plain(langs)
+    given = list(given) if isinstance(given, Iterable) else []
+    codes = [code.strip() if isinstance(code, str) else "" for code in given]
     if len(codes) != 2 or not all(codes):
         raise ShiftalignError(f"--langs takes two codes, source first, as in en,fr; not {langs!r}")
     return codes[0], codes[1]
@@ -101,6 +105,7 @@ def parse_langs(langs: str | tuple[str, str] | None) -> tuple[str, str] | None:
 def parse_layer(layer: int | tuple[int, int] | str | None) -> Layer | None:
     if layer is None:
         return None
+    layer = plain(layer)
     if layer in ("all", "auto"):
         return "all" if layer == "all" else "auto"
     if isinstance(layer, tuple | list):
@@ -113,5 +118,5 @@ def parse_layer(layer: int | tuple[int, int] | str | None) -> Layer | None:
 
 
 def _check_choice(flag: str, value: str | None, choices: Collection[str]) -> None:
-    if value is not None and value not in choices:
+    if value is not None and not (isinstance(value, str) and value in choices):
         raise ShiftalignError(f"{flag} is one of {', '.join(choices)}; not {value!r}")

@@ -29,7 +29,9 @@ from shiftalign.text.words import Pair, Words
 
 SHIPPED_HEADS = Path(__file__).parent.parent / "heads"
 
-_LABSE = "b414ff848c2b380f"  # Its fingerprint.
+_LABSE = "b414ff848c2b380f"  # Its fingerprint, which a model with a few other words shares.
+# The shipped heads are for these very weights.
+_LABSE_DIGEST = "26e71cd63adbf0a9bdf414235d1915c862126a08d9a207d15dbda6e1912aae4c"
 # LaBSE was trained to match translations, so its cosines are spread out without centring.
 _LABSE_CONFIG = SimilarityConfig((5, 6, 7, 8), sharpness=34.0, centred=False)
 _TELLING_LAYER = 5
@@ -52,6 +54,8 @@ class Similarity(LoadedMethod):
             self._scorer = SimilarityScorer(encoder, default_config(encoder, settings.layer))
         self.backbones, self.link_head = [encoder], head
         self.description = f"{request.model.name} (fast)" if settings.fast else request.model.name
+        if not encoder.is_converted:
+            self.description += " (run by transformers, in float32)"
 
     def scorer(self, first_pairs: Sequence[Pair]) -> "SimilarityScorer":
         return self._scorer
@@ -62,12 +66,12 @@ def load_encoder(model: Model, engine: Engine) -> tuple[Backbone, LinkHead | Non
     if model.backbone:
         return model.backbone, None
     head = head_folder.load(Path(model.name))
-    return load_fitted(head.encoder, head.fingerprint, model.name, engine), head
+    return load_fitted(head.encoder, head.fingerprint, head.digest, model.name, engine), head
 
 
 def find_head(encoder: Backbone, own_head: LinkHead | None, *, fast: bool) -> LinkHead | None:
     """The folder's own head or else, for the default encoder, a shipped one."""
-    if own_head is None and encoder.config.fingerprint == _LABSE:
+    if own_head is None and encoder.config.digest == _LABSE_DIGEST:
         head = head_folder.load(SHIPPED_HEADS / ("fast" if fast else "default"))
         return replace(head, notice=(SHIPPED_HEADS / "NOTICE").read_text(encoding="utf-8"))
     if fast:
@@ -82,9 +86,8 @@ def default_config(encoder: Backbone, layer: Layer | None) -> SimilarityConfig:
     if encoder.config.fingerprint == _LABSE:
         usual = _LABSE_CONFIG
     else:
-        top = max(
-            1, round(2 * n_layers / 3)
-        )  # mBERT and XLM-R align best two thirds of the way up.
+        # mBERT and XLM-R align best two thirds of the way up.
+        top = max(1, round(2 * n_layers / 3))
         usual = SimilarityConfig(tuple(range(max(1, top - 1), top + 1)))
     if layer is None:
         return usual

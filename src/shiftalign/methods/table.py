@@ -73,6 +73,10 @@ class Method:
     guides_translation: bool = False
     training: Training | None = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy is the row itself, since rows are compared by identity."""
+        return _row_named, (self.name,)
+
     @property
     def folder_kind(self) -> str | None:
         if self.training is None:
@@ -214,6 +218,10 @@ DEFAULT_METHODS = {
 GUIDING_METHODS = [method.name for method in _ROWS if method.guides_translation]
 
 DEFAULT_TO_TRAIN = METHODS["shift-aet"]
+
+
+def _row_named(name: str) -> Method:
+    return METHODS[name]
 
 
 def resolve(package: str, path: str) -> Any:

@@ -1,25 +1,26 @@
 """The public object: aligns one pair, a batch or a stream."""
 
-import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, TypeAlias
 
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import logger_for
 from shiftalign.links.alignment import Alignment
 from shiftalign.methods.loading import needs_float32
 from shiftalign.methods.settings import Settings, parse_langs, parse_layer, parse_method
 from shiftalign.pipeline.pipeline import Pipeline
+from shiftalign.pipeline.reloading import Reloadable
 from shiftalign.pipeline.windows import WINDOW_PAIRS
 from shiftalign.runtime.engine import Engine
 from shiftalign.text.segments import check_segmenter
+from shiftalign.text.values import plain, whole_number, yes_or_no
 from shiftalign.text.words import Sentence
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 ModelSource: TypeAlias = (
     "str | os.PathLike[str] | PreTrainedModel | tuple[PreTrainedModel, PreTrainedTokenizerBase]"
@@ -30,7 +31,8 @@ class Aligner:
     """Loads a model once, then aligns sentences with their translations.
 
     A sentence is a string, which is split on ASCII space and tab, or a list of words, which are
-    kept whole. No call changes what a later one gives, and threads may share an aligner.
+    kept whole. No call changes what a later one gives, and threads may share an aligner. It
+    can be pickled, and used after a fork.
 
     The arguments are the flags of `shiftalign align`; None leaves a choice to the model.
 
@@ -84,18 +86,24 @@ class Aligner:
             heads=heads,
             decoder=decoder,
             symmetrize=symmetrize,
-            threshold=threshold,
-            final_punctuation=final_punctuation,
-            fast=fast,
-            samples=samples,
+            threshold=plain(threshold),
+            final_punctuation=yes_or_no("final_punctuation", final_punctuation),
+            fast=yes_or_no("fast", fast),
+            samples=plain(samples),
         )
         check_segmenter(segmenter)
         if model is None:
             model = []
         models = model if isinstance(model, list) else [model]
-        engine = Engine.choose(device, float32 or needs_float32(settings, models), threads)
-        self._pipeline = Pipeline(models, reverse_model, settings, engine, segmenter)
+        engine = Engine.choose(
+            device, yes_or_no("float32", float32) or needs_float32(settings, models), threads
+        )
+        self._loaded = Reloadable(Pipeline, [*models, reverse_model], engine, settings, segmenter)
         log.info("Aligning with %s, on %s.", self._pipeline, engine)
+
+    @property
+    def _pipeline(self) -> Pipeline:
+        return self._loaded.get()
 
     def align(self, source: Sentence, target: Sentence, *, raw: bool = False) -> Alignment:
         """A pair that cannot be aligned, such as one with an empty side, has `error` set.
@@ -123,8 +131,7 @@ class Aligner:
         self, pairs: Iterable[Sequence[Sentence]], *, raw: bool = False, window: int = WINDOW_PAIRS
     ) -> Iterator[Alignment]:
         """As `align_batch`, in flat memory. Reads at most `window` pairs ahead of its results."""
-        if window < 1:
-            raise ShiftalignError(f"window must be at least 1, not {window}")
+        window = whole_number("window", window)
         return chain.from_iterable(self._pipeline.session().align(pairs, raw=raw, window=window))
 
     def __repr__(self) -> str:

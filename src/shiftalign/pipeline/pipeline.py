@@ -1,10 +1,12 @@
 """The loaded methods and decoder behind an `Aligner`, as the rest of this package uses them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import tee
 from pathlib import Path
 from typing import Any
 
+from shiftalign.backbones.backbone import whole_digest
 from shiftalign.decoding.argmax import ArgmaxDecoder
 from shiftalign.decoding.decoder import Decoder
 from shiftalign.decoding.hmm import HmmDecoder
@@ -21,6 +23,7 @@ from shiftalign.methods.settings import Settings, learns_from_input
 from shiftalign.methods.table import ModelKind
 from shiftalign.pipeline.windows import WINDOW_PAIRS, align_window, checked_pair, windows
 from shiftalign.runtime.engine import Engine
+from shiftalign.text.values import each_checked
 from shiftalign.text.words import Pair, Sentence
 
 Pairs = Iterable[Sequence[Sentence]]
@@ -36,13 +39,10 @@ class Pipeline:
     """
 
     def __init__(
-        self,
-        models: Sequence[Any],
-        reverse_model: Any,
-        settings: Settings,
-        engine: Engine,
-        segmenter: str,
+        self, sources: Sequence[Any], engine: Engine, settings: Settings, segmenter: str
     ) -> None:
+        """`sources` are the models, and last the reverse model or None."""
+        *models, reverse_model = sources
         self.engine, self.segmenter = engine, segmenter
         self.learns_from_input = learns_from_input(settings.method, models)
         """Whether a session must be given all of its input before it aligns any."""
@@ -53,7 +53,7 @@ class Pipeline:
         self._decoder_name = settings.decoder_name(has_link_head=head is not None)
         self._decoder, self._weak_decoder = _decoders(self._decoder_name, settings, head, engine)
 
-    @property
+    @cached_property
     def identity(self) -> list[str]:
         """The weights, whatever their names and places, and the arithmetic.
 
@@ -64,7 +64,8 @@ class Pipeline:
         backbones += [backbone for method in methods for backbone in method.backbones[1:]]
         fingerprints = dict.fromkeys(backbone.config.fingerprint for backbone in backbones)
         folders = [description.fingerprint(folder) for folder in self._folders]
-        return [*fingerprints, *folders, self.engine.arithmetic]
+        heads = [method.link_head.weights for method in methods if method.link_head]
+        return [*fingerprints, *folders, self.engine.arithmetic, whole_digest(backbones, heads)]
 
     def session(self, *, weak_links: bool = False) -> "Session":
         """`weak_links` are those too weak to be reported. A threshold that was set still holds."""
@@ -91,7 +92,7 @@ class Session:
 
         Sessions that start with the same pairs can then share out the parts of one input.
         """
-        words = (self._split(pair, raw).words for pair in first_pairs)
+        words = (pair.words for pair in self._split_each(first_pairs, raw))
         sample = list(words) if self._pipeline.learns_from_input else next(windows(words), [])
         if sample:
             self._scorer = self._pipeline.scorer(sample)
@@ -103,7 +104,7 @@ class Session:
         if self._scorer is None and self._pipeline.learns_from_input:
             pairs = list(pairs)
             self.start_with(pairs, raw=raw)
-        ahead, behind = tee(self._split(pair, raw) for pair in pairs)
+        ahead, behind = tee(self._split_each(pairs, raw))
         for words in windows((pair.words for pair in ahead), window):
             yield [next(behind).locate(alignment) for alignment in self.align_words(words)]
 
@@ -113,6 +114,9 @@ class Session:
             if self._scorer is None:
                 self._scorer = self._pipeline.scorer(window)
             yield from align_window(window, self._scorer, self._decoder, self._pipeline.engine)
+
+    def _split_each(self, pairs: Pairs, raw: bool) -> Iterator[RawPair | TokenisedPair]:
+        return each_checked(lambda pair: self._split(pair, raw), pairs, "pair")
 
     def _split(self, pair: Sequence[Sentence], raw: bool) -> RawPair | TokenisedPair:
         source, target = checked_pair(pair)

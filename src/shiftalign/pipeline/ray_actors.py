@@ -13,13 +13,13 @@ from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.records import Row
 from shiftalign.pipeline.ray_cluster import Cluster, Variables, set_variables
 from shiftalign.pipeline.shards import AlignJob, DoneShard, Line, Worker
 from shiftalign.reporting import counted
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 MAX_TRIES = 3
 _SHARDS_AHEAD = 4  # For each worker: how far the rest may run ahead of a slow one.
@@ -67,7 +67,8 @@ class RayWorkers:
         threads = arguments["threads"] = arguments["threads"] or max(share, 1)
         if threads > max(node["Resources"].get("CPU", threads) for node in ray.nodes()):
             raise ShiftalignError(f"no machine in the cluster has {threads} cores, for --threads")
-        arguments["device"] = arguments["device"] or ("cuda" if n_gpus else "cpu")
+        # Ray's GPU need not be one that torch can use, so each worker tries its own.
+        arguments["device"] = arguments["device"] or ("auto" if n_gpus else "cpu")
         arguments["model"] = list(map(_anywhere, arguments["model"]))
         arguments["reverse_model"] = _anywhere(arguments["reverse_model"])
         self._ray, self._job = ray, replace(job, arguments=arguments)
@@ -133,7 +134,10 @@ class RayWorkers:
 
     def _welcome(self, identity: list[str], notices: list[tuple[int, str]]) -> None:
         if self.identity and identity != self.identity:
-            raise ShiftalignError("the Ray workers have different weights under one model's name")
+            raise ShiftalignError(
+                "the Ray workers would give different links: they have other weights under one "
+                "model's name, or only some can use their GPU. For the latter, pass --device"
+            )
         if not self.identity:  # Every worker has the same to say.
             for level, notice in notices:
                 log.log(level, "%s", notice)

@@ -5,7 +5,6 @@ docs/formats.md has the checkpoint's format.
 
 import hashlib
 import json
-import logging
 import os
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,12 +14,13 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from shiftalign.errors import ShiftalignError
-from shiftalign.formats import files
+from shiftalign.errors import ShiftalignError, logger_for
+from shiftalign.formats import outputs
+from shiftalign.formats.files import reason
 from shiftalign.formats.records import Row
 from shiftalign.version import __version__
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 FORMAT_VERSION = 1
 _BLOCK_BYTES = 1 << 20
@@ -65,7 +65,7 @@ class Output:
 
         Nothing on disk is changed before this.
         """
-        if self.done.n_rows and list(self.done.models) != list(models):
+        if self.done.n_rows and not same_identity(self.done.models, models):
             raise self._refusal("the model's weights, or the kind of device, have changed")
         self._hash(islice(rows, self.done.n_rows))
         if self._rows.hexdigest() != self.done.rows:
@@ -82,7 +82,7 @@ class Output:
     def write(self, text: str) -> bytes:
         """Each write is a compressed stream of its own, so that the file can be cut there."""
         assert self._file
-        left = data = files.compressed(self._name, text.encode())
+        left = data = outputs.compressed(self._name, text.encode())
         while left:
             left = left[self._file.write(left) :]
         os.fsync(self._file.fileno())
@@ -111,7 +111,7 @@ class Output:
         if not self.done.n_rows:
             self.write("")  # An empty file is no valid gzip.
         self.close()
-        self._partial.replace(final)
+        outputs.replace_file(self._partial, final)
         self._record.unlink(missing_ok=True)
 
     def close(self) -> None:
@@ -152,21 +152,26 @@ class Output:
 
 @contextmanager
 def resumable(
-    name: str, inputs: Sequence[str], settings: Mapping[str, Any], *, resume: bool
+    name: str,
+    inputs: Sequence[str],
+    also_read: Sequence[str],
+    settings: Mapping[str, Any],
+    *,
+    resume: bool,
 ) -> Iterator[Output]:
-    """Writes NAME.partial, which takes its name only once it is whole."""
-    from filelock import FileLock, Timeout
+    """Writes NAME.partial, which takes its name only once it is whole.
 
-    final, partial = files.destination(name, inputs)
+    `inputs` hold the rows. `also_read` are other files that must not be overwritten.
+    """
+    outputs.check_name(name, settings["format"])
     # Unset flags are left out, so that a checkpoint still fits once there are more of them.
     given = {
         k.replace("_", "-"): v for k, v in settings.items() if v is not None and v is not False
     }
-    fresh = Progress(json.loads(json.dumps(given)), list(map(_file_hash, inputs)))
-    lock, output = FileLock(_beside(partial, ".lock"), timeout=0), None
+    output = None
     try:
-        final.parent.stat()  # The lock would make a missing folder.
-        with lock:
+        with outputs.claimed(name, [*inputs, *also_read]) as (final, partial):
+            fresh = Progress(json.loads(json.dumps(given)), list(map(_file_hash, inputs)))
             try:
                 output = Output(name, partial, fresh, resume=resume)
                 yield output
@@ -175,13 +180,9 @@ def resumable(
                 with suppress(OSError):
                     if output:
                         output.close()
-                    files.remove_if_empty(partial)
-                    Path(lock.lock_file).unlink()
-    except Timeout as error:
-        raise ShiftalignError(f"another run is writing {name}") from error
     except OSError as error:
         hint = ". Once that is mended, add --resume" if output and output.done.n_rows else ""
-        raise ShiftalignError(f"cannot write {name}: {files.reason(error)}{hint}") from error
+        raise ShiftalignError(f"cannot write {name}: {reason(error)}{hint}") from error
     except KeyboardInterrupt:
         if output and output.done.n_rows:
             log.info("Stopped after line %s. Add --resume to go on.", f"{output.done.n_rows:,}")
@@ -206,8 +207,8 @@ class Stream:
 
 
 @contextmanager
-def streamed(name: str) -> Iterator[Stream]:
-    with files.open_output(name, ()) as file:
+def streamed(name: str, inputs: Sequence[str], content: str) -> Iterator[Stream]:
+    with outputs.open_output(name, inputs, content) as file:
         yield Stream(file)
 
 
@@ -228,3 +229,10 @@ def _crc(path: Path, n_bytes: int) -> int | None:
         while n_bytes > 0 and (block := file.read(min(n_bytes, _BLOCK_BYTES))):
             crc, n_bytes = zlib.crc32(block, crc), n_bytes - len(block)
     return None if n_bytes else crc
+
+
+def same_identity(stored: Sequence[str], current: Sequence[str]) -> bool:
+    """A checkpoint of 0.1.0 has no digest of all the weights, and is held to what it has."""
+    if not any(item.startswith("sha256:") for item in stored):
+        current = [item for item in current if not item.startswith("sha256:")]
+    return list(stored) == list(current)

@@ -10,6 +10,7 @@ from shiftalign.links.alignment import Alignment, Cell, Link
 from shiftalign.methods.base import Scorer
 from shiftalign.runtime.engine import Engine
 from shiftalign.text.pieces import PreparedPair, piece_counts, prepare_pair
+from shiftalign.text.values import plain
 from shiftalign.text.words import Pair, Sentence, split
 
 Result = TypeVar("Result")
@@ -21,6 +22,7 @@ _WINDOW_WORDS = 24_000
 
 
 def checked_pair(pair: Sequence[Sentence]) -> tuple[Sentence, Sentence]:
+    pair = plain(pair, 1)
     if isinstance(pair, str | Mapping | Set) or not isinstance(pair, Sized) or len(pair) != 2:
         raise ShiftalignError(f"a pair is (source, target), not {pair!r:.60}")
     source, target = pair

@@ -4,7 +4,6 @@ import ctypes
 import os
 import platform
 import sys
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
@@ -15,9 +14,12 @@ from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from shiftalign.errors import ShiftalignError, require
+from shiftalign.errors import require
 from shiftalign.reporting import counted
+from shiftalign.runtime.forking import ForkSafeLock
 from shiftalign.runtime.ops import Compiled, Network, Weights
+from shiftalign.runtime.turns import CALLER
+from shiftalign.text.values import optional_text, whole_number
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -36,9 +38,11 @@ class Engine:
 
     @classmethod
     def choose(cls, device: str | None, exact: bool, threads: int | None) -> "Engine":
-        if threads is not None and threads < 1:
-            raise ShiftalignError(f"--threads must be at least 1, not {threads}")
-        if device in (None, "auto"):
+        threads = None if threads is None else whole_number("--threads", threads)
+        if not hasattr(device, "type"):  # As a torch.device has.
+            optional_text("--device", device)
+        device = None if device is None else str(device)
+        if device is None or device == "auto":
             device = _present_gpu() or "cpu"
         elif device != "cpu":
             require(f"--device {device}", "torch")
@@ -66,12 +70,12 @@ class Engine:
         return TorchNetwork(network, weights, self.device, "float32" if self.exact else half_type)
 
     def guarded(self) -> AbstractContextManager[None]:
-        """For work that keeps tensors on the device: reports it if memory runs out."""
+        """For work that keeps tensors on the device: reports it if the device fails."""
         if self.on_cpu:
             return nullcontext()
-        from shiftalign.runtime.torch_engine import memory_errors
+        from shiftalign.runtime.torch_engine import device_errors
 
-        return memory_errors(self.device)
+        return device_errors(self.device)
 
     def in_batches(
         self, function: Callable[[list[Item]], Sequence[Result]], sizes: Mapping[Item, int]
@@ -84,13 +88,19 @@ class Engine:
             if not batches or (len(batches[-1]) + 1) * max(sizes[batches[-1][0]], 16) > budget:
                 batches.append([])
             batches[-1].append(item)
+        caller = CALLER.get()
+
+        def run(batch: list[Item]) -> Sequence[Result]:
+            with caller.cores.turn(caller) if caller else nullcontext():
+                return function(batch)
+
         with _ONE_BLAS_THREAD:
             # torch's MPS backend is not safe to call from several threads.
             if len(batches) <= 1 or self.threads == 1 or self.device.startswith("mps"):
-                results = list(map(function, batches))
+                results = list(map(run, batches))
             else:
                 with ThreadPoolExecutor(self.threads) as pool:
-                    results = list(pool.map(function, batches))
+                    results = list(pool.map(run, batches))
         return dict(zip(chain(*batches), chain(*results), strict=True))
 
     @property
@@ -113,7 +123,7 @@ class _OneBlasThread:
 
     def __init__(self) -> None:
         self._libraries = ThreadpoolController()
-        self._lock = threading.Lock()
+        self._lock = ForkSafeLock()
         self._n_callers = 0
 
     def __enter__(self) -> None:

@@ -1,11 +1,11 @@
 """Run a network on the CPU with ONNX Runtime."""
 
-import threading
 from collections.abc import Mapping
 
 import numpy as np
 import onnxruntime
 
+from shiftalign.runtime.forking import ForkSafeLock
 from shiftalign.runtime.onnx_graph import Graph, Value
 from shiftalign.runtime.ops import Array, Network, Weights
 
@@ -20,7 +20,7 @@ class OnnxNetwork:
     def __init__(self, network: Network, weights: Weights) -> None:
         self._network = network
         self._weights = weights
-        self._lock = threading.Lock()
+        self._lock = ForkSafeLock()
         self._session: onnxruntime.InferenceSession | None = None
         self._outputs: list[str] = []
 

@@ -1,39 +1,40 @@
-"""ONNX's protocol buffer messages."""
+"""The few of ONNX's messages that a graph needs, in the wire format of protocol buffers.
 
+The onnx package would add a second to every start, and 20 MB to the light install. The field
+numbers are those of its onnx.proto, and a test reads the result with it.
+"""
+
+import struct
 from collections.abc import Iterable, Mapping, Sequence
-from importlib.machinery import PathFinder
-from importlib.util import find_spec, module_from_spec
 from typing import Any
 
 from shiftalign.runtime.ops import Array
 
+_TYPES = {
+    "float32": 1,
+    "uint8": 2,
+    "int8": 3,
+    "int32": 6,
+    "int64": 7,
+    "bool": 9,
+    "float16": 10,
+    "float64": 11,
+}
+_FLOAT, _INT, _INTS = 1, 2, 7  # The types of attributes.
+_EXTERNAL = 1
+_IR_VERSION = 9
 
-def _messages() -> Any:
-    """The `onnx` package's generated classes alone. Importing all of it takes over a second."""
-    package = find_spec("onnx")
-    spec = package and PathFinder.find_spec("onnx_ml_pb2", package.submodule_search_locations)
-    if not spec or not spec.loader:
-        raise ModuleNotFoundError("No module named 'onnx.onnx_ml_pb2'")
-    module = module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+FieldValue = int | float | str | bytes
+"""Of one field. A nested message is its bytes."""
 
 
-_onnx = _messages()
-
-
-def _type_of(array: Array) -> int:
-    return _onnx.TensorProto.DataType.Value(array.dtype.name.upper().replace("FLOAT32", "FLOAT"))
-
-
-def tensor(name: str, array: Array, *, external: bool = False) -> Any:
+def tensor(name: str, array: Array, *, external: bool = False) -> bytes:
     """An external tensor holds no data: the runtime is handed that separately."""
-    content: dict[str, Any] = (
-        {"data_location": "EXTERNAL", "external_data": [{"key": "location", "value": "memory"}]}
-        if external
-        else {"raw_data": array.tobytes()}
-    )
-    return _onnx.TensorProto(name=name, dims=array.shape, data_type=_type_of(array), **content)
+    header = _field(1, *array.shape) + _field(2, _TYPES[array.dtype.name]) + _field(8, name)
+    if external:
+        location = _field(1, "location") + _field(2, "memory")
+        return header + _field(13, location) + _field(14, _EXTERNAL)
+    return header + _field(9, array.tobytes())
 
 
 def node(
@@ -42,35 +43,63 @@ def node(
     outputs: Sequence[str],
     domain: str,
     attributes: Mapping[str, Any],
-) -> Any:
-    fields = []
-    for name, value in attributes.items():
-        type_name, field = {int: ("INT", "i"), float: ("FLOAT", "f")}.get(
-            type(value), ("INTS", "ints")
-        )
-        fields.append({"name": name, "type": type_name, field: value})
-    return _onnx.NodeProto(
-        op_type=kind, name=outputs[0], input=inputs, output=outputs, domain=domain, attribute=fields
-    )
+) -> bytes:
+    connections = _field(1, *inputs) + _field(2, *outputs)
+    settings = _field(5, *(_attribute(name, value) for name, value in attributes.items()))
+    return connections + _field(3, outputs[0]) + _field(4, kind) + settings + _field(7, domain)
 
 
 def model(
-    nodes: Sequence[Any],
-    constants: Sequence[Any],
+    nodes: Sequence[bytes],
+    constants: Sequence[bytes],
     inputs: Mapping[str, Array],
     outputs: Iterable[str],
     opsets: Mapping[str, int],
 ) -> bytes:
-    declared = [
-        {
-            "name": name,
-            "type": {"tensor_type": {"elem_type": _type_of(x), "shape": {"dim": [{}] * x.ndim}}},
-        }
-        for name, x in inputs.items()
-    ]
-    results = [{"name": name} for name in outputs]
-    graph = _onnx.GraphProto(
-        name="network", node=nodes, initializer=constants, input=declared, output=results
+    graph = (
+        _field(1, *nodes)
+        + _field(2, "network")
+        + _field(5, *constants)
+        + _field(11, *(_input(name, array) for name, array in inputs.items()))
+        + _field(12, *(_field(1, name) for name in outputs))
     )
-    versions = [{"domain": domain, "version": version} for domain, version in opsets.items()]
-    return _onnx.ModelProto(ir_version=9, graph=graph, opset_import=versions).SerializeToString()
+    versions = (_field(1, domain) + _field(2, version) for domain, version in opsets.items())
+    return _field(1, _IR_VERSION) + _field(7, graph) + _field(8, *versions)
+
+
+def _attribute(name: str, value: int | float | Sequence[int]) -> bytes:
+    if isinstance(value, float):
+        return _field(1, name) + _field(2, value) + _field(20, _FLOAT)
+    if isinstance(value, int):
+        return _field(1, name) + _field(3, value) + _field(20, _INT)
+    return _field(1, name) + _field(8, *value) + _field(20, _INTS)
+
+
+def _input(name: str, example: Array) -> bytes:
+    """Of the example's type and rank, and of any size."""
+    shape = _field(1, *[b""] * example.ndim)
+    tensor_type = _field(1, _TYPES[example.dtype.name]) + _field(2, shape)
+    return _field(1, name) + _field(2, _field(1, tensor_type))
+
+
+def _field(number: int, *values: FieldValue) -> bytes:
+    """Each value follows a tag, whose low three bits say how it is encoded."""
+    parts = []
+    for value in values:
+        if isinstance(value, int):
+            parts += [_varint(number << 3), _varint(value)]
+        elif isinstance(value, float):
+            parts += [_varint(number << 3 | 5), struct.pack("<f", value)]
+        else:
+            data = value.encode() if isinstance(value, str) else value
+            parts += [_varint(number << 3 | 2), _varint(len(data)), data]
+    return b"".join(parts)
+
+
+def _varint(number: int) -> bytes:
+    """Seven bits a byte, the lowest first. A negative number is its 64-bit complement."""
+    number, data = number % 2**64, bytearray()
+    while number > 127:
+        data.append(number & 127 | 128)
+        number >>= 7
+    return bytes([*data, number])

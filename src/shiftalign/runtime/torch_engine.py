@@ -1,5 +1,6 @@
 """Run a network with torch: on a GPU, or to train it."""
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -7,8 +8,10 @@ from functools import partial
 import torch
 from torch.nn import functional
 
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.runtime.ops import Array, Network, Tensor, Weights
+
+log = logger_for(__name__)
 
 _ACTIVATIONS: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
     "relu": functional.relu,
@@ -97,7 +100,7 @@ class TorchNetwork:
 
     @torch.inference_mode()
     def __call__(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
-        with memory_errors(self._device):
+        with device_errors(self._device):
             return {name: self.array(y) for name, y in self.tensors(inputs).items()}
 
     def tensors(self, inputs: Mapping[str, Tensor]) -> dict[str, torch.Tensor]:
@@ -112,11 +115,15 @@ class TorchNetwork:
 
 
 @contextmanager
-def memory_errors(device: str) -> Iterator[None]:
+def device_errors(device: str) -> Iterator[None]:
     try:
         yield
     except torch.OutOfMemoryError as error:
         raise ShiftalignError(f"{device} is out of memory; try --device cpu") from error
+    except (RuntimeError, TypeError) as error:  # Such as an operation that MPS lacks.
+        if device == "cpu":
+            raise
+        raise ShiftalignError(f"{device} failed: {_first_line(error)}. Try --device cpu") from error
 
 
 @contextmanager
@@ -131,14 +138,54 @@ def one_thread() -> Iterator[None]:
 
 
 def best_gpu() -> str | None:
-    if torch.cuda.is_available():
-        return "cuda"
-    return "mps" if torch.backends.mps.is_available() else None
+    """One that is there, and works."""
+    with warnings.catch_warnings(action="ignore"):
+        if torch.cuda.is_available():
+            device = "cuda"
+        elif torch.backends.mps.is_available():
+            device = "mps"
+        else:
+            return None
+    try:
+        check_device(device)
+    except ShiftalignError as error:
+        log.warning("%s. The CPU is used instead", error)
+        return None
+    return device
 
 
 def check_device(device: str) -> None:
+    """Runs each kind of operation that the networks use. A GPU may be too old for this torch."""
     try:
-        torch.zeros(1, device=device).cpu()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        reason = str(error).partition("\n")[0][:200]
-        raise ShiftalignError(f"the device {device!r} cannot be used: {reason}") from error
+        with warnings.catch_warnings(action="ignore"):
+            _try_operations(device)
+    except (RuntimeError, AssertionError, ImportError, TypeError) as error:
+        raise ShiftalignError(
+            f"the device {device!r} cannot be used: {_first_line(error)}"
+        ) from error
+
+
+def _try_operations(device: str) -> None:
+    x = torch.ones((2, 4, 4, 4), device=device)
+    weights = {
+        "linear.weight": x[0, 0].half(),
+        "norm.weight": x[0, 0, 0],
+        "conv.weight": x.new_ones(4, 4, 3, 3),
+    }
+    ops = TorchOps(weights)
+    x = ops.conv(ops.linear(x, "linear"), "conv")
+    x = ops.rms_norm(x, "norm", 1e-5) + ops.layer_norm(x, "norm", 1e-5)
+    for kind in _ACTIVATIONS:
+        x = ops.activate(x, kind)
+    x = (
+        (x @ x)
+        .softmax(-1)
+        .log_softmax(-1)
+        .amax(1)[torch.zeros(1, dtype=torch.int64, device=device)]
+    )
+    if not torch.isfinite(ops.top_k(x, 2)[0]).all().item():
+        raise RuntimeError("it gives wrong numbers")
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0][:200].rstrip(".")

@@ -36,8 +36,9 @@ def split(sentence: Sentence) -> Words:
     """Split a string on ASCII space and tab. A list's items are kept whole."""
     if isinstance(sentence, str):
         return tuple(filter(None, sentence.rstrip("\r\n").replace("\t", " ").split(" ")))
-    if isinstance(sentence, Sequence) and all(isinstance(word, str) for word in sentence):
-        return tuple(sentence)
+    words = sentence.tolist() if hasattr(sentence, "tolist") else sentence
+    if isinstance(words, Sequence) and all(isinstance(word, str) for word in words):
+        return tuple(map(str, words))
     raise ShiftalignError(f"a sentence is a string or a list of strings, not {sentence!r:.60}")
 
 

@@ -37,6 +37,7 @@ def corpus_run(
         **identity,
         # None for the usual, which is what a run that does not name these has.
         "--method": None if method is DEFAULT_TO_TRAIN else method.name,
+        "--columns": bitext.columns,
         "--labels": digests(request.labels) or None,
     }
     with running(request, config, identity) as run:
@@ -83,6 +84,7 @@ def train_method(request: TrainingRequest, stages: Stages, langs: tuple[str, str
             stages.selected[direction],
             modules[direction].layer,
             modules[direction].weights,
+            model.backbone.config.digest,
         )
         for direction, model in stages.tokenised.models.items()
     }

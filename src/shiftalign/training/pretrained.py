@@ -42,6 +42,7 @@ def tune(
         )
         assert isinstance(attention, AttentionMethod)
         models = attention.directions.models
+        run.workspace.pin("weights", " ".join(k.backbone.config.digest for k in models))
         for directed in models:
             Layers((config.module.layer or 1,)).check(directed.decoder, directed.backbone.name)
         corpus = read_corpus(run, request.bitext)

@@ -110,10 +110,7 @@ def main(gold: Path, only: str | None, output: Path) -> None:
         request = RunRequest(output=output / name, engine=Engine(threads=1), force=True)
         with running(request, RunConfig(), {"gold": gold_digest(real)}, is_short=True) as run:
             weights = train(run, sets, config)
-            fingerprint = encoder.config.fingerprint
-            head = LinkHead(
-                DEFAULT_ENCODER, fingerprint, similarity, vector_layer(similarity), weights
-            )
+            head = LinkHead.for_encoder(encoder, similarity, vector_layer(similarity), weights)
             head_folder.write(head, run.workspace.model)
         click.echo(f"{name}: {len(real)} pairs of {', '.join(sets)}")
 

@@ -1,6 +1,5 @@
 """The steps that any method takes to learn from a corpus and frozen translation models."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +12,7 @@ from shiftalign.decoding.argmax import ArgmaxDecoder
 from shiftalign.decoding.decoder import Decoder
 from shiftalign.decoding.hmm import HmmDecoder
 from shiftalign.decoding.scores import Direction
+from shiftalign.errors import logger_for
 from shiftalign.folders.translation_folder import Selection
 from shiftalign.methods.base import Scorer
 from shiftalign.methods.heads import Heads
@@ -27,7 +27,7 @@ from shiftalign.training.loop.fit import fit
 from shiftalign.training.loop.run import Run
 from shiftalign.training.loop.task import Task
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 _LABELLING_SHARE = 0.4  # Of the time that is left for labels and module together.
 

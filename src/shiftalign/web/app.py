@@ -1,11 +1,12 @@
 """The routes."""
 
-import threading
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
+from contextlib import asynccontextmanager
 from importlib.resources import files
 from itertools import accumulate
 from typing import Any, TypeVar
 
+from anyio import to_thread
 from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
@@ -17,19 +18,22 @@ from shiftalign.jobs.project.projector import Projector
 from shiftalign.jobs.project.records import projection_record
 from shiftalign.jobs.project.results import Projection
 from shiftalign.pipeline.aligner import Aligner, pipeline_of
+from shiftalign.runtime.turns import Cores
 from shiftalign.text.words import MAX_CHARACTERS, MAX_WORDS
 from shiftalign.version import __version__
 from shiftalign.web import schemas
 from shiftalign.web.guard import Guard
 from shiftalign.web.uploads import read_upload
+from shiftalign.web.work import while_awaited
 
-Handler = TypeVar("Handler", bound=Callable[..., Response])
+Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Response]])
 
 _DESCRIPTION = (
     f"Word alignment. A request may have {schemas.MAX_BODY_BYTES:,} bytes, a batch "
     f"{schemas.MAX_BATCH_PAIRS} pairs, and a side {MAX_WORDS:,} words and {MAX_CHARACTERS:,} "
     "characters."
 )
+_MAX_REQUESTS = 256
 _TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css"}
 _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
@@ -46,6 +50,7 @@ def make_app(aligner: Aligner, hosts: Collection[str] | None) -> FastAPI:
         description=_DESCRIPTION,
         docs_url=None,
         redoc_url=None,
+        lifespan=_with_enough_threads,
     )
     app.add_middleware(Guard, hosts=hosts)
     app.add_exception_handler(ShiftalignError, lambda _, error: _json({"detail": str(error)}, 422))
@@ -55,17 +60,23 @@ def make_app(aligner: Aligner, hosts: Collection[str] | None) -> FastAPI:
     return app
 
 
+@asynccontextmanager
+async def _with_enough_threads(app: FastAPI) -> AsyncIterator[None]:
+    """Most of them only wait for a core. With too few, a small request could not join the queue."""
+    to_thread.current_default_thread_limiter().total_tokens = _MAX_REQUESTS
+    yield
+
+
 def _add_api(app: FastAPI, aligner: Aligner) -> None:
     projector = Projector(aligner)
     pipeline = pipeline_of(aligner)
-    turn = threading.Semaphore(pipeline.engine.threads)  # More at once would only take memory.
+    cores = Cores(pipeline.engine.threads)
 
     def route(path: str, answer: type) -> Callable[[Handler], Handler]:
         return app.post(path, response_model=answer, responses=schemas.PROBLEMS)
 
     def aligned(pairs: Sequence[schemas.PairIn], raw: bool, offsets: str) -> list[Record]:
-        with turn:
-            results = aligner.align_batch([(pair.source, pair.target) for pair in pairs], raw=raw)
+        results = aligner.align_batch([(pair.source, pair.target) for pair in pairs], raw=raw)
         records = list(map(alignment_record, results))
         if not raw:
             return records
@@ -77,35 +88,41 @@ def _add_api(app: FastAPI, aligner: Aligner) -> None:
         return records
 
     @route("/align", schemas.AlignOut)
-    def align(request: schemas.AlignIn) -> Response:
+    async def align(body: schemas.AlignIn, request: Request) -> Response:
         """Align one pair."""
-        return _whole(aligned([request], request.raw, request.offsets)[0])
+        return await while_awaited(
+            request, cores, lambda: _whole(aligned([body], body.raw, body.offsets)[0])
+        )
 
     @route("/align/batch", schemas.BatchOut)
-    def align_batch(request: schemas.BatchIn) -> Response:
+    async def align_batch(body: schemas.BatchIn, request: Request) -> Response:
         """Align several. One that cannot be aligned has an `error`, and harms no other."""
-        return _json({"results": aligned(request.pairs, request.raw, request.offsets)})
+        return await while_awaited(
+            request, cores, lambda: _json({"results": aligned(body.pairs, body.raw, body.offsets)})
+        )
 
-    def projected(method: Any, *arguments: Any) -> Response:
-        with turn:
-            result: Projection = method(*arguments)
-        return _whole(projection_record(result))
+    async def projected(
+        request: Request, method: Callable[..., Projection], *arguments: Any
+    ) -> Response:
+        return await while_awaited(
+            request, cores, lambda: _whole(projection_record(method(*arguments)))
+        )
 
     @route("/project/labels", schemas.ProjectionOut)
-    def project_labels(request: schemas.LabelsIn) -> Response:
+    async def project_labels(body: schemas.LabelsIn, request: Request) -> Response:
         """Carry BIO labels to a tokenised translation."""
-        return projected(projector.labels, request.source, request.labels, request.target)
+        return await projected(request, projector.labels, body.source, body.labels, body.target)
 
     @route("/project/spans", schemas.ProjectionOut)
-    def project_spans(request: schemas.SpansIn) -> Response:
+    async def project_spans(body: schemas.SpansIn, request: Request) -> Response:
         """Carry character spans to a raw translation."""
-        spans = [span.model_dump() for span in request.spans]
-        return projected(projector.spans, request.source, spans, request.target)
+        spans = [span.model_dump() for span in body.spans]
+        return await projected(request, projector.spans, body.source, spans, body.target)
 
     @route("/project/markup", schemas.ProjectionOut)
-    def project_markup(request: schemas.MarkupIn) -> Response:
+    async def project_markup(body: schemas.MarkupIn, request: Request) -> Response:
         """Put a source's inline HTML or XLIFF tags into its plain translation."""
-        return projected(projector.markup, request.source, request.target)
+        return await projected(request, projector.markup, body.source, body.target)
 
     @app.get("/health")
     async def health() -> dict[str, str]:

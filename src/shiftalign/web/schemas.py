@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from shiftalign.formats.annotations.spans import MAX_SPANS
 
@@ -10,8 +10,12 @@ MAX_BODY_BYTES = 2_000_000
 MAX_BATCH_PAIRS = 256
 MAX_FILE_PAIRS = 5000
 
+_MAX_KEYS = 16
+
+# Each list stops at its first wrong item. A million errors would take gigabytes.
+Strings = Annotated[list[str], Field(fail_fast=True)]
 SentenceIn = Annotated[
-    str | list[str],
+    str | Strings,
     Field(description="A string is split on spaces; a list's words are kept whole."),
 ]
 Span = tuple[int, int]
@@ -21,6 +25,13 @@ class _Request(BaseModel):
     """A key that is not known, or a value of another type, is refused."""
 
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _few_keys(cls, value: Any) -> Any:
+        if isinstance(value, dict) and len(value) > _MAX_KEYS:
+            raise ValueError(f"an object has {len(value):,} keys, most of which are not known")
+        return value
 
 
 class PairIn(_Request):
@@ -46,13 +57,13 @@ class AlignIn(_AlignOptions, PairIn):
 class BatchIn(_AlignOptions):
     """Several pairs to align."""
 
-    pairs: list[PairIn] = Field(max_length=MAX_BATCH_PAIRS)
+    pairs: list[PairIn] = Field(max_length=MAX_BATCH_PAIRS, fail_fast=True)
 
 
 class LabelsIn(PairIn):
     """A labelled sentence and its translation, both tokenised."""
 
-    labels: list[str] = Field(description="A BIO label for each source word.")
+    labels: Strings = Field(description="A BIO label for each source word.")
 
 
 class MarkupIn(_Request):
@@ -75,7 +86,7 @@ class SpansIn(_Request):
     """A raw text with spans, and its translation."""
 
     source: str
-    spans: list[SpanIn] = Field(max_length=MAX_SPANS)
+    spans: list[SpanIn] = Field(max_length=MAX_SPANS, fail_fast=True)
     target: str
 
 

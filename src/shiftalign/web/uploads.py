@@ -8,7 +8,7 @@ from typing import Any
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.aligned import with_links
 from shiftalign.formats.bitext import Bitext
-from shiftalign.formats.json_lines import read_records
+from shiftalign.formats.json_lines import read_json_lines
 from shiftalign.formats.link_file import LinkFile
 from shiftalign.formats.table import PairType, file_types
 from shiftalign.web.schemas import MAX_FILE_PAIRS
@@ -17,7 +17,7 @@ _SUFFIXES = [suffix for row in file_types(PairType).values() for suffix in row.s
 
 
 def read_upload(name: str, content: bytes, *, raw: bool) -> list[dict[str, Any]]:
-    """Of the name, only a known suffix is used. Nothing is decompressed."""
+    """Of the name, only a known suffix is used. No .gz is decompressed."""
     suffix = next((k for k in _SUFFIXES if name.lower().endswith(k)), ".txt")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / f"upload{suffix}"
@@ -29,7 +29,9 @@ def read_upload(name: str, content: bytes, *, raw: bool) -> list[dict[str, Any]]
 
 
 def _pairs(path: str, raw: bool) -> list[dict[str, Any]]:
-    first = next(read_records(path), ("", None))[1] if path.endswith(".jsonl") else None
+    first = None
+    if path.endswith(".jsonl"):
+        first = next((line.value for line in read_json_lines(path)), None)
     has_links = isinstance(first, dict) and "links" in first
     raw = (raw and not has_links) or Bitext(path).is_memory
     bitext = Bitext(path, raw=raw)

@@ -18,7 +18,8 @@ from shiftalign.runtime.ops import Array
 ReadRows = Callable[[slice], Array]
 """Reads part of one weight's first axis."""
 
-_WRAPPERS = ("bert.", "roberta.", "model.")  # Before every name, in a model that has a task's head.
+_WRAPPERS = ("bert.", "distilbert.", "roberta.", "model.")
+"""Before every name, in a model that has a task's head."""
 _OLD_NAMES = {"LayerNorm.gamma": "LayerNorm.weight", "LayerNorm.beta": "LayerNorm.bias"}
 
 
@@ -67,6 +68,10 @@ class Checkpoint:
         if name not in self._tensors:
             raise ShiftalignError(f"some of its weights are missing ({name})")
         return self._tensors[name]
+
+    def floats(self) -> dict[str, StoredTensor]:
+        """All but scalars, and buffers of positions and the like."""
+        return {k: x for k, x in self._tensors.items() if x.shape and not k.endswith("_ids")}
 
     def first_of(self, *names: str) -> StoredTensor:
         """Of weights that are tied together, only one is saved."""

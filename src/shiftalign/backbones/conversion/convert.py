@@ -1,15 +1,18 @@
 """Turn a model into a folder that loads at once: spec.json, weights, tables and vocabularies."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from safetensors import SafetensorError
+
 from shiftalign.backbones import hub
+from shiftalign.backbones.cache import NoFastPathError
 from shiftalign.backbones.config import BackboneConfig
 from shiftalign.backbones.conversion.checkpoint import Checkpoint, read_json
-from shiftalign.backbones.conversion.families import FAMILIES
+from shiftalign.backbones.conversion.families import FAMILIES, has_fast_path
 from shiftalign.backbones.conversion.generation import find_generation
 from shiftalign.backbones.conversion.special_tokens import find_languages
 from shiftalign.backbones.conversion.tokenizer_files import (
@@ -18,7 +21,8 @@ from shiftalign.backbones.conversion.tokenizer_files import (
     of_tokenizer,
     read_tokenizer,
 )
-from shiftalign.errors import ShiftalignError
+from shiftalign.backbones.stored import seal
+from shiftalign.errors import ShiftalignError, require
 
 
 @dataclass(frozen=True)
@@ -35,14 +39,19 @@ class SourceModel:
         if Path(name).is_file():
             raise ShiftalignError(f"{name} is a file; give the model's folder")
         on_hub = not Path(name).is_dir()
+        held = hub.held_folder(name) if on_hub else None
+        if held and not _check_family(read_json(held / "config.json"), name):
+            raise NoFastPathError(name, held)  # As with a converted model, the hub is asked once.
         folder = hub.download_config(name) if on_hub else Path(name)
         if not (folder / "config.json").is_file():
             raise ShiftalignError(f"{name} is not a model folder: it has no config.json")
         with _loading(name):
-            model_type = read_json(folder / "config.json").get("model_type")
-        _check_family(model_type, name)
+            config = read_json(folder / "config.json")
+        is_fast = _check_family(config, name)
         if on_hub:
-            hub.download_rest(name, folder, str(model_type))
+            hub.download_rest(name, folder, config["model_type"])
+        if not is_fast:
+            raise NoFastPathError(name, folder)
         with _loading(name):
             checkpoint = Checkpoint.read(folder)
             return cls(name, checkpoint, read_tokenizer(folder, checkpoint.config))
@@ -59,10 +68,12 @@ class SourceModel:
                 f"tuple, not {source!r:.80}"
             )
         name, checkpoint = model.name_or_path or type(model).__name__, Checkpoint.of_model(model)
-        _check_family(checkpoint.config["model_type"], name)
+        is_fast = _check_family(checkpoint.config, name)
         with _loading(name):
             if tokenizer is None:
                 tokenizer = load_with_transformers(model.name_or_path)
+            if not is_fast:
+                raise NoFastPathError(name, (model, tokenizer))
             return cls(name, checkpoint, of_tokenizer(tokenizer, checkpoint.config))
 
     def convert(self, folder: Path, *, quantized: bool) -> None:
@@ -80,20 +91,42 @@ class SourceModel:
                 unknown_id=unknown_id,
                 control_ids=sorted({tokenizer.ids[k] for k in tokenizer.special} - {unknown_id}),
                 fingerprint=parts.fingerprint(),
+                digest=parts.digest(),
+                vocabulary_digest=tokenizer.digest(),
                 half_type="bfloat16" if is_t5 else "float16",  # T5's activations overflow float16.
                 glue_punctuation=is_t5,
                 generation=find_generation(parts, tokenizer) if "decoder" in parts.stacks else None,
             )
         tokenizer.save(folder)
-        parts.save(folder, quantized=quantized)
+        try:
+            parts.save(folder, quantized=quantized)
+        except FloatingPointError as error:
+            raise ShiftalignError(
+                f"the embeddings of {self.name} overflow; try --float32"
+            ) from error
+        except SafetensorError as error:
+            raise OSError(str(error)) from error
         (folder / "spec.json").write_text(config.to_json(), encoding="utf-8")
+        seal(folder)
 
 
-def _check_family(model_type: object, name: str) -> None:
-    if not isinstance(model_type, str) or model_type not in FAMILIES:
-        raise ShiftalignError(
-            f"{name} is a model of type {model_type!r}. Supported types: {', '.join(FAMILIES)}"
-        )
+def _check_family(config: Mapping[str, Any], name: str) -> bool:
+    """Whether it can be converted. If not, it is an encoder that transformers can run."""
+    model_type = config.get("model_type")
+    if isinstance(model_type, str):
+        with _loading(name):
+            if has_fast_path(config):
+                return True
+        if not config.get("is_encoder_decoder"):
+            require(f"{name}, a model of type {model_type!r},", "torch", "transformers")
+            from shiftalign.backbones.any_encoder import is_encoder
+
+            if is_encoder(model_type):
+                return False
+    raise ShiftalignError(
+        f"{name} is a model of type {model_type!r}. Supported types: {', '.join(FAMILIES)}, and "
+        "any other encoder that transformers has"
+    )
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Each transformers family's layers. A setting that config.json lacks has its usual default."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +20,6 @@ from shiftalign.runtime.ops import ACTIVATIONS, Array
 def _bert(checkpoint: Checkpoint) -> Parts:
     """Post-norm, with learned positions."""
     config, parts = checkpoint.config, Parts(checkpoint)
-    if config.get("position_embedding_type", "absolute") != "absolute" or config.get("is_decoder"):
-        raise ShiftalignError("only encoders with absolute positions are supported")
     head_width = config["hidden_size"] // config["num_attention_heads"]
     first = 0 if config["model_type"] == "bert" else config.get("pad_token_id", 1) + 1
     positions = checkpoint["embeddings.position_embeddings.weight"].rows()[first:]
@@ -50,15 +49,39 @@ def _bert(checkpoint: Checkpoint) -> Parts:
     return parts
 
 
+def _distilbert(checkpoint: Checkpoint) -> Parts:
+    """As BERT, under other names, and with no token types."""
+    config, parts = checkpoint.config, Parts(checkpoint)
+    head_width = config["dim"] // config["n_heads"]
+    parts.add_positions("encoder", checkpoint["embeddings.position_embeddings.weight"].rows())
+    parts.add_norm("encoder.embedding_norm", "embeddings.LayerNorm")
+    for k in range(config["n_layers"]):
+        name, layer = f"encoder.{k + 1}", f"transformer.layer.{k}"
+        projections = [f"{layer}.attention.{role}_lin" for role in ("q", "k", "v", "out")]
+        parts.add_attention(f"{name}.self", projections, f"{layer}.sa_layer_norm", head_width**-0.5)
+        parts.add_feed_forward(
+            name, f"{layer}.output_layer_norm", up=f"{layer}.ffn.lin1", down=f"{layer}.ffn.lin2"
+        )
+    parts.stacks["encoder"] = StackConfig(
+        n_layers=config["n_layers"],
+        n_heads=config["n_heads"],
+        head_width=head_width,
+        activation=_activation(config.get("activation", "gelu")),
+        eps=1e-12,
+        table=parts.add_table("source", checkpoint["embeddings.word_embeddings.weight"]),
+    )
+    return parts
+
+
 def _marian(checkpoint: Checkpoint) -> Parts:
     """Post-norm, with sinusoids that some checkpoints store."""
     config, parts = checkpoint.config, _fairseq(checkpoint, pre_norm=False)
     for side in parts.stacks:
-        if f"{side}.embed_positions.weight" in checkpoint:
-            table = checkpoint[f"{side}.embed_positions.weight"].rows()
-        else:
-            table = marian_sinusoids(config.get("max_position_embeddings", 1024), config["d_model"])
-        parts.add_positions(side, table)
+        usual = marian_sinusoids(config.get("max_position_embeddings", 1024), config["d_model"])
+        name = f"{side}.embed_positions.weight"
+        table = checkpoint[name].rows() if name in checkpoint else usual
+        is_usual = table.shape == usual.shape and np.allclose(table, usual, atol=1e-2)
+        parts.add_positions(side, table, is_computed=is_usual)
     return parts
 
 
@@ -68,7 +91,7 @@ def _m2m100(checkpoint: Checkpoint) -> Parts:
     parts = _fairseq(checkpoint, pre_norm=True, activation="relu", scale_embedding=True)
     table = fairseq_sinusoids(config.get("max_position_embeddings", 1024) + 2, config["d_model"])
     for side in parts.stacks:
-        parts.add_positions(side, table[2:])
+        parts.add_positions(side, table[2:], is_computed=True)
         parts.add_norm(f"{side}.final_norm", f"{side}.layer_norm")
     return parts
 
@@ -179,6 +202,19 @@ def _activation(name: str) -> str:
     return ACTIVATIONS[name]
 
 
+def has_fast_path(config: Mapping[str, Any]) -> bool:
+    """Whether `transformer.py` computes what this model does."""
+    if config["model_type"] not in FAMILIES:
+        return False
+    if FAMILIES[config["model_type"]] not in (_bert, _distilbert):
+        return True
+    activation = config.get("hidden_act", config.get("activation", "gelu"))
+    is_absolute = config.get("position_embedding_type", "absolute") == "absolute"
+    if not is_absolute or config.get("is_decoder"):
+        raise ShiftalignError("only encoders with absolute positions are supported in this family")
+    return isinstance(activation, str) and activation in ACTIVATIONS
+
+
 _ATTENTIONS = {"encoder": ["self"], "decoder": ["self", "cross"]}
 
 FAMILIES: dict[str, Callable[[Checkpoint], Parts]] = {
@@ -186,6 +222,7 @@ FAMILIES: dict[str, Callable[[Checkpoint], Parts]] = {
     "roberta": _bert,
     "xlm-roberta": _bert,
     "camembert": _bert,
+    "distilbert": _distilbert,
     "marian": _marian,
     "m2m_100": _m2m100,
     "mbart": _mbart,

@@ -18,15 +18,19 @@ def find_generation(parts: Parts, tokenizer: TokenizerFiles) -> GenerationConfig
     """Adds the output layer to `parts`."""
     checkpoint, table = parts.checkpoint, parts.stacks["decoder"].table
     config, search = checkpoint.config, checkpoint.generation
-    if "lm_head.weight" in checkpoint:
+    # Some Marian checkpoints hold an output layer that their own settings say is not used. T5's
+    # settings do not tell: transformers 5 saves every T5 as tied.
+    is_t5, says_tied = config["model_type"] in ("t5", "mt5"), config.get("tie_word_embeddings")
+    if says_tied is False or (is_t5 and "lm_head.weight" in checkpoint):
         table = parts.add_table("output", checkpoint["lm_head.weight"])
     if "final_logits_bias" in checkpoint:
         (bias,) = checkpoint["final_logits_bias"].rows()
         if bias.any():
             parts.arrays["output.bias"] = bias
     # The first T5 scales its states down. Later ones have an output layer of their own instead.
-    was_tied = config.get("tie_word_embeddings") is not False
-    scaled = config["model_type"] == "t5" and config.get("scale_decoder_outputs", was_tied)
+    scaled = config["model_type"] == "t5" and config.get(
+        "scale_decoder_outputs", says_tied is not False
+    )
 
     end_ids = search.get("eos_token_id")
     if not isinstance(end_ids, list):

@@ -1,7 +1,7 @@
 """A model's weights, gathered under the names that `transformer.py` reads."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,9 @@ from safetensors.numpy import save_file
 
 from shiftalign.backbones.config import StackConfig
 from shiftalign.backbones.conversion.checkpoint import Checkpoint, StoredTensor
+from shiftalign.backbones.stored import row_checksums
 from shiftalign.errors import ShiftalignError
+from shiftalign.formats.outputs import follow_umask
 from shiftalign.runtime.onnx_graph import quantize_matrix
 from shiftalign.runtime.ops import Array
 
@@ -41,6 +43,8 @@ class Parts:
     tables: dict[str, StoredTensor] = field(default_factory=dict)
     linears: dict[str, Linear] = field(default_factory=dict)
     arrays: dict[str, Array] = field(default_factory=dict)
+    computed: set[str] = field(default_factory=set)
+    """Those of `arrays` that are no weights. Their last bits may differ between machines."""
     max_pieces: int = MAX_PIECES
 
     def add_norm(self, name: str, norm: str) -> None:
@@ -62,7 +66,9 @@ class Parts:
             self.add_linear(f"{name}.ffn.{role}", linear)
         self.add_norm(f"{name}.ffn.norm", norm)
 
-    def add_positions(self, stack: str, table: Array) -> None:
+    def add_positions(self, stack: str, table: Array, *, is_computed: bool = False) -> None:
+        if is_computed:
+            self.computed.add(f"{stack}.positions")
         self.max_pieces = min(self.max_pieces, len(table))
         self.arrays[f"{stack}.positions"] = table[:MAX_PIECES]
 
@@ -85,11 +91,22 @@ class Parts:
                 raise ShiftalignError("its weights do not have the sizes that config.json gives")
 
     def fingerprint(self) -> str:
-        """From the first row of every matrix. Tuned folders store this, so it must never change."""
+        """From the first row of every matrix. Model folders store this, so it must never change."""
         digest = hashlib.sha256()
         for name in sorted(self.linears):
             digest.update(self.linears[name].weight.rows(slice(1)).astype("<f4").tobytes())
         return digest.hexdigest()[:16]
+
+    def digest(self) -> str:
+        """From every weight. Model folders store this too, so it must never change either."""
+        tensors = dict(self.tables)
+        for name, linear in self.linears.items():
+            tensors[f"{name}.weight"] = linear.weight
+            if linear.bias:
+                tensors[f"{name}.bias"] = linear.bias
+        for name in self.arrays.keys() - self.computed:
+            tensors[name] = StoredTensor(self.arrays[name].shape, self.arrays[name].__getitem__)
+        return digest_of(tensors)
 
     def save(self, folder: Path, *, quantized: bool) -> None:
         weights = dict(self.arrays)
@@ -101,9 +118,21 @@ class Parts:
             if linear.bias:
                 weights[f"{name}.bias"] = linear.bias.rows() * np.float32(linear.factor)
         save_file(weights, folder / "weights.safetensors")
+        follow_umask(folder)
         for name, table in self.tables.items():
             halved = quantized and table.shape[1] >= MIN_QUANTIZED_WIDTH
             _save_table(table, folder / f"{name}.table", "<f2" if halved else "<f4")
+
+
+def digest_of(tensors: Mapping[str, StoredTensor]) -> str:
+    digest = hashlib.sha256()
+    for name, tensor in sorted(tensors.items()):
+        digest.update(f"{name} {tensor.shape}".encode())
+        for block in _blocks(tensor):
+            if not np.isfinite(block).all():
+                raise ShiftalignError(f"some of its weights are not finite numbers ({name})")
+            digest.update(block.astype("<f4", copy=False).data)
+    return digest.hexdigest()
 
 
 def _blocks(table: StoredTensor) -> Iterator[Array]:
@@ -116,9 +145,12 @@ def _equal(first: StoredTensor, second: StoredTensor) -> bool:
 
 
 def _save_table(table: StoredTensor, path: Path, dtype: str) -> None:
-    """In numpy's own format."""
-    with path.open("wb") as file:
+    """In numpy's own format, with each row's checksum in a file beside it."""
+    with path.open("wb") as file, path.with_suffix(".rows").open("wb") as checksums:
         header = {"descr": dtype, "fortran_order": False, "shape": table.shape}
         np.lib.format.write_array_header_1_0(file, header)
         for block in _blocks(table):
-            file.write(block.astype(dtype).tobytes())
+            with np.errstate(over="raise"):
+                rows = block.astype(dtype)
+            file.write(rows.data)
+            checksums.write(row_checksums(rows).data)

@@ -19,7 +19,7 @@ _USUAL_START_IDS = {"m2m_100": 2, "mt5": 0}
 def find_languages(parts: Parts, tokenizer: TokenizerFiles) -> Languages:
     model_type = parts.checkpoint.config["model_type"]
     if "decoder" not in parts.stacks:
-        return _encoder(tokenizer)
+        return Languages({ANY_LANGUAGE: _as_json(tokenizer).around_text()})
     if model_type in ("t5", "mt5"):
         return _t5(parts.checkpoint, tokenizer)
     if model_type == "marian":
@@ -27,15 +27,11 @@ def find_languages(parts: Parts, tokenizer: TokenizerFiles) -> Languages:
     return _language_coded(parts.checkpoint, tokenizer, parts.tables["source"].shape[0])
 
 
-def _encoder(tokenizer: TokenizerFiles) -> Languages:
-    ids = _encode(tokenizer, "", add_special_tokens=True)
-    first, last = ids or [tokenizer.id_of("cls"), tokenizer.id_of("sep")]
-    return Languages({ANY_LANGUAGE: SpecialTokens([first], [last])})
-
-
 def _t5(checkpoint: Checkpoint, tokenizer: TokenizerFiles) -> Languages:
     def prompt(text: str) -> SpecialTokens:
-        return SpecialTokens(before=_encode(tokenizer, text.strip(), add_special_tokens=False))
+        return SpecialTokens(
+            _as_json(tokenizer).backend.encode(text.strip(), add_special_tokens=False).ids
+        )
 
     source = SpecialTokens(after=[tokenizer.id_of("eos")])
     target = SpecialTokens(decoder_start=[_start_id(checkpoint)])
@@ -118,7 +114,7 @@ def _tags(tokenizer: TokenizerFiles, pattern: str) -> dict[str, str]:
     return dict(sorted((match[1], match[0]) for match in matches if match))
 
 
-def _encode(tokenizer: TokenizerFiles, text: str, *, add_special_tokens: bool) -> list[int]:
+def _as_json(tokenizer: TokenizerFiles) -> JsonTokenizer:
     if not isinstance(tokenizer, JsonTokenizer):
         raise ShiftalignError("its tokenizer is made for another type of model")
-    return tokenizer.backend.encode(text, add_special_tokens=add_special_tokens).ids
+    return tokenizer

@@ -1,5 +1,6 @@
 """A tokenizer as transformers saves it: a tokenizer.json, or SentencePiece models and ids."""
 
+import hashlib
 import json
 import tempfile
 import warnings
@@ -11,9 +12,11 @@ from typing import Any
 
 from tokenizers import Tokenizer, models, normalizers
 
+from shiftalign.backbones.config import SpecialTokens
 from shiftalign.backbones.conversion.checkpoint import read_json, reading_file
 from shiftalign.errors import ShiftalignError, require
 
+_PROBE = "a 1"
 _ANGLED = {"bos": "<s>", "eos": "</s>", "unk": "<unk>", "pad": "<pad>", "mask": "<mask>"}
 _BRACKETED = {"cls": "[CLS]", "sep": "[SEP]", "unk": "[UNK]", "pad": "[PAD]", "mask": "[MASK]"}
 _BERT_SETTINGS = {
@@ -52,6 +55,9 @@ class TokenizerFiles(ABC):
             raise ShiftalignError(f"its tokenizer has no {role}_token")
         return self.ids[self.by_role[role]]
 
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(sorted(self.ids.items())).encode()).hexdigest()
+
     @abstractmethod
     def save(self, folder: Path) -> None:
         """As the files that `Vocabulary` reads."""
@@ -75,6 +81,17 @@ class JsonTokenizer(TokenizerFiles):
         )
         added = self.backend.get_added_tokens_decoder().values()
         self.special |= {token.content for token in added if token.special}
+
+    def probe_ids(self) -> list[int]:
+        return self.backend.encode(_PROBE, add_special_tokens=False).ids
+
+    def around_text(self) -> SpecialTokens:
+        """The ids that an encoder gets before and after a sentence."""
+        encoding = self.backend.encode(_PROBE)
+        places = [k for k, added in enumerate(encoding.special_tokens_mask) if not added]
+        if len(places) == len(encoding.ids) and {"cls", "sep"} <= self.by_role.keys():
+            return SpecialTokens([self.id_of("cls")], [self.id_of("sep")])
+        return SpecialTokens(encoding.ids[: places[0]], encoding.ids[places[-1] + 1 :])
 
     def save(self, folder: Path) -> None:
         text = self.backend.to_str(pretty=False)

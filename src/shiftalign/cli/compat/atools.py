@@ -6,9 +6,10 @@ from itertools import zip_longest
 import click
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.files import checked_lines, display_name, open_output
+from shiftalign.formats.files import checked_lines, display_name
 from shiftalign.formats.links.lines import MAX_LINE_CHARACTERS
 from shiftalign.formats.links.pharaoh import parse_pharaoh
+from shiftalign.formats.outputs import open_output
 from shiftalign.links import aer
 from shiftalign.links.alignment import Cell, pharaoh, transpose
 from shiftalign.links.symmetrize import RULES, symmetrize
@@ -24,7 +25,9 @@ _OF_TWO = ("fmeasure", *(rule for rule in RULES if "strict" not in rule))
 @click.option("-i", "--input_1", "first", required=True, metavar="FILE", help="Links, or '-'.")
 @click.option("-j", "--input_2", "second", metavar="FILE", help="With two '-', lines alternate.")
 @click.option("-c", "--command", required=True, type=click.Choice(_OF_ONE + _OF_TWO))
-@click.option("-o", "--outfile", default="-", metavar="FILE", help="[standard output]")
+@click.option(
+    "-o", "--outfile", default="-", metavar="FILE", help="Not in atools. [standard output]"
+)
 def atools(first: str, second: str | None, command: str, outfile: str) -> None:
     """Merge, invert, draw or score links, as fast_align's atools does."""
     if (second is None) != (command in _OF_ONE):
@@ -37,7 +40,7 @@ def atools(first: str, second: str | None, command: str, outfile: str) -> None:
         lines = _measures(_both(first, second))
     else:
         lines = (pharaoh(symmetrize(a, b, command)) for a, b in _both(first, second))
-    with open_output(outfile, [first, second or first]) as file:
+    with open_output(outfile, [first, second or first], "pharaoh") as file:
         for line in lines:
             file.write(line + "\n")
             if first == "-":

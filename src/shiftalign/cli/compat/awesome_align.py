@@ -9,7 +9,7 @@ import click
 
 from shiftalign.cli.compat.common import aligned, ignored, own_options
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.files import open_output
+from shiftalign.formats.outputs import open_output
 from shiftalign.formats.records import Row
 from shiftalign.links.alignment import Alignment
 
@@ -65,12 +65,12 @@ def awesome_align(
         (output_word_file, _words),
     ]
     with ExitStack() as stack:
-        taken, files = [data_file], []
+        taken, files = [], []
         for path, as_text in wanted:
-            if path in taken[1:]:
+            if path in taken:
                 raise ShiftalignError(f"{path} is named for two outputs")
             if path is not None:
-                files.append((stack.enter_context(open_output(path, taken)), as_text))
+                files.append((stack.enter_context(open_output(path, [data_file], "text")), as_text))
                 taken.append(path)
         for result in aligned(data_file, _parse, flags):
             for file, as_text in files:

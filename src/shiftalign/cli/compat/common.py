@@ -1,6 +1,5 @@
 """What the stand-ins for aligners share."""
 
-import logging
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -8,13 +7,14 @@ import click
 
 from shiftalign.cli import options
 from shiftalign.cli.aligning import aligned_rows, load_aligner
+from shiftalign.errors import logger_for
 from shiftalign.formats.files import display_name, read_lines, started, unreadable
 from shiftalign.formats.records import Row
 from shiftalign.links.alignment import Alignment
 from shiftalign.reporting import LineReport
 from shiftalign.text.words import MAX_CHARACTERS
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 own_options = options.together(
     click.option("--model", multiple=True, metavar="NAME|DIR", help="As for align."),

@@ -1,6 +1,5 @@
 """`shiftalign compat fast_align`"""
 
-import logging
 import math
 import re
 from collections import Counter, defaultdict
@@ -11,12 +10,12 @@ from typing import Any
 import click
 
 from shiftalign.cli.compat.common import aligned, ignored, notice, own_options
-from shiftalign.errors import ShiftalignError
-from shiftalign.formats.files import open_output
+from shiftalign.errors import ShiftalignError, logger_for
+from shiftalign.formats.outputs import open_output
 from shiftalign.formats.records import Row
 from shiftalign.links.alignment import Alignment, Link
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 _SEPARATOR = re.compile(r"(?<![^ ])\|\|\|(?![^ \t])|\t")
 _NULL = "<eps>"
@@ -64,8 +63,8 @@ def fast_align(
     flags["threshold"] = 0.0 if no_null_word else None
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     with ExitStack() as stack:
-        file = stack.enter_context(open_output("-", ()))
-        table_file = stack.enter_context(open_output(table, [path])) if table else None
+        file = stack.enter_context(open_output("-", [path], "pharaoh"))
+        table_file = stack.enter_context(open_output(table, [path], "text")) if table else None
         for result in aligned(path, _parse, flags, line_buffered=forced):
             chosen = _chosen(result, reverse)
             fields = [" ".join(result.source), " ".join(result.target)] if forced else []

@@ -1,17 +1,16 @@
 """CoNLL files: a token a line, with any other columns, and a blank line after each sentence."""
 
-import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.files import checked_lines, display_name
 from shiftalign.formats.records import AnnotatedText, InputFile
 from shiftalign.text.labels import is_label
 from shiftalign.text.words import MAX_CHARACTERS, MAX_WORDS
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 _MAX_SPACES_IN_A_TOKEN = 4
 _COMMENT = re.compile(r"#(?: +\S|[\w.-]+ *[=:] )")

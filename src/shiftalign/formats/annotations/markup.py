@@ -12,7 +12,7 @@ from html.entities import html5
 from itertools import accumulate
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.files import checked_lines
+from shiftalign.formats.documents import plain_texts
 from shiftalign.formats.records import AnnotatedText, InputFile
 from shiftalign.text.words import MAX_CHARACTERS
 
@@ -83,8 +83,8 @@ def _unescaped(atom: str) -> str:
 
 def read(file: InputFile) -> Iterator[AnnotatedText]:
     """A segment on each line. Its tags are parsed later, so that a malformed one harms no other."""
-    for number, line in checked_lines(file.path, MAX_CHARACTERS, file.encoding):
-        yield AnnotatedText(line, number)
+    with file.open() as text:
+        yield from plain_texts(text, file, MAX_CHARACTERS)
 
 
 def write(records: Iterable[AnnotatedText]) -> Iterator[str]:

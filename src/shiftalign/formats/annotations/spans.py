@@ -1,19 +1,22 @@
 """JSONL records of a text and its character spans."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, islice
 from typing import Any
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.files import checked_lines, plain_suffix
+from shiftalign.formats.documents import plain_texts
+from shiftalign.formats.files import plain_suffix
 from shiftalign.formats.json_lines import (
     MAX_RECORD_CHARACTERS,
+    JsonLine,
     as_line,
     doubts,
-    read_records,
-    records,
+    json_lines,
+    starts_json_lines,
 )
 from shiftalign.formats.records import AnnotatedText, InputFile
+from shiftalign.text.offsets import other_units
+from shiftalign.text.values import plain
 
 MAX_SPANS = 1000
 _KEYS = ("spans", "entities", "labels", "label")  # Prodigy's, spaCy's and doccano's.
@@ -21,6 +24,7 @@ _KEYS = ("spans", "entities", "labels", "label")  # Prodigy's, spaCy's and docca
 
 def checked_spans(text: str, spans: Any) -> list[dict[str, Any]]:
     """From mappings with 'start' and 'end', or from (start, end) and (start, end, label)."""
+    spans = plain(spans)
     if not isinstance(spans, list | tuple) or len(spans) > MAX_SPANS:
         raise ShiftalignError(f"spans are a list of at most {MAX_SPANS:,}, not {spans!r:.60}")
     found = []
@@ -38,49 +42,51 @@ def checked_spans(text: str, spans: Any) -> list[dict[str, Any]]:
         if not 0 <= start < end <= len(text):
             raise ShiftalignError(
                 f"the span from {start} to {end} is empty, or outside a text of {len(text)} "
-                "characters"
+                f"characters{other_units(text, start, end)}"
             )
         if isinstance(span.get("text"), str) and span["text"].strip() != text[start:end].strip():
             raise ShiftalignError(
                 f"the span from {start} to {end} is {text[start:end]!r:.40}, and not "
                 f"{span['text']!r:.40}. Offsets count code points from 0, and the end is not "
-                "part of the span"
+                f"part of the span{other_units(text, start, end)}"
             )
         found.append(dict(span))
     return found
 
 
 def read(file: InputFile) -> Iterator[AnnotatedText]:
-    for number, (place, record) in enumerate(read_records(file.path, file.encoding), 1):
-        if record is None:
-            continue
-        text = _text(record, place)
-        key = next((k for k in _KEYS if isinstance(record.get(k), list)), None)
+    with file.open() as text:
+        for line in json_lines(text, file.encoding):
+            if line.value is not None or line.error:
+                yield _annotated(line)
+
+
+def _annotated(line: JsonLine) -> AnnotatedText:
+    found = _text_of(line.number, line.value, line.error)
+    if found.error:
+        return found
+    key = next((k for k in _KEYS if isinstance(found.extra.get(k), list)), None)
+    extra = {k: v for k, v in found.extra.items() if k not in ("tokens", key)}
+    try:
         if key is None:
-            raise ShiftalignError(f"{place}: a record needs a list of 'spans', which may be empty")
-        try:
-            spans = checked_spans(text, record[key])
-        except ShiftalignError as error:
-            raise ShiftalignError(f"{place}: {error}") from error
-        extra = {k: v for k, v in record.items() if k not in ("text", "tokens", key)}
-        yield AnnotatedText(text, number, spans, extra)
+            raise ShiftalignError("a record needs a list of 'spans', which may be empty")
+        spans = checked_spans(line.value["text"], found.extra[key])
+    except ShiftalignError as error:
+        return found._replace(extra=extra, error=str(error))
+    return found._replace(annotations=spans, extra=extra)
 
 
 def read_translations(file: InputFile) -> Iterator[AnnotatedText]:
     """Records with a 'text' if the first line is one, or else one text a line."""
-    lines = checked_lines(file.path, MAX_RECORD_CHARACTERS, file.encoding)
-    first = list(islice(lines, 1))
-    lines = chain(first, lines)
-    if plain_suffix(file.path) != ".jsonl" and not (first and first[0][1].startswith('{"')):
-        yield from (AnnotatedText(line, number) for number, line in lines)
-        return
-    for number, (place, record) in enumerate(records(lines, file.path), 1):
-        if record is not None:
-            record = {"text": record} if isinstance(record, str) else record
-            text = _text(record, place)
-            yield AnnotatedText(
-                text, number, extra={k: v for k, v in record.items() if k != "text"}
-            )
+    with file.open() as text:
+        if plain_suffix(file.path) != ".jsonl" and not starts_json_lines(text.first_line):
+            yield from plain_texts(text, file, MAX_RECORD_CHARACTERS)
+            return
+        for number, record, error, _ in json_lines(text, file.encoding):
+            if record is not None or error:
+                yield _text_of(
+                    number, {"text": record} if isinstance(record, str) else record, error
+                )
 
 
 def write(records: Iterable[AnnotatedText]) -> Iterator[str]:
@@ -90,7 +96,9 @@ def write(records: Iterable[AnnotatedText]) -> Iterator[str]:
         yield as_line(extra | {"text": record.text, "spans": record.annotations} | problems) + "\n"
 
 
-def _text(record: Any, place: str) -> str:
-    if not isinstance(record, dict) or not isinstance(record.get("text"), str):
-        raise ShiftalignError(f"{place}: a record needs its 'text', as a string")
-    return record["text"]
+def _text_of(number: int, record: Any, error: str | None) -> AnnotatedText:
+    if error or not isinstance(record, dict) or not isinstance(record.get("text"), str):
+        return AnnotatedText("", number, error=error or "a record needs its 'text', as a string")
+    return AnnotatedText(
+        record["text"], number, extra={k: v for k, v in record.items() if k != "text"}
+    )

@@ -52,4 +52,6 @@ class LinkLines:
         for number, line in enumerate(read_lines(path, "utf-8", MAX_LINE_CHARACTERS), 1):
             if line is None:
                 raise self.error(number, f"over {MAX_LINE_CHARACTERS:,} characters")
+            if "\r" in line:
+                raise self.error(number, "lines end in CR alone. Save it with LF or CRLF endings")
             yield number, line.lstrip("\ufeff").strip(" ") if line.strip() else ""

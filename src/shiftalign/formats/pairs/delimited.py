@@ -1,30 +1,30 @@
-"""A pair on each line: 'source ||| target', or two tab-separated columns.
+"""A pair on each line: 'source ||| target', or tab-separated columns.
 
 One file may have both. The two types differ in what they write, and in what a line that holds both
-separators is first taken for.
+separators is first taken for. With more than two columns, the file is read as a table.
 """
 
-import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 
-from shiftalign.errors import ShiftalignError
-from shiftalign.formats.files import display_name, plain_suffix, read_lines_with_endings, unreadable
+from shiftalign.errors import ShiftalignError, logger_for
+from shiftalign.formats.columns import N_SAMPLE_ROWS, Layout, find_layout
+from shiftalign.formats.documents import plain_lines
+from shiftalign.formats.headers import AmbiguousColumnsError
+from shiftalign.formats.pairs.sheet_rows import in_cell, table_rows
+from shiftalign.formats.pairs.tabs import tabbed_rows
 from shiftalign.formats.records import InputFile, Original, Row
+from shiftalign.formats.spreadsheets import SheetRow
 from shiftalign.text.words import MAX_CHARACTERS
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 BARS = "|||"
 _LEADING_ID = re.compile(r"\d+\t|<s snum=\d+>")
-# A spreadsheet wraps some cells in quotation marks, and doubles those inside. An opening mark
-# with a space after it is a word of tokenised text, which never has two marks together.
-_QUOTED_CELL = re.compile(r'"(?:(?! )|(?=[^"]*""))([^"]*(?:""[^"]*)*)"')
 
 
 def read_bars(file: InputFile) -> Iterator[Row]:
-    if plain_suffix(file.path) == ".xlsx":
-        raise ShiftalignError(f"{file.path}: save a spreadsheet as tab-separated text")
     return _read(file, "text", tabbed=False)
 
 
@@ -65,62 +65,71 @@ def warn_of_ids(name: str) -> None:
 
 
 def _read(file: InputFile, file_type: str, *, tabbed: bool) -> Iterator[Row]:
-    cell_is_open = False
-    lines = read_lines_with_endings(file.path, file.encoding, MAX_CHARACTERS)
-    for number, whole_line in enumerate(lines, 1):
-        original = Original(file_type, whole_line)
-        if error := unreadable(whole_line, file.encoding, MAX_CHARACTERS):
-            yield Row(error=error, original=original)
-            continue
-        assert whole_line is not None
-        line = whole_line.rstrip("\r\n")
-        # A line with both separators follows the last line that had only one.
-        if (BARS in line) != ("\t" in line) and line.strip():
-            tabbed = "\t" in line
-        if number == 1 and not tabbed:
-            _check_first_line(line, file.path)
-        first_cell = line.partition("\t")[0]
-        has_odd_quote = first_cell.count('"') % 2 == 1
-        if cell_is_open and has_odd_quote and first_cell.endswith('"') and "\t" in line:
-            row = Row(error="a quoted cell runs over several lines; take out its line breaks")
-        else:
-            row = _split(line, tabbed, file.raw)
-        yield Row(row.source, row.target, row.error, original=original)
-        opens_cell = has_odd_quote and line.startswith('"')
-        cell_is_open = "\t" not in line and (cell_is_open or opens_cell)
+    with file.open() as text:
+        rows = tabbed_rows(plain_lines(text.lines(MAX_CHARACTERS), file.name), file)
+        start = list(islice(rows, N_SAMPLE_ROWS if file.may_read_ahead else 1))
+        rows = chain(start, rows)
+        if layout := _table_layout(start, file, tabbed):
+            yield from table_rows(layout, rows, file, file_type)
+            return
+        for row in rows:
+            line = (row.text or "").rstrip("\r\n")
+            # A line with both separators follows the last line that had only one.
+            if (BARS in line) != ("\t" in line) and line.strip():
+                tabbed = "\t" in line
+            if row.line == 1 and not tabbed and starts_with_id(line):
+                warn_of_ids(file.name)
+            sides = _sides(row, tabbed, file.raw)
+            original = Original(file_type, row.text)
+            if isinstance(sides, str):
+                yield Row(error=sides, original=original, line=row.line)
+            else:
+                yield Row(sides[0], sides[1], original=original, line=row.line)
 
 
-def _check_first_line(line: str, path: str) -> None:
-    if plain_suffix(path) == ".csv" and BARS not in line:
-        raise ShiftalignError(f"{path}: CSV is not read. Save it as tab-separated text")
-    if starts_with_id(line):
-        warn_of_ids(display_name(path))
+def _table_layout(start: Sequence[SheetRow], file: InputFile, tabbed: bool) -> Layout | None:
+    """None for lines of two sides and nothing else, each of which is a pair."""
+    sample = [row for row in start if row.n_filled and not row.error]
+    tabbed_sample = [row for row in sample if len(row.cells) > 1]
+    if file.columns:
+        return find_layout(sample, file)
+    if not tabbed_sample or (not tabbed and all(BARS in (row.text or "") for row in tabbed_sample)):
+        return None
+    n_wide = sum(row.width > 2 for row in tabbed_sample)
+    is_counted = all(row.cells[0].strip().isdecimal() for row in tabbed_sample[1:] or tabbed_sample)
+    if 2 * n_wide < len(tabbed_sample) and not is_counted:
+        return None
+    if 2 * len(tabbed_sample) < len(sample):
+        return None
+    # Editors drop tabs at the end of a line, so the widest rows show how many columns there are.
+    width = max(row.width for row in tabbed_sample)
+    sample = [row._replace(cells=[*row.cells, *[""] * (width - len(row.cells))]) for row in sample]
+    try:
+        layout = find_layout(sample, file)
+    except AmbiguousColumnsError:
+        if is_counted or 2 * n_wide > len(tabbed_sample):
+            raise
+        return None
+    return layout if n_wide else None
 
 
-def _split(line: str, tabbed: bool, raw: bool) -> Row:
-    if not line.strip():
-        return Row(error="the line is empty")
+def _sides(row: SheetRow, tabbed: bool, raw: bool) -> Sequence[str] | str:
+    """The source and the target, or what is wrong with the line."""
+    line = (row.text or "").rstrip("\r\n")
+    if row.error or not line.strip():
+        return row.error or "the line is empty"
     if tabbed:
-        cells = line.split("\t")
-        while len(cells) > 2 and not cells[-1].strip():
-            cells.pop()
-        if len(cells) > 2:
-            return Row(error=f"{len(cells)} tab-separated columns, where 2 are expected")
-        # Raw text may be a quotation. Saved by a spreadsheet, its marks would be doubled.
-        cells = [cell if raw and '""' not in cell else _unquote(cell) for cell in cells]
+        if row.width > 2:
+            return f"{row.width} tab-separated columns, where 2 are expected; see --columns"
+        sides = [in_cell(cell, raw=raw) if "\n" in cell else cell for cell in row.cells[:2]]
     else:
-        cells = line.split(BARS)
-        if len(cells) > 2 or BARS + "|" in line:
-            return Row(error=f"more than one '{BARS}'; give such text as two files")
-        cells = [cells[0].removesuffix(" "), *(cell.removeprefix(" ") for cell in cells[1:])]
-    if len(cells) < 2:
-        return Row(error=f"no '{BARS}' or tab between source and target, and no second file")
-    return Row(cells[0], cells[1])
-
-
-def _unquote(cell: str) -> str:
-    quoted = _QUOTED_CELL.fullmatch(cell)
-    return quoted[1].replace('""', '"') if quoted else cell
+        sides = line.split(BARS)
+        if len(sides) > 2 or BARS + "|" in line:
+            return f"more than one '{BARS}'; give such text as two files"
+        sides = [sides[0].removesuffix(" "), *(side.removeprefix(" ") for side in sides[1:])]
+    if len(sides) < 2:
+        return f"no '{BARS}' or tab between source and target, and no second file"
+    return sides
 
 
 def _cell(text: str) -> str:

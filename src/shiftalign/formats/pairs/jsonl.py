@@ -3,18 +3,16 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from shiftalign.formats.files import checked_line, display_name, read_lines_with_endings
-from shiftalign.formats.json_lines import MAX_RECORD_CHARACTERS, as_line, parse_line
+from shiftalign.formats.json_lines import as_line, json_lines
 from shiftalign.formats.records import InputFile, Original, Row
 from shiftalign.text.words import Pair
 
 
 def read(file: InputFile) -> Iterator[Row]:
-    lines = read_lines_with_endings(file.path, file.encoding, MAX_RECORD_CHARACTERS)
-    for number, line in enumerate(lines, 1):
-        place = f"{display_name(file.path)}, line {number}"
-        line = checked_line(line, place, file.encoding, MAX_RECORD_CHARACTERS)
-        yield _row(parse_line(line, place), file.raw)._replace(original=Original("jsonl", line))
+    with file.open() as text:
+        for line in json_lines(text, file.encoding):
+            row = Row(error=line.error) if line.error else _row(line.value, file.raw)
+            yield row._replace(original=Original("jsonl", line.text))
 
 
 def write(rows: Iterable[Row], langs: tuple[str, str] | None) -> Iterator[str]:

@@ -1,18 +1,19 @@
 """Two files of plain text, line for line. Having no suffix, they are not in the table."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
+from shiftalign.formats.documents import plain_lines
 from shiftalign.formats.files import display_name, read_lines, unreadable
+from shiftalign.formats.json_lines import starts_json_lines
 from shiftalign.formats.pairs.delimited import BARS, starts_with_id, warn_of_ids
 from shiftalign.formats.records import InputFile, Row
 from shiftalign.reporting import counted
 from shiftalign.text.words import MAX_CHARACTERS
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 _ENDED = object()
 
@@ -20,15 +21,17 @@ _ENDED = object()
 def read(file: InputFile, target_path: str) -> Iterator[Row]:
     """Each side of a row is its whole line, so there is no other original to keep."""
     paths = file.path, target_path
-    sources, targets = (read_lines(path, file.encoding, MAX_CHARACTERS) for path in paths)
+    sources, targets = (_lines(path, file.encoding) for path in paths)
     lines: Iterator[tuple[Any, Any]] = zip_longest(sources, targets, fillvalue=_ENDED)
     for number, (source, target) in enumerate(lines, 1):
         if source is _ENDED or target is _ENDED:
             short, long = number - 1, number + sum(1 for _ in lines)
             raise unequal_lengths(paths, (short, long) if source is _ENDED else (long, short))
         errors = [unreadable(line, file.encoding, MAX_CHARACTERS) for line in (source, target)]
+        if not any(errors) and "\r" in source and "\r" in target:
+            errors = ["both sides hold a CR, as if lines ended in CR alone; use LF or CRLF"]
         if any(errors):
-            yield Row(error=errors[0] or errors[1])
+            yield Row(error=errors[0] or errors[-1])
             continue
         if number == 1:
             _check_first_lines(source, target, paths)
@@ -43,7 +46,16 @@ def unequal_lengths(paths: Sequence[str], counts: Sequence[int]) -> ShiftalignEr
     return ShiftalignError(f"{first} but {second}")
 
 
+def _lines(path: str, encoding: str) -> Iterator[str | None]:
+    return plain_lines(read_lines(path, encoding, MAX_CHARACTERS), display_name(path))
+
+
 def _check_first_lines(source: str, target: str, paths: Sequence[str]) -> None:
+    if starts_json_lines(source) and starts_json_lines(target):
+        raise ShiftalignError(
+            f"{display_name(paths[0])} seems to be JSONL, and is not read as lines of text. Give "
+            "one file whose records have both 'source' and 'target'"
+        )
     if starts_with_id(source) and starts_with_id(target):
         warn_of_ids(" and ".join(map(display_name, paths)))
     if f" {BARS} " in source:

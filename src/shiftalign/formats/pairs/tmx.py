@@ -1,6 +1,6 @@
 """TMX, the exchange format of translation memories."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.pairs.units import (
@@ -13,7 +13,7 @@ from shiftalign.formats.pairs.units import (
 )
 from shiftalign.formats.records import InputFile, Row
 from shiftalign.formats.xml import DECLARATION, ElementStream, language_of, name_of, quoted
-from shiftalign.text.languages import best_tags
+from shiftalign.text.languages import best_tags, same_base
 from shiftalign.version import __version__
 
 
@@ -54,11 +54,22 @@ def _rows(units: ElementStream, file: InputFile) -> Iterator[Row]:
             source, target = (_side(sides, code, place) for code in langs)
         if source.text and target.text:
             n_whole += 1
-        yield unit_row(source, target, unit.get("tuid", ""), original)
+        row = unit_row(source, target, unit.get("tuid", ""), original)
+        yield row._replace(error=_other_variety(sides, langs or ()))
     if not n_whole:
         held = f"Its languages are {', '.join(sorted(seen))}" if seen else "It seems not to be TMX"
         wanted = " and ".join(langs) if langs else "two languages"
         raise ShiftalignError(f"{file.path} has no unit in {wanted}. {held}")
+
+
+def _other_variety(sides: Collection[str], langs: Sequence[str]) -> str | None:
+    """Says so if a side is there only in another script or region."""
+    taken = {tag for code in langs for tag in best_tags(code, sides)}
+    for code in langs:
+        others = [tag for tag in sides if same_base(tag, code) and tag not in taken]
+        if others and not best_tags(code, sides):
+            return f"it has {' and '.join(others)}, and not {code}"
+    return None
 
 
 def _side(sides: dict[str, CodedText], code: str, place: str) -> CodedText:

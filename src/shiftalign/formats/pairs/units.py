@@ -1,5 +1,7 @@
 """What TMX and XLIFF share: units whose text has inline codes."""
 
+import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
@@ -9,6 +11,13 @@ from shiftalign.formats.records import Code, Original, Row
 from shiftalign.formats.xml import Element, end_tag, escaped, markup_of, name_of, start_tag
 
 _HOLDS_TEXT = ("hi", "g", "mrk", "pc")  # Other inline elements hold the original file's codes.
+
+_MARK = re.compile(r"[-‐‑–—/&.,:;'’…]")
+_BREAK_KIND = re.compile(r"(?:x-|xlf:)?(?:lb|pb|cb|br|tab|nbsp|line-?break)", re.IGNORECASE)
+_BREAK = re.compile(
+    r"\s+|<(?:\w+:)?(?:br|tab|line-break)\b.*|&(?:nbsp|#160|#xa0);|\{?\\(?:[nt]|tab|line|par) ?\}?",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 class CodedText(NamedTuple):
@@ -31,18 +40,35 @@ def _parts(element: Element) -> Iterator[tuple[str, str]]:
     """Each run of text, and each code, as (plain text, markup)."""
     yield element.text or "", ""
     for child in element:
-        if name_of(child) in _HOLDS_TEXT:
+        if _is_deleted(child):
+            yield "", markup_of(child)
+        elif name_of(child) in _HOLDS_TEXT:
             yield "", start_tag(child)
             yield from _parts(child)
             yield "", end_tag(child)
         else:
-            yield " " if _is_line_break(child) else "", markup_of(child)
+            yield _stands_for(child), markup_of(child)
         yield child.tail or "", ""
 
 
-def _is_line_break(code: Element) -> bool:
+def _is_deleted(element: Element) -> bool:
+    """A tracked change, as Trados and memoQ mark it."""
+    changes = [value for key, value in element.items() if key.endswith("tctype")]
+    return element.get("mtype", "").endswith("deleted") or "del" in changes
+
+
+def _stands_for(code: Element) -> str:
+    """The text in whose place a code stands, if that is a space, a break or a mark."""
+    if name_of(code) == "cp":  # A character that XML cannot hold.
+        number = code.get("hex", "")
+        valid = re.fullmatch(r"[0-9A-Fa-f]{1,6}", number) and int(number, 16) <= sys.maxunicode
+        return chr(int(number, 16)) if valid else "\ufffd"
     kind = code.get("ctype") or code.get("subType") or code.get("type") or ""
-    return kind.lower() in ("lb", "xlf:lb") or (code.text or "").lower().startswith("<br")
+    equivalent = code.get("equiv-text") or code.get("equiv") or ""
+    if equivalent.isspace() or _MARK.fullmatch(equivalent):
+        return equivalent
+    originals = [equivalent, code.get("disp", ""), code.text or ""]
+    return " " if _BREAK_KIND.fullmatch(kind) or any(map(_BREAK.fullmatch, originals)) else ""
 
 
 def unit_row(source: CodedText, target: CodedText, unit_id: str, original: Original) -> Row:

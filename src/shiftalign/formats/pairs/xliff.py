@@ -1,16 +1,17 @@
-"""XLIFF. A pair is a trans-unit of version 1, or a segment of version 2."""
+"""XLIFF. A pair is a segment, or a trans-unit of version 1 that marks none."""
 
 from collections.abc import Iterable, Iterator
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.pairs.units import (
+    CodedText,
     ending_with,
     read_coded,
     sides_as_markup,
     unit_row,
     write_units,
 )
-from shiftalign.formats.records import InputFile, Row
+from shiftalign.formats.records import InputFile, Original, Row
 from shiftalign.formats.xml import DECLARATION, Element, ElementStream, name_of, quoted
 from shiftalign.text.languages import best_tags
 
@@ -28,16 +29,45 @@ def _rows(units: ElementStream, file: InputFile) -> Iterator[Row]:
     is_empty = True
     for unit, original in units:
         is_empty, declared = False, _languages(unit)
-        source, target = read_coded(unit.find("{*}source")), read_coded(unit.find("{*}target"))
-        if not file.langs or not declared or _match(file.langs, declared):
-            yield unit_row(source, target, _id(unit), original)
-        elif _match(file.langs, declared[::-1]):
-            yield unit_row(target, source, _id(unit), original)
+        as_declared = not file.langs or not declared or _match(file.langs, declared)
+        if not _is_translatable(unit):
+            yield Row(error='it is marked translate="no"', id=_id(unit), original=original)
+        elif as_declared or (file.langs and _match(file.langs, declared[::-1])):
+            for name, source, target in _segments(unit):
+                sides = (source, target) if as_declared else (target, source)
+                yield unit_row(*sides, name, original)
+                original = Original(original.file_type, "")  # The first has the whole unit.
         else:
             error = f"its languages are {' and '.join(declared)}"
             yield Row(error=error, id=_id(unit), original=original)
     if is_empty:
         raise ShiftalignError(f"{file.path} has no trans-unit or segment. It seems not to be XLIFF")
+
+
+def _segments(unit: Element) -> Iterator[tuple[str, CodedText, CodedText]]:
+    """Each with its id. A unit of version 1 is cut where both its sides mark their segments."""
+    source, target = unit.find("{*}source"), unit.find("{*}target")
+    sources, targets = _marked(unit.find("{*}seg-source")), _marked(target)
+    if sources and (targets or not read_coded(target).text.strip()):
+        for number in sources | targets:
+            name = f"{_id(unit)}/{number}" if len(sources | targets) > 1 else _id(unit)
+            yield name, read_coded(sources.get(number)), read_coded(targets.get(number))
+    else:
+        yield _id(unit), read_coded(source), read_coded(target)
+
+
+def _marked(side: Element | None) -> dict[str, Element]:
+    marks = [] if side is None else [k for k in side.iter("{*}mrk") if k.get("mtype") == "seg"]
+    by_id = {mark.get("mid"): mark for mark in marks}
+    if None in by_id or len(by_id) < len(marks):
+        return {str(number): mark for number, mark in enumerate(marks, 1)}
+    return by_id
+
+
+def _is_translatable(unit: Element) -> bool:
+    """The nearest that says so decides: the unit, or a group or file around it."""
+    said = (element.get("translate") for element in (unit, *unit.iterancestors()))
+    return next(filter(None, said), "yes") != "no"
 
 
 def _id(unit: Element) -> str:

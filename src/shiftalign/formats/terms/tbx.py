@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.records import InputFile
 from shiftalign.formats.xml import (
     DECLARATION,
@@ -14,8 +14,10 @@ from shiftalign.formats.xml import (
     name_of,
     quoted,
 )
-from shiftalign.text.languages import best_tags
+from shiftalign.text.languages import best_tags, same_base
 from shiftalign.text.terms import Entry, term_key
+
+log = logger_for(__name__)
 
 _REJECTED = ("deprecated", "superseded", "notrecommended", "obsolete", "forbidden")
 
@@ -26,6 +28,7 @@ def read(file: InputFile) -> Iterator[Entry]:
     if langs is None:
         raise ShiftalignError(f"{path} needs --langs, to say which of its languages to read")
     seen: set[str] = set()
+    passed_over: set[str] = set()
     n_found = 0
     for concept, _ in ElementStream(path, ("termEntry", "conceptEntry"), "tbx"):
         sections: dict[str, list[Element]] = {}
@@ -34,6 +37,9 @@ def read(file: InputFile) -> Iterator[Entry]:
         seen |= sections.keys()
         place = f"{path}, line {concept.sourceline}"
         sources, tags = (best_tags(code, sections) for code in langs)
+        for code, found in zip(langs, (sources, tags), strict=True):
+            if not found:
+                passed_over |= {tag for tag in sections if same_base(tag, code)}
         if len(tags) > 1:
             raise ShiftalignError(f"{place}: {langs[1]} may be {' or '.join(tags)}; keep only one")
         targets = [
@@ -49,6 +55,9 @@ def read(file: InputFile) -> Iterator[Entry]:
     if not n_found:
         held = f"Its languages are {', '.join(sorted(seen))}" if seen else "It seems not to be TBX"
         raise ShiftalignError(f"{path} has no terms in both {langs[0]} and {langs[1]}. {held}")
+    if passed_over:
+        tags = sorted(passed_over)
+        log.warning("%s: terms in %s are not used for --langs %s,%s", path, ", ".join(tags), *langs)
 
 
 def write(entries: Iterable[Entry], langs: tuple[str, str] | None) -> Iterator[str]:

@@ -1,16 +1,15 @@
 """The pairs that an analysis runs on."""
 
-import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from shiftalign.backbones.directed import DirectedModel
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.links.aer import Gold
 from shiftalign.text.pieces import prepare_pair
 from shiftalign.text.words import Pair
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 MAX_SAMPLE_PIECES = 256
 

@@ -4,8 +4,9 @@ import os
 from collections.abc import Mapping
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.files import open_output, plain_suffix
+from shiftalign.formats.files import plain_suffix
 from shiftalign.formats.links.pharaoh import parse_pharaoh
+from shiftalign.formats.outputs import open_output
 from shiftalign.links import grid
 from shiftalign.links.alignment import Alignment
 from shiftalign.links.conventions import check_inside
@@ -39,7 +40,7 @@ class Picture:
         kind = plain_suffix(name).removeprefix(".")
         if kind not in ("svg", "png", "html"):
             raise ShiftalignError(f"{name} must end in .svg, .png or .html")
-        with open_output(name, []) as file:
+        with open_output(name, [], kind) as file:
             file.buffer.write(render(self._scene, kind))
 
     def __str__(self) -> str:

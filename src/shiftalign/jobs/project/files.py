@@ -28,7 +28,7 @@ def read_pairs(
     for n_whole, (first, second) in enumerate(both):
         if first is None or second is None:
             surplus = [a or b for a, b in chain([(first, second)], both)]
-            if not any(record.text for record in surplus):
+            if not any(record.text or record.error for record in surplus):
                 return  # Blank lines at the end of one file.
             n_sources = n_whole + (len(surplus) if first else 0)
             n_targets = n_whole + (len(surplus) if second else 0)
@@ -51,7 +51,10 @@ def project_pairs(
     """Each source with its projection, and its translation as that is to be written."""
     ahead, behind = tee(pairs)
     items: Iterator[Any] = (
-        (source.text, source.annotations, target.text) for source, target in ahead
+        ("", (), target.text)
+        if source.error or target.error
+        else (source.text, source.annotations, target.text)
+        for source, target in ahead
     )
     if annotation is Annotation.LABELS:
         results = projector.labels_stream(items)
@@ -60,6 +63,9 @@ def project_pairs(
     else:
         results = projector.markup_stream((source, target) for source, _, target in items)
     for result, (source, target) in zip(results, behind, strict=True):
+        if source.error or target.error:
+            error = source.error or f"in line {target.line} of the translation: {target.error}"
+            result, source = Projection(result.text, error=error), source._replace(annotations=())
         yield source, result, _annotated(annotation, source, target, result)
 
 

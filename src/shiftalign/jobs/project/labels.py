@@ -1,12 +1,13 @@
 """Carry BIO labels to a tokenised translation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.jobs.project.ranges import SpanFinder
 from shiftalign.jobs.project.results import Placement, Projection
 from shiftalign.links.alignment import Alignment
 from shiftalign.text.labels import Chunk, bio, chunks
+from shiftalign.text.values import plain
 from shiftalign.text.words import Pair, Sentence, split
 
 
@@ -15,7 +16,10 @@ class LabelJob:
 
     def __init__(self, source: Sentence, labels: Sequence[str], target: Sentence) -> None:
         words, self._target = split(source), split(target)
-        labels = labels.split() if isinstance(labels, str) else list(labels)
+        labels = labels.split() if isinstance(labels, str) else plain(labels)
+        if not isinstance(labels, Iterable):
+            raise ShiftalignError(f"labels are a list of strings, not {labels!r:.60}")
+        labels = list(labels)
         if len(words) != len(labels):
             raise ShiftalignError(f"{len(words)} source words have {len(labels)} labels")
         self._chunks = chunks(labels)

@@ -11,7 +11,9 @@ from shiftalign.jobs.project.spans import SpanJob
 from shiftalign.jobs.project.tags import TagJob
 from shiftalign.links.alignment import Alignment
 from shiftalign.pipeline.aligner import Aligner, pipeline_of
+from shiftalign.pipeline.pipeline import Pipeline
 from shiftalign.pipeline.windows import WINDOW_PAIRS
+from shiftalign.text.values import each_checked
 from shiftalign.text.words import Pair, Sentence
 
 Spans: TypeAlias = Sequence[Mapping[str, Any] | Sequence[Any]]
@@ -27,29 +29,33 @@ class _Job(Protocol):
 
 
 class Projector:
-    """Carries labels, spans and tags over an aligner's links. Threads may share it.
+    """Carries labels, spans and tags over an aligner's links.
 
-    Each method has a `_stream` form, which takes tuples of its arguments and is much faster than
-    a loop.
+    Threads may share it, and it can be pickled. Each method has a `_stream` form, which takes
+    tuples of its arguments and is much faster than a loop.
     """
 
     def __init__(self, aligner: Aligner | None = None) -> None:
         if aligner is not None and not isinstance(aligner, Aligner):
             raise ShiftalignError(f"give an Aligner, as in Projector(Aligner({aligner!r:.60}))")
-        self._pipeline = pipeline_of(aligner or Aligner())
+        self._aligner = aligner or Aligner()
         if self._pipeline.learns_from_input:
             raise ShiftalignError(
                 "to project with a statistical aligner, first save one with 'shiftalign train "
                 "--method', and give its folder as the model"
             )
 
+    @property
+    def _pipeline(self) -> Pipeline:
+        return pipeline_of(self._aligner)
+
     def labels(self, source: Sentence, labels: Sequence[str], target: Sentence) -> Projection:
         """Both sides are split into words. `labels` has a BIO label for each source word."""
-        return next(self.labels_stream([(source, labels, target)]))
+        return next(self._run([LabelJob(source, labels, target)]))
 
     def spans(self, source: str, spans: Spans, target: str) -> Projection:
         """Raw text. A span is (start, end), (start, end, label), or a mapping with those keys."""
-        return next(self.spans_stream([(source, spans, target)]))
+        return next(self._run([self._span_job((source, spans, target))]))
 
     def markup(self, source: str, target: str) -> Projection:
         """`source` has inline tags, and `target` has none. Malformed markup raises."""
@@ -58,25 +64,27 @@ class Projector:
     def labels_stream(
         self, items: Iterable[tuple[Sentence, Sequence[str], Sentence]]
     ) -> Iterator[Projection]:
-        return self._run(LabelJob(*item) for item in items)
+        return self._run(each_checked(lambda item: LabelJob(*_fields(item, 3)), items, "item"))
 
     def spans_stream(self, items: Iterable[tuple[str, Spans, str]]) -> Iterator[Projection]:
-        def job(source: str, spans: Spans, target: str) -> SpanJob:
-            _texts(source, target)
-            return SpanJob(source, spans, target, self._pipeline.segmenter)
-
-        return self._run(job(*item) for item in items)
+        return self._run(each_checked(self._span_job, items, "item"))
 
     def markup_stream(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Projection]:
         """Malformed markup gives the bare translation with an `error`, so that the rest go on."""
 
-        def job(source: str, target: str) -> _Job:
+        def job(pair: tuple[str, str]) -> _Job:
+            source, target = _texts(*_fields(pair, 2))
             try:
                 return TagJob(source, target, self._pipeline.segmenter)
             except ShiftalignError as error:
                 return _Failed(target, str(error))
 
-        return self._run(job(*_texts(*pair)) for pair in pairs)
+        return self._run(each_checked(job, pairs, "pair"))
+
+    def _span_job(self, item: tuple[str, Spans, str]) -> SpanJob:
+        source, spans, target = _fields(item, 3)
+        source, target = _texts(source, target)
+        return SpanJob(source, spans, target, self._pipeline.segmenter)
 
     def _run(self, jobs: Iterable[_Job]) -> Iterator[Projection]:
         jobs, session = iter(jobs), self._pipeline.session(weak_links=True)
@@ -98,7 +106,16 @@ class _Failed:
         return self._result
 
 
+def _fields(item: Any, n_fields: int) -> tuple[Any, ...]:
+    fields = (
+        tuple(item) if isinstance(item, Iterable) and not isinstance(item, str | Mapping) else ()
+    )
+    if len(fields) != n_fields:
+        raise ShiftalignError(f"give a tuple of {n_fields} values, not {item!r:.60}")
+    return fields
+
+
 def _texts(source: str, target: str) -> tuple[str, str]:
     if not isinstance(source, str) or not isinstance(target, str):
         raise ShiftalignError(f"raw text is a string, not {(source, target)!r:.60}")
-    return source, target
+    return str(source), str(target)

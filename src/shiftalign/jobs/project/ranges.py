@@ -48,7 +48,9 @@ class SpanFinder:
     def __init__(self, alignment: Alignment) -> None:
         """It should have weak links too."""
         self._source, target = alignment.source, alignment.target
-        self.links = np.zeros((len(self._source), len(target)), np.float32)
+        # A pair that was too long to align has no links, and its grid would not fit in memory.
+        self.has_links = bool(alignment.links)
+        self.links = np.zeros((len(self._source), len(target) if self.has_links else 0), np.float32)
         for i, j, probability in alignment.links:
             self.links[i, j] = probability
         self._folded = [word.casefold() for word in target]
@@ -66,6 +68,8 @@ class SpanFinder:
         self, ranges: Sequence[Range], within: Range | None = None
     ) -> list[Located | None]:
         """Runs that share no source word share no target word. The surest chooses first."""
+        if not self.has_links:
+            return [None] * len(ranges)
         within = within or (0, len(self._folded))
         found = [self._find(words, within, []) for words in ranges]
         doubts = [-first.confidence if first else 0 for first in found]

@@ -1,5 +1,6 @@
 """Carry character spans to a raw translation."""
 
+from itertools import islice
 from typing import Any
 
 from shiftalign.formats.annotations.spans import checked_spans
@@ -7,6 +8,9 @@ from shiftalign.jobs.project.cuts import cut_pair, words_within
 from shiftalign.jobs.project.ranges import SpanFinder
 from shiftalign.jobs.project.results import Placement, Projection
 from shiftalign.links.alignment import Alignment
+from shiftalign.text.offsets import doubtful_span
+
+_MAX_WARNINGS = 3
 
 
 class SpanJob:
@@ -16,6 +20,8 @@ class SpanJob:
         given = checked_spans(source, spans)
         self._spans = [(span["start"], span["end"]) for span in given]
         self._labels, self._target = [span.get("label") for span in given], target
+        doubts = (doubtful_span(source, *span) for span in self._spans)
+        self._warnings = tuple(islice(filter(None, doubts), _MAX_WARNINGS))
         self._raw = cut_pair(source, self._spans, target, segmenter)
         self.pair = self._raw.words if given else None
 
@@ -30,6 +36,5 @@ class SpanJob:
                 continue
             characters = raw.target_offsets[place.start][0], raw.target_offsets[place.end - 1][1]
             placements.append(Placement(label, span, characters, place.confidence))
-        return Projection(
-            self._target, tuple(placements), None, alignment.error, alignment.warnings
-        )
+        warnings = self._warnings + alignment.warnings
+        return Projection(self._target, tuple(placements), None, alignment.error, warnings)

@@ -157,13 +157,15 @@ class TagJob:
         """The target word that a point goes before, given the source word that it is before."""
         if before in whole:
             return (within[0] if before == whole[0] else within[1]), 1.0
+        share = (before - whole[0]) / (whole[1] - whole[0])
+        if not self._finder.has_links:
+            return within[0] + round(share * (within[1] - within[0])), 0.0
         links = self._finder.links[whole[0] : whole[1], slice(*within)]
         # Links near the point count most.
         distances = np.abs(np.arange(*whole) - before + 0.5)
         weighted = links / distances[:, None] ** 0.5
         early, late = weighted[: before - whole[0]].sum(0), weighted[before - whole[0] :].sum(0)
         crossing = np.cumsum([0, *late]) + early.sum() - np.cumsum([0, *early])
-        share = (before - whole[0]) / (whole[1] - whole[0])
         costs = crossing + 1e-3 * np.abs(np.arange(len(crossing)) - share * len(early))
         for start, end in taken:
             costs[start - within[0] + 1 : end - within[0]] = np.inf

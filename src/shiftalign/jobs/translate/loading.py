@@ -1,11 +1,12 @@
 """Load a model to translate with, and settle which of its attention guides the search."""
 
-import logging
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from shiftalign.backbones.backbone import whole_digest
 from shiftalign.backbones.config import ANY_LANGUAGE, Languages
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
+from shiftalign.folders import description
 from shiftalign.folders.translation_folder import UNNAMED
 from shiftalign.jobs.translate.spelling import TargetPieces
 from shiftalign.jobs.translate.steps import AttentionProbe, StepNetworks
@@ -19,7 +20,7 @@ from shiftalign.methods.settings import Settings
 from shiftalign.methods.table import DEFAULT_METHODS
 from shiftalign.runtime.engine import Engine
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 _USUAL_BEAM = 5
 
@@ -35,8 +36,10 @@ class Guidance(NamedTuple):
 class TranslationSetup:
     """One direction of a translation model, compiled for a search."""
 
-    def __init__(self, source: Any, settings: Settings, beam: int | None, engine: Engine) -> None:
-        opened = open_translation_model(source, engine)
+    def __init__(
+        self, sources: Sequence[Any], engine: Engine, settings: Settings, beam: int | None
+    ) -> None:
+        opened = open_translation_model(sources[0], engine)
         method = method_for(opened, settings)
         if not method.guides_translation:
             method = DEFAULT_METHODS[opened.kind]
@@ -61,6 +64,9 @@ class TranslationSetup:
         self.networks = StepNetworks(model, generation, beam, self.target_pieces.breaks)
         self._description = f"{opened.name}, beam {beam}, {method.name}"
         self._last: Guidance | None = None
+        self.identity = [whole_digest(attention.backbones)]
+        if opened.folder:
+            self.identity.append(description.fingerprint(opened.folder))
 
     def guidance(self, drafts: Callable[[], Sequence[RawPair]]) -> Guidance:
         """`drafts` is called only if there are heads or layers to choose."""

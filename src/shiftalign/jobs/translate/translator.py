@@ -1,6 +1,5 @@
 """The public object that translates, with or without a glossary."""
 
-import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -9,7 +8,7 @@ from itertools import islice
 from typing import TypeAlias
 
 from shiftalign.decoding.hmm import HmmDecoder
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.glossary import glossary_of, read_glossary
 from shiftalign.jobs.translate.beam import Hypothesis
 from shiftalign.jobs.translate.loading import TranslationSetup
@@ -21,11 +20,13 @@ from shiftalign.links.pairs import RawPair
 from shiftalign.methods.settings import Settings, parse_langs, parse_layer, parse_method
 from shiftalign.methods.table import GUIDING_METHODS
 from shiftalign.pipeline.aligner import ModelSource
+from shiftalign.pipeline.reloading import Reloadable
 from shiftalign.pipeline.windows import WINDOW_PAIRS, align_window
 from shiftalign.runtime.engine import Engine
 from shiftalign.text.terms import Glossary
+from shiftalign.text.values import each_checked, optional_text, plain, whole_number, yes_or_no
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 Terms: TypeAlias = Mapping[str, str] | Sequence[tuple[str, str]]
 Item: TypeAlias = str | tuple[str, Terms | None]
@@ -37,13 +38,17 @@ _N_DRAFTS = 64  # Sentences that are translated only to choose heads on.
 class Translator:
     """Loads a translation model once, then translates raw sentences, using a glossary's terms.
 
-    No call changes what a later one gives, and threads may share a translator. The arguments are
-    the flags of `shiftalign translate`; None leaves a choice to the model.
+    No call changes what a later one gives, and threads may share a translator. It can be pickled,
+    and used after a fork.
+
+    The arguments are the flags of `shiftalign translate`; None leaves a choice to the model.
 
     Args:
         model: A translation model, in any form that `Aligner` takes.
         langs: The language to read and the one to write: "en,fr" or ("en", "fr").
-        glossary: A TSV, CSV or TBX file, or a mapping from terms to their translations.
+        glossary: A TSV, CSV, xlsx or TBX file, or a mapping from terms to their translations.
+        glossary_encoding: That of a TSV or CSV file.
+        columns: The glossary's two headings or column numbers, such as "2,3".
         method: What finds a term's place: "shift-aet", "shift-att" or "naive-att".
         layer: A layer from 1, or "all".
         heads: Such as "2.8,3.7", each LAYER.HEAD from 1.
@@ -64,6 +69,8 @@ class Translator:
         *,
         langs: str | tuple[str, str] | None = None,
         glossary: str | os.PathLike[str] | Terms | None = None,
+        glossary_encoding: str = "utf-8",
+        columns: str | None = None,
         method: str | None = None,
         layer: int | str | None = None,
         heads: str | None = None,
@@ -80,20 +87,29 @@ class Translator:
             layer=parse_layer(layer),
             heads=heads,
         )
-        if beam is not None and not (isinstance(beam, int) and 1 <= beam <= MAX_BEAM):
-            raise ShiftalignError(f"--beam is a number from 1 to {MAX_BEAM}, not {beam!r}")
-        if max_length is not None and not (isinstance(max_length, int) and max_length > 0):
-            raise ShiftalignError(f"--max-length must be at least 1, not {max_length!r}")
-        self._engine, self._links = Engine.choose(device, not fast, threads), links
-        self._setup = TranslationSetup(model, settings, beam, self._engine)
+        beam = None if beam is None else whole_number("--beam", beam, MAX_BEAM)
+        self._max_length = None if max_length is None else whole_number("--max-length", max_length)
+        self._engine = Engine.choose(device, not yes_or_no("fast", fast), threads)
+        self._links = yes_or_no("links", links)
+        self._loaded = Reloadable(TranslationSetup, [model], self._engine, settings, beam)
+        encoding = optional_text("--glossary-encoding", glossary_encoding) or "utf-8"
         if isinstance(glossary, str | os.PathLike):
-            terms = read_glossary(os.fspath(glossary), self._setup.langs)
+            path, columns = os.fspath(glossary), optional_text("--columns", columns)
+            self._glossary = read_glossary(path, self._setup.langs, encoding, columns)
+        elif columns is not None:
+            raise ShiftalignError("--columns is for a glossary in TSV, CSV or xlsx")
         else:
-            terms = glossary_of(glossary, "the glossary")
-        self._codec = SentenceCodec(
-            self._setup.networks, self._setup.target_pieces, terms, max_length
-        )
+            self._glossary = glossary_of(glossary, "the glossary")
         log.info("Translating with %s, on %s.", self._setup, self._engine)
+
+    @property
+    def _setup(self) -> TranslationSetup:
+        return self._loaded.get()
+
+    @property
+    def _codec(self) -> SentenceCodec:
+        setup = self._setup
+        return SentenceCodec(setup.networks, setup.target_pieces, self._glossary, self._max_length)
 
     def translate(self, sentence: str, terms: Terms | None = None) -> Translation:
         """`terms` are for this sentence alone, and come before the glossary's."""
@@ -109,9 +125,9 @@ class Translator:
         """As `translate_batch`, in flat memory. Reads at most `window` sentences ahead."""
         if isinstance(sentences, str | Mapping):
             raise ShiftalignError(f"give a list of sentences, not {sentences!r:.60}")
-        if window < 1:
-            raise ShiftalignError(f"window must be at least 1, not {window}")
-        return self._stream(map(_checked, sentences), window)
+        return self._stream(
+            each_checked(_checked, sentences, "sentence"), whole_number("window", window)
+        )
 
     def _stream(self, items: Iterator[tuple[str, Glossary]], size: int) -> Iterator[Translation]:
         guidance = None
@@ -157,7 +173,8 @@ class Translator:
 
 
 def _checked(item: Item) -> tuple[str, Glossary]:
+    item = plain(item, 1)
     text, terms = item if isinstance(item, tuple | list) and len(item) == 2 else (item, None)
     if not isinstance(text, str):
         raise ShiftalignError(f"a sentence is a string or (string, terms), not {item!r:.60}")
-    return text, glossary_of(terms, "the sentence's terms")
+    return str(text), glossary_of(terms, "the sentence's terms")

@@ -5,7 +5,6 @@
 e[j] is the embedding of source piece j. This needs a backward pass for each target piece and copy.
 """
 
-import logging
 import zlib
 from collections.abc import Callable
 
@@ -15,12 +14,13 @@ from torch import Tensor
 
 from shiftalign.backbones.directed import DirectedModel, IdBatch
 from shiftalign.backbones.torch_model import TorchModel
+from shiftalign.errors import logger_for
 from shiftalign.methods.base import MethodRequest
 from shiftalign.methods.baselines.importance import Explainer, ImportanceMethod
 from shiftalign.runtime.ops import Array
 from shiftalign.runtime.torch_engine import one_thread
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 NOISE = 1.0
 """The noise's standard deviation, as a share of that of the sentence's embeddings. Ding et al. take

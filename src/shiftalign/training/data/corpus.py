@@ -1,6 +1,7 @@
 """A parallel corpus, read once into numbers on disk and then memory-mapped."""
 
 import json
+import os
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -13,10 +14,12 @@ import numpy as np
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.records import Row
 from shiftalign.runtime.ops import Array
-from shiftalign.text.words import Pair, looks_unsegmented, split
+from shiftalign.text.words import Pair, is_text, looks_unsegmented, split
 
 MAX_WORD_CHARACTERS = 200
 _LOPSIDED_FROM = 10  # Words. A heading of one word may well be translated by five.
+MAPS_FILES = os.name != "nt"
+"""Windows cannot rename a folder while a file in it is mapped."""
 _CHUNK = 1 << 20
 _N_LINES_NAMED = 3
 
@@ -61,10 +64,7 @@ class Corpus:
         self.words: list[str] = facts["words"]
         self.skipped: dict[str, list[int]] = facts["skipped"]
         """By reason: how many, and then the first few lines."""
-        values, starts = (
-            np.memmap(folder / name, dtype, "r").view(np.ndarray)
-            for name, dtype in (("values", np.int32), ("starts", np.int64))
-        )
+        values, starts = _load(folder / "values", np.int32), _load(folder / "starts", np.int64)
         self.sentences = Ragged(values[: starts[-1]], starts)
 
     @property
@@ -105,6 +105,10 @@ class Corpus:
             yield f"{n:,} {reason} ({'lines' if n > 1 else 'line'} {where})"
 
 
+def _load(path: Path, dtype: type[np.integer]) -> Array:
+    return np.memmap(path, dtype, "r").view(np.ndarray) if MAPS_FILES else np.fromfile(path, dtype)
+
+
 def _chunks(n: int) -> Iterator[Array]:
     step = _CHUNK // 16
     return (np.arange(start, min(start + step, n)) for start in range(0, n, step))
@@ -128,7 +132,7 @@ def encode(
             if reason := _unfit(row, pair, max_words, max_ratio):
                 n_skipped[reason] += 1
                 if len(lines[reason]) < _N_LINES_NAMED:
-                    lines[reason].append(number)
+                    lines[reason].append(row.line or number)
                 continue
             kept.append(number)
             for words in pair:
@@ -152,6 +156,8 @@ def encode(
 def _unfit(row: Row, pair: Pair, max_words: int, max_ratio: float) -> str | None:
     if row.error:
         return "empty" if "empty" in row.error else f"with this fault: {row.error}"
+    if not is_text("".join(chain(*pair))):
+        return "not valid Unicode"
     shorter, longer = sorted(map(len, pair))
     if not shorter:
         return "empty"

@@ -1,12 +1,11 @@
 """Read a run's corpus, and divide it into pairs to learn from and pairs to validate on."""
 
-import logging
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.bitext import Bitext
 from shiftalign.runtime.ops import Array
 from shiftalign.training.config import TuneConfig
@@ -14,7 +13,7 @@ from shiftalign.training.data.corpus import Corpus, encode
 from shiftalign.training.data.tokenised import TokenisedCorpus
 from shiftalign.training.loop.run import Run
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 MIN_PAIRS = 50
 _MOST_HELD_OUT = 0.05

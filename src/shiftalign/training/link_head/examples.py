@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from shiftalign.decoding.decoder import above
 from shiftalign.decoding.head_inputs import Features, features, hmm_probabilities
 from shiftalign.decoding.link_head import LinkHeadNetwork
 from shiftalign.decoding.scores import Scores
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.aligned import Labelled
 from shiftalign.links import aer
 from shiftalign.links.aer import Gold
@@ -25,7 +24,7 @@ from shiftalign.runtime.ops import Array, Weights
 from shiftalign.text.pieces import prepare_pair
 from shiftalign.text.words import Pair
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 MAX_WORDS = 128
 

@@ -46,7 +46,7 @@ def tune(request: GoldRequest) -> GoldResult | None:
     first_weights = hashlib.sha256(safetensors.numpy.save(dict(head.weights))).hexdigest()
     identity = {
         "--gold": gold_digest(request.labelled),
-        "--model": [head.fingerprint, first_weights],
+        "--model": [head.digest, first_weights],
     }
     with running(request, config, identity, is_short=True) as run:
         run.monitor.show("Encoding the gold")
@@ -73,11 +73,9 @@ def _load(request: GoldRequest) -> tuple[Backbone, LinkHead]:
         )
     encoder, own_head = load_encoder(model, request.engine)
     if head := find_head(encoder, own_head, fast=request.fast):
-        return encoder, replace(head, encoder=encoder.name)
+        return encoder, replace(head, encoder=encoder.name, digest=encoder.config.digest)
     config = default_config(encoder, None)
-    return encoder, LinkHead(
-        encoder.name, encoder.config.fingerprint, config, vector_layer(config), {}
-    )
+    return encoder, LinkHead.for_encoder(encoder, config, vector_layer(config), {})
 
 
 def _fit(

@@ -1,6 +1,5 @@
 """Tell the user how a run is going, and log its metrics for TensorBoard."""
 
-import logging
 import sys
 import time
 from collections.abc import Iterator, Mapping
@@ -12,7 +11,9 @@ from rich.console import Console
 from rich.live import Live
 from tensorboardX import SummaryWriter
 
-log = logging.getLogger(__name__)
+from shiftalign.errors import logger_for
+
+log = logger_for(__name__)
 
 _SECONDS_BETWEEN_LINES = 60  # Where there is no terminal to redraw.
 _SHOWN = {

@@ -8,14 +8,14 @@ from typing import Any, Generic, TypeVar
 
 import torch
 
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.training.config import RunConfig
 from shiftalign.training.loop.monitor import Monitor, monitoring
 from shiftalign.training.loop.processes import ProcessGroup, joined
 from shiftalign.training.loop.workspace import Workspace
 from shiftalign.training.request import RunRequest
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 Config_co = TypeVar("Config_co", bound=RunConfig, covariant=True)
 Config = TypeVar("Config", bound=RunConfig)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 import os
 import shutil
 import tempfile
@@ -16,12 +15,13 @@ from typing import Any
 import filelock
 from safetensors import SafetensorError
 
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.folders.destination import check_destination, put_in_place
+from shiftalign.formats.outputs import follow_umask
 from shiftalign.methods.models import folder_files
 from shiftalign.training.loop.processes import ProcessGroup
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 FORMAT_VERSION = 1
 _RUN = "run.json"
@@ -139,12 +139,25 @@ class Workspace:
         shutil.rmtree(new, ignore_errors=True)
         new.mkdir()
         make(new)
+        follow_umask(new)
         for file in filter(Path.is_file, new.rglob("*")):
             with file.open("r+b") as opened:
                 os.fsync(opened)
         path.parent.mkdir(parents=True, exist_ok=True)
         new.rename(path)
         self.note_time()
+
+    def pin(self, name: str, value: str) -> None:
+        """Refuse to go on if something that the run loads was different at an earlier start."""
+        path = self.path / f"{name}.pinned"
+        if self._processes.is_main and not path.exists():
+            write_whole(path, value.encode())
+        self._processes.barrier()
+        if path.read_text() != value:
+            raise ShiftalignError(
+                f"the {name} have changed since the run in {self.path} began. Put the old ones "
+                "back, or delete that folder to start again"
+            )
 
     def now(self) -> float:
         """Seconds spent on the run, over all its starts. Work that a kill lost does not count."""

@@ -1,6 +1,5 @@
 """`shiftalign train`: the paper's whole pipeline, from a parallel corpus alone."""
 
-import logging
 import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -11,12 +10,12 @@ from typing import Any
 
 import torch
 
-from shiftalign.backbones import cache
 from shiftalign.backbones.backbone import Backbone
 from shiftalign.backbones.conversion.convert import SourceModel
 from shiftalign.backbones.directed import DirectedModel
 from shiftalign.backbones.languages import special_tokens_for
 from shiftalign.decoding.scores import Direction
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.folders.translation_folder import UNNAMED, Selection
 from shiftalign.methods.heads import Heads
 from shiftalign.methods.layer_selection import attention_reader, layer_agreement
@@ -44,7 +43,7 @@ from shiftalign.training.nmt.task import TranslationTask
 from shiftalign.training.request import TrainingRequest
 from shiftalign.training.stages import Stages
 
-log = logging.getLogger(__name__)
+log = logger_for(__name__)
 
 _POOR_AGREEMENT = 50
 
@@ -68,9 +67,11 @@ def train(request: TrainingRequest, config: TrainConfig, echo: Callable[[str], N
         stages = Stages(run, corpus, tokenised, selected, given, _guided_heads(config))
         train_method(request, stages, langs)
     if run.processes.is_main:
-        with suppress(OSError):  # Only so that the first `align` starts as fast as the others.
+        with suppress(
+            ShiftalignError
+        ):  # Only so that the first `align` starts as fast as the others.
             for name in names:
-                cache.converted(str(request.output / name), quantized=request.engine.quantized)
+                Backbone.load(str(request.output / name), request.engine)
     return run.processes.is_main
 
 

@@ -1,0 +1,55 @@
+"""Tell a structured document from lines of plain text, so that its markup is never aligned."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from shiftalign.errors import ShiftalignError
+from shiftalign.formats.files import OpenText, unreadable
+from shiftalign.formats.records import AnnotatedText, InputFile
+
+TextLine = TypeVar("TextLine", str, str | None)
+
+_N_LINES = 40
+_ANY_EARLY_LINE = {
+    "subtitles": re.compile(
+        r"\s*[\d:]+:\d\d[.,]\d+ *(?:--> *|,)[\d:]+:\d\d[.,]\d+|\[Script Info\]|\{\d+\}\{\d+\}\w"
+    ),
+    "a PO file": re.compile(r'msgid "'),
+}
+_FIRST_LINE = {
+    "subtitles": re.compile(r"WEBVTT\b"),
+    "an XML or HTML document": re.compile(
+        r"\s*<(?:\?xml\s|!DOCTYPE\s|(?:html|tmx|xliff|martif|srcset|refset|tstset)[\s>])", re.I
+    ),
+    "a PDF, RTF or Office document": re.compile(r"%PDF-|\{\\rtf|PK\x03\x04"),
+    "a JSON document": re.compile(r'\s*(?:\[\s*\{?|\{)\s*$|\s*\[\s*\{\s*"'),
+}
+
+
+def plain_lines(lines: Iterable[TextLine], name: str) -> Iterator[TextLine]:
+    """The same lines. Any of the first few that gives a document away is an error."""
+    for number, line in enumerate(lines, 1):
+        if line and number <= _N_LINES:
+            _check(line, number, name)
+        yield line
+
+
+def _check(line: str, number: int, name: str) -> None:
+    for signs in [_FIRST_LINE, _ANY_EARLY_LINE] if number == 1 else [_ANY_EARLY_LINE]:
+        for kind, sign in signs.items():
+            if sign.match(line):
+                raise ShiftalignError(
+                    f"{name}, line {number}: this seems to be {kind}, and is not read as lines of "
+                    "text. Give its sentences, one on each line, or TMX or XLIFF under its own "
+                    "suffix"
+                )
+
+
+def plain_texts(text: OpenText, file: InputFile, max_characters: int) -> Iterator[AnnotatedText]:
+    """A text on each line. One that cannot be read is empty, and has an error."""
+    for number, line in enumerate(plain_lines(text.lines(max_characters), file.name), 1):
+        error = unreadable(line, file.encoding, max_characters)
+        yield AnnotatedText(
+            "" if error or line is None else line.rstrip("\r\n"), number, error=error
+        )
