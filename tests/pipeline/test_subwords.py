@@ -53,7 +53,7 @@ def test_each_piece_gets_its_words_links(cli, write, models):
         cli("align", "-", "--pieces", *T5_FLAGS, "--format=jsonl", stdin=line).stdout
     )
     assert [record["source"], record["target"]] == split_row
-    assert "in pieces already" in cli("align", "-", *flags, stdin=line).stderr
+    assert "in pieces already" in cli("align", "-", *flags, stdin=line, status=1).stderr
 
 
 @pytest.mark.slow
@@ -61,7 +61,10 @@ def test_raw_text_keeps_marks_apart(cli):
     line = "▁The ▁bl ack ▁cat . ||| ▁Le ▁ chat ▁noir ."
     result = cli("align", "-", "--pieces", "--raw", *T5_FLAGS, stdin=line)
     assert result.stdout == "0-0 1-3 2-3 3-1 3-2 4-4\n"
-    assert "no piece has" in cli("align", "-", "--pieces", *T5_FLAGS, stdin="a b ||| c d").stderr
+    assert (
+        "no piece has"
+        in cli("align", "-", "--pieces", *T5_FLAGS, stdin="a b ||| c d", status=1).stderr
+    )
 
 
 @given(st.text("ab é猫🙂", max_size=20))

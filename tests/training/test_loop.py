@@ -288,7 +288,8 @@ def test_nothing_is_open_in_a_folder_when_it_is_renamed(cli, command, monkeypatc
 
 def test_tuning_does_not_go_on_with_other_weights(cli, write, tmp_path, monkeypatch):
     model = shutil.copytree(ROOT / "tests/fixtures/shift-aet-1/both", tmp_path / "both")
-    arguments = ["tune", write("text", invented.bitext(99)), "--model", model, "--langs", "en,xx"]
+    arguments = ["tune", write("text", invented.bitext(99)), "--model", model]
+    arguments += ["--langs", "source,target"]
     with monkeypatch.context() as patch:
         stop_after_each_step(patch)
         cli(*arguments, "-o", tmp_path / "out", status=130)

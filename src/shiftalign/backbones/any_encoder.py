@@ -81,7 +81,9 @@ class TransformersEncoder(Backbone):
             raise ShiftalignError(f"cannot load {name}: {cause}") from error
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return TransformersEncoder, (self.name, self._model, self._tokenizer, self.engine)
+        """The model itself cannot be pickled: once it has run, it holds transformers' hooks."""
+        parts = type(self._model), self._model.config, self._model.state_dict()
+        return _rebuilt, (self.name, *parts, self._tokenizer, self.engine)
 
     def encoder_layers(self, layers: Sequence[int], *, attention: bool) -> EncoderRun:
         wanted = [f"states.{layer}" for layer in layers]
@@ -137,6 +139,15 @@ def is_encoder(model_type: str) -> bool:
     if model_type not in transformers.CONFIG_MAPPING:
         return False
     return transformers.CONFIG_MAPPING[model_type] in transformers.MODEL_FOR_MASKED_LM_MAPPING
+
+
+def _rebuilt(
+    name: str, family: Any, config: Any, weights: Any, tokenizer: Any, engine: Engine
+) -> TransformersEncoder:
+    model = family(config)
+    model.set_attn_implementation("eager")
+    model.load_state_dict(weights, strict=False)  # It may have had no pooler.
+    return TransformersEncoder(name, model, tokenizer, engine)
 
 
 def _load(folder: Path) -> Any:
