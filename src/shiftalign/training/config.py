@@ -81,6 +81,8 @@ class StageConfig(_Table):
 
     decay: ClassVar[float] = 0.8
     """The share of a linear schedule that is spent going down."""
+    shares_batches: ClassVar[bool] = True
+    """Whether each core takes a part of a batch, which costs memory for each."""
 
 
 class TranslationConfig(StageConfig):

@@ -33,6 +33,7 @@ class _HeadStage(StageConfig):
     """A head stays longer at its peak learning rate."""
 
     decay = 0.7
+    shares_batches = False
 
 
 class HeadTask(Task[Sequence[Example]]):

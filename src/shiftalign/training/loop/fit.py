@@ -113,7 +113,8 @@ def _workers(processes: ProcessGroup, settings: StageConfig) -> Iterator[tuple[i
     Not with dropout: threads would draw its numbers in any order, and a seed would not repeat.
     """
     engine, before = processes.engine, torch.get_num_threads()
-    n_workers = min(engine.threads, _MAX_WORKERS) if engine.on_cpu and not settings.dropout else 1
+    shares = engine.on_cpu and settings.shares_batches and not settings.dropout
+    n_workers = min(engine.threads, _MAX_WORKERS) if shares else 1
     # Each thread has its own count. This one's is for the optimiser's step.
     torch.set_num_threads(engine.threads)
     pool = ThreadPoolExecutor(
