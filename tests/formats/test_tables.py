@@ -174,3 +174,38 @@ def test_n_rows_give_n_pairs(tmp_path_factory, rows, delimiter):
     numbered = [("id", "source", "target"), *((k, *row) for k, row in enumerate(rows))]
     path.write_bytes(saved(numbered, delimiter).encode())
     assert [split(row.source) for row in Bitext(str(path))] == [tuple(a.split()) for a, _ in rows]
+
+
+@pytest.mark.parametrize(
+    "header", [("Source (en)", "Target (de)"), ("Source", "Target text (fr-CA)")]
+)
+def test_a_role_does_not_excuse_another_language(header, table):
+    with pytest.raises(ShiftalignError, match="has no column for fr-FR"):
+        pairs(table([header, *PAIRS]), ("en", "fr-FR"))
+
+
+@pytest.mark.parametrize(
+    "text", ["id,en\n1,red\n", "id,source\n1,red\n", "1,red\n2,black\n", "btn.save,Save file,\n"]
+)
+def test_a_table_of_ids_and_one_language_is_refused(text, write):
+    with pytest.raises(ShiftalignError, match="seems to hold ids"):
+        pairs(write("a.csv", text), None)
+    assert pairs(write("a.csv", text), None, columns="1,2")
+
+
+def test_with_numbered_columns_no_row_is_taken_for_a_title(table):
+    rows = [("Yes", "Oui"), ("Source", "Target"), ("cat", "chat")]
+    assert pairs(table(rows), columns="1,2") == rows
+
+
+def test_a_header_over_two_tabbed_columns_is_pointed_out(write, caplog):
+    path = write("a.tsv", "fr\ten\nchat\tcat\n")
+    assert pairs(path) == [("fr", "en"), ("chat", "cat")]
+    assert "seems to be a header" in caplog.text
+    assert pairs(path, columns="en,fr") == [("cat", "chat")]
+
+
+def test_a_table_is_not_read_as_the_lines_of_one_side(cli, table):
+    path = table([("id", "text"), (1, "baba")])
+    for command in ["align", path, path], ["translate", path]:
+        assert "is not read" in cli(*command, "--model", TINY, status=1).stderr

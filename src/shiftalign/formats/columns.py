@@ -74,6 +74,8 @@ def find_layout(sample: Sequence[SheetRow], file: InputFile, *, first_two: bool 
     whole = [row for row in body if row.n_filled > 1 and row.width <= width] or body
     filled = [k for k in range(width) if any(row.cell(k).strip() for row in whole)]
     ids = [k for k in filled if _holds_ids(row.cell(k) for row in whole)]
+    if not file.columns:
+        _refuse_ids_as_a_side(sample, filled, file)
     if sides is None:
         sides = _unnamed_sides(filled, ids, whole, file, first_two)
     named_ids = [k for k in range(width) if header and ID_HEADING.fullmatch(header.cell(k).strip())]
@@ -87,6 +89,23 @@ def _holds_ids(cells: Iterable[str]) -> bool:
     return all(_ID.fullmatch(cell.strip()) for cell in cells if cell.strip())
 
 
+def _refuse_ids_as_a_side(sample: Sequence[SheetRow], filled: list[int], file: InputFile) -> None:
+    """As in an export that has not been translated yet."""
+    rows = [row for row in sample if row.n_filled > 1]
+    if len(filled) != 2 or not rows:
+        return
+    has_heading = bool(ID_HEADING.fullmatch(rows[0].cell(filled[0]).strip()))
+    first, second = ([row.cell(k).strip() for row in rows[has_heading:]] for k in filled)
+    if not first or not _holds_ids(first) or _holds_ids(second):
+        return
+    is_counted = len(first) > 1 and all(map(str.isdecimal, first))
+    if has_heading or is_counted or len(rows[0].cells) > 2:
+        raise ShiftalignError(
+            f"{file.name}, line {rows[0].line}: column {filled[0] + 1} seems to hold ids, so only "
+            "one column holds text. If they are text too, give --columns"
+        )
+
+
 def _unnamed_sides(
     filled: list[int], ids: list[int], rows: Sequence[SheetRow], file: InputFile, first_two: bool
 ) -> tuple[int, int]:
@@ -95,12 +114,6 @@ def _unnamed_sides(
     if len(filled) < 2:
         return 0, 1
     if len(filled) == 2:
-        is_counted = all(row.cell(filled[0]).strip().isdecimal() for row in rows)
-        if is_counted and texts and (len(rows) > 2 or len(rows[0].cells) > 2):
-            raise ShiftalignError(
-                f"{place}: column {filled[0] + 1} seems to hold ids, so only one column holds "
-                "text. If those numbers are text, give --columns"
-            )
         return filled[0], filled[1]
     if len(texts) == 2:
         return texts[0], texts[1]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.files import OpenText, unreadable
+from shiftalign.formats.files import OpenText, plain_suffix, unreadable
 from shiftalign.formats.records import AnnotatedText, InputFile
 
 TextLine = TypeVar("TextLine", str, str | None)
@@ -22,9 +22,10 @@ _FIRST_LINE = {
     "an XML or HTML document": re.compile(
         r"\s*<(?:\?xml\s|!DOCTYPE\s|(?:html|tmx|xliff|martif|srcset|refset|tstset)[\s>])", re.I
     ),
-    "a PDF, RTF or Office document": re.compile(r"%PDF-|\{\\rtf|PK\x03\x04"),
+    "a PDF or RTF document": re.compile(r"%PDF-|\{\\rtf"),
     "a JSON document": re.compile(r'\s*(?:\[\s*\{?|\{)\s*$|\s*\[\s*\{\s*"'),
 }
+_CELLS = {".csv": re.compile(r'^"|[,;\t]\S'), ".tsv": re.compile(r"\t\S")}
 
 
 def plain_lines(lines: Iterable[TextLine], name: str) -> Iterator[TextLine]:
@@ -35,20 +36,32 @@ def plain_lines(lines: Iterable[TextLine], name: str) -> Iterator[TextLine]:
         yield line
 
 
+def lines_of_one_side(lines: Iterable[TextLine], name: str) -> Iterator[TextLine]:
+    """As `plain_lines`, for a file in one language, which may not be a table."""
+    cells = _CELLS.get(plain_suffix(name))
+    for number, line in enumerate(plain_lines(lines, name), 1):
+        if number == 1 and line and cells and cells.search(line):
+            raise ShiftalignError(
+                f"{name}, line 1: this seems to be a table, and is not read as lines of text. Save "
+                "its column of sentences as a text file, or rename it if it is one"
+            )
+        yield line
+
+
 def _check(line: str, number: int, name: str) -> None:
     for signs in [_FIRST_LINE, _ANY_EARLY_LINE] if number == 1 else [_ANY_EARLY_LINE]:
         for kind, sign in signs.items():
             if sign.match(line):
                 raise ShiftalignError(
                     f"{name}, line {number}: this seems to be {kind}, and is not read as lines of "
-                    "text. Give its sentences, one on each line, or TMX or XLIFF under its own "
-                    "suffix"
+                    "text. Give its sentences, one on each line. 'align' also reads TMX and XLIFF, "
+                    "as one file under its own suffix"
                 )
 
 
 def plain_texts(text: OpenText, file: InputFile, max_characters: int) -> Iterator[AnnotatedText]:
     """A text on each line. One that cannot be read is empty, and has an error."""
-    for number, line in enumerate(plain_lines(text.lines(max_characters), file.name), 1):
+    for number, line in enumerate(lines_of_one_side(text.lines(max_characters), file.name), 1):
         error = unreadable(line, file.encoding, max_characters)
         yield AnnotatedText(
             "" if error or line is None else line.rstrip("\r\n"), number, error=error

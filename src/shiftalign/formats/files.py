@@ -90,6 +90,11 @@ class OpenText:
     def __init__(self, file: IO[str], name: str, encoding: str) -> None:
         self._file, self._name = file, name
         first = file.readline(_PEEKED_CHARACTERS)
+        if first.startswith("PK\x03\x04"):
+            raise ShiftalignError(
+                f"{name} is a workbook, an Office document or a zip archive, and is not read here. "
+                "Save its sentences as text. A corpus or a glossary may be one file named .xlsx"
+            )
         if "\0" in first:
             raise ShiftalignError(
                 f"{name}, line 1: this is not {encoding} text, as it holds NUL bytes. It may be "

@@ -16,7 +16,10 @@ _ROLES = (
     re.compile(rf"(?:target|tgt|trg|translations?|translated|to){_DETAIL}", re.IGNORECASE),
 )
 _ROLE_LANGUAGE = re.compile(r"(?:(source|src)|target|tgt|trg)[ _-]?lang(?:uage)?", re.IGNORECASE)
-_BRACKETED = re.compile(r"^(?:term|text|source|target|translation) ?[\[(](.+)[\])]$", re.IGNORECASE)
+_BRACKETED = re.compile(
+    r"^(?:term|text|source|target|translation|original)s?(?: te\w+)? ?[\[(](.+)[\])]$",
+    re.IGNORECASE,
+)
 _AROUND_LANGUAGE = re.compile(
     r"^(?:term|text|sentence)[ _-]|[ _-](?:term|text|sentence|translation)s?$", re.IGNORECASE
 )
@@ -39,19 +42,20 @@ def named_by_flag(
     if all(name.isdecimal() and len(name) < 6 for name in names):
         source, target = (int(name) - 1 for name in names)
         if min(source, target) < 0 or max(source, target) >= width or source == target:
-            raise ShiftalignError(f"--columns {file.columns}: {file.name} has columns 1 to {width}")
-        headers = (
-            row for row in candidates if _is_header(row, file, is_first=_is_first(row, sample))
-        )
-        return next(headers, None), (source, target)
+            hint = ". CSV is known by its name, so it cannot be piped" if width == 1 else ""
+            raise ShiftalignError(
+                f"--columns {file.columns}: {file.name} has columns 1 to {width}{hint}"
+            )
+        first = next((row for row in candidates if row.n_filled > 1), None)
+        return first if first and is_header(first, file) else None, (source, target)
     for row in candidates:
         sources, targets = (_columns_headed(name, row, file) for name in names)
         if sources and targets:
             return row, _only(sources, targets, row, file)
     headings = ", ".join(next((row for row in sample if row.n_filled > 1), sample[0]).cells)
     raise ShiftalignError(
-        f"--columns {file.columns}: {file.name} has no such headings. It starts with: "
-        f"{headings:.200}"
+        f"--columns {file.columns}: {file.name} has no such headings, and numbers count from 1. It "
+        f"starts with: {headings:.200}"
     )
 
 
@@ -66,7 +70,7 @@ def find_header(
 ) -> tuple[SheetRow | None, tuple[int, int] | None]:
     """With the columns that it names for the two sides, if it does."""
     for row in sample[: _MAX_TITLE_ROWS + 1]:
-        if _is_header(row, file, is_first=_is_first(row, sample)):
+        if is_header(row, file, is_first=_is_first(row, sample)):
             return row, _named_sides(row, file)
     return None, None
 
@@ -75,7 +79,7 @@ def _is_first(row: SheetRow, sample: Sequence[SheetRow]) -> bool:
     return not any(other.n_filled > 1 and other.line < row.line for other in sample)
 
 
-def _is_header(row: SheetRow, file: InputFile, *, is_first: bool) -> bool:
+def is_header(row: SheetRow, file: InputFile, *, is_first: bool = True) -> bool:
     """Short words are often language codes too, so below other rows there must be no doubt."""
     if row.n_filled < 2:
         return False
@@ -106,7 +110,14 @@ def _named_sides(header: SheetRow, file: InputFile) -> tuple[int, int] | None:
         if all(by_language) and by_language[0] != by_language[1]:
             return _only(by_language[0], by_language[1], header, file)
     if sources and targets:
-        return _only(sources, targets, header, file)
+        sides = _only(sources, targets, header, file)
+        for column, code in zip(sides, file.langs or (), strict=False):
+            if column in tags and not best_tags(code, [tags[column]]):
+                raise ShiftalignError(
+                    f"{place}: this header names {header.cell(column).strip()}, and has no column "
+                    f"for {code}. Pick two with --columns"
+                )
+        return sides
     if file.langs is None and len(tags) > 1:
         if len(tags) > 2:
             names = ", ".join(header.cell(k).strip() for k in tags)

@@ -32,7 +32,7 @@ def json_lines(text: OpenText, encoding: str) -> Iterator[JsonLine]:
             try:
                 value = json.loads(line.lstrip("\ufeff"))
             except (ValueError, RecursionError) as problem:
-                cause = getattr(problem, "msg", "too deep or too large")
+                cause = getattr(problem, "msg", "too deep or too large").removesuffix(" at")
                 error = f"not a whole JSON value on one line: {cause}"
         yield JsonLine(number, value, error, line)
 

@@ -24,7 +24,7 @@ _PROMISES = {
     ".xml": ("xml", "tbx", "svg"),
     ".html": ("html", "xml"),
     ".htm": ("html", "xml"),
-    **{f".{name}": (name,) for name in ("tmx", "tbx", "xlsx", "svg", "png", "pdf", "conll")},
+    **{f".{name}": (name,) for name in ("csv", "tmx", "tbx", "xlsx", "svg", "png", "pdf", "conll")},
     **dict.fromkeys(
         ".xlf .xliff .sdlxliff .mxliff .mqxliff .po .srt .vtt .xls .ods .doc .docx .odt .rtf .jpg "  # noqa: SIM905
         ".jpeg .gif .parquet .arrow .npy .npz .pkl .yaml .yml .zip .tar .tgz .7z .zst".split(),

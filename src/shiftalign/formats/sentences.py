@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.documents import plain_lines
+from shiftalign.formats.documents import lines_of_one_side
 from shiftalign.formats.files import display_name, open_text, plain_suffix, unreadable
 from shiftalign.formats.glossary import glossary_of
 from shiftalign.formats.json_lines import JsonLine, json_lines, read_json_lines, starts_json_lines
@@ -55,7 +55,7 @@ def _lines(path: str, encoding: str) -> Iterator[Line]:
         if plain_suffix(path) == ".jsonl" or starts_json_lines(text.first_line):
             yield from map(_of_record, json_lines(text, encoding))
             return
-        for line in plain_lines(text.lines(MAX_CHARACTERS), display_name(path)):
+        for line in lines_of_one_side(text.lines(MAX_CHARACTERS), display_name(path)):
             error = unreadable(line, encoding, MAX_CHARACTERS)
             yield Line(error=error) if error or line is None else Line(line.rstrip("\r\n"))
 

@@ -37,7 +37,10 @@ def workbook_rows(file: InputFile) -> Iterator[SheetRow]:
         if len(sheets) > 1:
             others = ", ".join(sheet.title for sheet in sheets[1:])
             log.warning(
-                "%s: only the sheet %s is read, and not %s", file.name, sheets[0].title, others
+                "%s: only the sheet %s is read, and not %s. To read another, move it to the front",
+                file.name,
+                sheets[0].title,
+                others,
             )
         if sheets:
             yield from _rows(sheets[0])

@@ -25,8 +25,10 @@ _KEYS = ("spans", "entities", "labels", "label")  # Prodigy's, spaCy's and docca
 def checked_spans(text: str, spans: Any) -> list[dict[str, Any]]:
     """From mappings with 'start' and 'end', or from (start, end) and (start, end, label)."""
     spans = plain(spans)
-    if not isinstance(spans, list | tuple) or len(spans) > MAX_SPANS:
-        raise ShiftalignError(f"spans are a list of at most {MAX_SPANS:,}, not {spans!r:.60}")
+    if not isinstance(spans, list | tuple):
+        raise ShiftalignError(f"spans are a list, not {spans!r:.60}")
+    if len(spans) > MAX_SPANS:
+        raise ShiftalignError(f"a text may have at most {MAX_SPANS:,} spans, not {len(spans):,}")
     found = []
     for given in spans:
         listed = isinstance(given, list | tuple) and len(given) <= 3

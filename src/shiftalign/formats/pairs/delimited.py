@@ -11,7 +11,7 @@ from itertools import chain, islice
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.columns import N_SAMPLE_ROWS, Layout, find_layout
 from shiftalign.formats.documents import plain_lines
-from shiftalign.formats.headers import AmbiguousColumnsError
+from shiftalign.formats.headers import AmbiguousColumnsError, is_header
 from shiftalign.formats.pairs.sheet_rows import in_cell, table_rows
 from shiftalign.formats.pairs.tabs import tabbed_rows
 from shiftalign.formats.records import InputFile, Original, Row
@@ -79,6 +79,12 @@ def _read(file: InputFile, file_type: str, *, tabbed: bool) -> Iterator[Row]:
                 tabbed = "\t" in line
             if row.line == 1 and not tabbed and starts_with_id(line):
                 warn_of_ids(file.name)
+            if row.line == 1 and tabbed and is_header(row, file):
+                log.warning(
+                    "%s, line 1: this seems to be a header, and is aligned like any other line. "
+                    "To read it as one, name its columns with --columns",
+                    file.name,
+                )
             sides = _sides(row, tabbed, file.raw)
             original = Original(file_type, row.text)
             if isinstance(sides, str):

@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import Any
 
 from shiftalign.errors import ShiftalignError, logger_for
-from shiftalign.formats.documents import plain_lines
+from shiftalign.formats.documents import lines_of_one_side
 from shiftalign.formats.files import display_name, read_lines, unreadable
 from shiftalign.formats.json_lines import starts_json_lines
 from shiftalign.formats.pairs.delimited import BARS, starts_with_id, warn_of_ids
@@ -47,7 +47,7 @@ def unequal_lengths(paths: Sequence[str], counts: Sequence[int]) -> ShiftalignEr
 
 
 def _lines(path: str, encoding: str) -> Iterator[str | None]:
-    return plain_lines(read_lines(path, encoding, MAX_CHARACTERS), display_name(path))
+    return lines_of_one_side(read_lines(path, encoding, MAX_CHARACTERS), display_name(path))
 
 
 def _check_first_lines(source: str, target: str, paths: Sequence[str]) -> None:
