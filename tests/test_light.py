@@ -18,7 +18,8 @@ pytestmark = pytest.mark.slow
 
 WITHOUT = """
 import sys
-sys.modules.update(dict.fromkeys(["torch", "transformers", "tensorboardX", "matplotlib"]))
+LEFT_OUT = "torch transformers tensorboardX matplotlib numba anyascii"
+sys.modules.update(dict.fromkeys(LEFT_OUT.split()))
 from shiftalign.cli.main import main
 main()
 """
@@ -63,7 +64,7 @@ def test_jobs_that_need_no_training_give_what_the_full_install_gives(arguments, 
 @pytest.mark.parametrize(
     ("arguments", "packages"),
     [
-        (["train", "text", "-o", "out"], "torch transformers tensorboardX"),
+        (["train", "text", "-o", "out"], "torch transformers tensorboardX numba anyascii"),
         (["tune", "text", "--model", TINY, "-o", "out"], "torch tensorboardX"),
         (["align", "text", "--model", TINY, "--method", "smoothgrad"], "torch"),
         (["align", "text", "--device", "cuda"], "torch"),
@@ -83,3 +84,9 @@ def test_pickled_weights_say_what_to_install(light, tmp_path):
     torch.save(load_file(folder / "model.safetensors"), folder / "pytorch_model.bin")
     (folder / "model.safetensors").unlink()
     assert light("align", "text", "--model", folder).stderr.endswith("pip install torch\n")
+
+
+@pytest.mark.parametrize("command", [["align"], ["train", "-o", "out"]])
+def test_counts_names_its_extra(command, light):
+    result = light(*command, "text", "--method", "counts")
+    assert result.returncode == 1 and "the 'counts' extra" in result.stderr

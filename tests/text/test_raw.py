@@ -13,7 +13,7 @@ from shiftalign import Aligner, Alignment, Link, ShiftalignError, lexicon
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.glossary import read_glossary
 from shiftalign.text.segments import segment, words_at
-from shiftalign.text.words import looks_raw
+from shiftalign.text.words import looks_raw, split
 
 
 @pytest.mark.parametrize(
@@ -58,8 +58,9 @@ def test_untokenised_text_gets_a_warning(cli):
     assert (
         "--raw" in cli("align", "-", *T5_FLAGS, stdin="I like cats! ||| J'aime les chats!").stderr
     )
-    assert all(map(looks_raw, ["Yes, it is", "We have arrived.", "今天天气很好，我们出去"]))
-    assert not any(map(looks_raw, ["hon. members , yes", "ask Mr.", "3,5 %", ["cats!"]]))
+    raw = ["Yes, it is", "We have arrived.", "今天天气很好，我们出去"]
+    tokenised = ["hon. members , yes", "ask Mr.", "3,5 %", ["cats!"]]
+    assert [text for text in raw + tokenised if looks_raw(text, split(text))] == raw
 
 
 TMX = """<?xml version="1.0" encoding="{}"?><tmx version="1.4"><header srclang="en-US"/><body>

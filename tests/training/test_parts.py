@@ -1,7 +1,5 @@
 """The presets' numbers, and the trainer's parts against slow and obvious computations."""
 
-import itertools
-
 import numpy as np
 import pytest
 import torch
@@ -13,7 +11,7 @@ from shiftalign.training.data.batches import PairBatches
 from shiftalign.training.data.tokenised import Batch, Side, link_loss
 from shiftalign.training.loop.muon import Muon
 from shiftalign.training.loop.optimizer import Optimizer, learning_rate
-from shiftalign.training.nmt import guide, marian
+from shiftalign.training.nmt import marian
 from shiftalign.training.nmt.task import sample_pieces
 
 PAPER = load(TrainConfig, "paper", None)
@@ -54,33 +52,6 @@ def test_an_epoch_has_every_pair_once_within_the_token_limit(lengths, tokens):
         found = [batches[epoch * batches.per_epoch + k] for k in range(batches.per_epoch)]
         assert sorted(np.concatenate(found)) == pairs.tolist()
         assert all(len(b) == 1 or len(b) * lengths[b].max() <= tokens for b in found)
-
-
-def test_the_guides_posteriors_equal_a_sum_over_all_paths():
-    rng, (n_steps, n_states) = np.random.default_rng(0), (4, 3)
-    emissions, alone, counts = rng.random((1, 6, 5)), rng.random((1, 6)), rng.random(17)
-    steps, states = np.arange(6)[None] < n_steps, np.arange(5)[None] < n_states
-    found, found_jumps = guide.forward_backward(emissions, alone, steps, states, counts)
-    weights = guide.jump_weights(counts)
-    posteriors, jumps, total = np.zeros((6, 5)), np.zeros(17), 0
-    for path in itertools.product([None, *range(n_states)], repeat=n_steps):
-        weight, place, taken = 1.0, 0, []
-        for step, state in enumerate(path):
-            if state is None:
-                weight *= alone[0, step]
-                continue
-            choices = weights[np.arange(n_states) - (place if step else -1) + 8]
-            weight *= choices[state] / choices.sum() * emissions[0, step, state]
-            if step > 0:
-                taken.append(state - place + 8)
-            place = state
-        total += weight
-        np.add.at(jumps, taken, weight)
-        for step, state in enumerate(path):
-            if state is not None:
-                posteriors[step, state] += weight
-    np.testing.assert_allclose(found[0], posteriors / total, atol=1e-5)
-    np.testing.assert_allclose(found_jumps, jumps / total, atol=1e-5)
 
 
 @pytest.mark.parametrize("direction", ["forward", "reverse"])

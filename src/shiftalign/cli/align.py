@@ -1,5 +1,6 @@
 """`shiftalign align`"""
 
+import gc
 import hashlib
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -9,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shiftalign.cli import options
-from shiftalign.cli.aligning import rows_of, take_bitext
+from shiftalign.cli.aligning import check_ray_flags, rows_of, take_bitext
 from shiftalign.cli.reporting import is_watched
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.outputs import is_stream
 from shiftalign.formats.records import Row
 from shiftalign.formats.table import LinkType, PairType, file_types, type_of_file
-from shiftalign.methods.settings import learns_from_input, parse_method
+from shiftalign.methods.settings import parse_method
 from shiftalign.pipeline.resuming import Output, Stream, resumable, streamed
 from shiftalign.pipeline.subwords import SubwordSplitter
 from shiftalign.reporting import LineReport, progress_bar
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 # A model is known by its weights, wherever it lies. Threads change no link.
 _NOT_SETTINGS = ("model", "reverse_model", "device", "threads")
+# Python looks for garbage every 700 new objects, and a window of links makes tens of thousands.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @click.command(epilog=f"Types of INPUT: {', '.join(file_types(PairType))}.")
@@ -44,10 +47,7 @@ _NOT_SETTINGS = ("model", "reverse_model", "device", "threads")
 @click.option("--strict", is_flag=True, help="Stop at a line that cannot be aligned.")
 @options.line_buffered
 @click.option("--resume", is_flag=True, help="Go on with an OUT that was left unfinished.")
-@click.option("--ray", "address", metavar="ADDRESS", help="Run on Ray: local, auto or HOST:PORT.")
-@click.option(
-    "--workers", type=click.IntRange(1, 10_000), metavar="N", help="On Ray. [one a GPU or core]"
-)
+@options.ray
 @click.option(
     "--spm",
     multiple=True,
@@ -74,19 +74,26 @@ def align(
     input. With TARGET, they are two parallel files. Without --raw, words are what lies between
     spaces.
     """
+    from shiftalign.methods.loading import learns_from_input
     from shiftalign.pipeline.shards import AlignJob, shards
+    from shiftalign.pipeline.spool import spooled
 
-    whole = learns_from_input(parse_method(flags["method"]), flags["model"])
-    if address and address.startswith("-"):
-        raise ShiftalignError(f"--ray takes local, auto or HOST:PORT, not {address}")
+    method = parse_method(flags["method"])
+    whole = learns_from_input(method, flags["model"])
+    check_ray_flags(address, workers)
     if resume and is_stream(output):
         raise ShiftalignError("--resume needs a file to go on with, as -o OUT")
-    if workers and not address:
-        raise ShiftalignError("--workers is for --ray. In one process, use --threads")
     if address and line_buffered:
         raise ShiftalignError("--line-buffered does not go with --ray")
-    if address and whole:
-        raise ShiftalignError("a method that learns from the input cannot be split over --ray")
+    if address and whole and method and not method.links_itself:
+        raise ShiftalignError(
+            f"--method {method.name} learns from the input, and cannot be split over --ray"
+        )
+    if whole and line_buffered and method and method.links_itself:
+        raise ShiftalignError(
+            f"--method {method.name} reads all its input first. For --line-buffered, give as "
+            "--model a folder from 'train'"
+        )
     if spm and pieces:
         raise ShiftalignError("give --spm for text, or --pieces for pieces, not both")
     bitext, shown = take_bitext(flags, line_buffered=line_buffered), is_watched(output)
@@ -101,6 +108,8 @@ def align(
     rows = rows_of(bitext)
     report = LineReport(bitext.name, "aligned", strict=strict, unit=bitext.unit)
     with ExitStack() as stack:
+        stack.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         settings = _settings(job, bitext, line_buffered)
         file: Output | Stream = (
             stack.enter_context(streamed(output, [*bitext.paths, *spm], format_name))
@@ -108,12 +117,20 @@ def align(
             else stack.enter_context(resumable(output, bitext.paths, spm, settings, resume=resume))
         )
         worker = _worker(stack, job, address, workers)
-        first = list(rows) if whole else next(shards(rows, one_each=line_buffered), [])
-        worker.prepare(first)
-        rest: Iterator[Row] = chain(first, rows)
+        rest: Iterator[Row]
+        if whole:
+            spool = stack.enter_context(spooled())
+            with progress_bar("Learning", shown=shown) as show:
+                worker.prepare(spool.record(rows), show)
+            rest, total = spool.replay(), spool.n_rows
+        else:
+            first = next(shards(rows, one_each=line_buffered), [])
+            worker.prepare(first)
+            rest = chain(first, rows)
         report.go_on(*file.begin(rest, worker.identity))
         with progress_bar("Aligning", shown=shown) as show:
-            for done in worker.map(shards(rest, one_each=line_buffered)):
+            remaining = shards(rest, one_each=line_buffered)
+            for done in worker.map(remaining, read_ahead=not line_buffered):
                 _write(done, file, report)
                 show(report.n_lines, total)
         report.close()

@@ -101,6 +101,17 @@ training = together(
     ),
 )
 raw = click.option("--raw", is_flag=True, help="The text is not tokenised: find its words.")
+teach = click.option(
+    "--teach", type=int, metavar="N", help="Adapt counts to N pairs that the default model labels."
+)
+ray = together(
+    click.option(
+        "--ray", "address", metavar="ADDRESS", help="Run on Ray: local, auto or HOST:PORT."
+    ),
+    click.option(
+        "--workers", type=click.IntRange(1, 10_000), metavar="N", help="On Ray. [one a GPU or core]"
+    ),
+)
 aligner = together(
     click.option(
         "--model",
@@ -141,7 +152,12 @@ aligner = together(
         help="In attention methods, link a closing mark only to a closing mark. [on]",
     ),
     click.option("--samples", type=int, metavar="N", help="Noisy copies, for SmoothGrad. [30]"),
-    click.option("--fast", is_flag=True, help="Run fewer of the default encoder's layers."),
+    click.option(
+        "--fast",
+        is_flag=True,
+        help="Fewer of the default encoder's layers, or counts with no head.",
+    ),
+    teach,
     click.option(
         "--segmenter",
         type=click.Choice(SEGMENTERS),

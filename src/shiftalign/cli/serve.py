@@ -22,6 +22,7 @@ def serve(host: str, port: int, **flags: Any) -> None:
 
     import uvicorn
 
+    from shiftalign.pipeline.aligner import pipeline_of
     from shiftalign.web.app import make_app
 
     try:
@@ -38,7 +39,13 @@ def serve(host: str, port: int, **flags: Any) -> None:
         if not is_local:
             log.warning("anyone who can reach %s can use this server: it has no login", host)
         aligner = load_aligner(flags)
-        aligner.align("ready", "ready")  # The first call builds the networks.
+        if pipeline_of(aligner).learns_from_input:
+            log.warning(
+                "this method learns from each request alone. Save a model with 'train', and give "
+                "its folder as --model"
+            )
+        else:
+            aligner.align("ready", "ready")  # The first call builds the networks.
         name = f"[{host}]" if ":" in host else host
         app = make_app(aligner, {name, "localhost", "127.0.0.1", "[::1]"} if is_local else None)
         log.info("Serving on http://%s:%d/. Ctrl-C stops it.", name, port)

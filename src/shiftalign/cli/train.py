@@ -7,6 +7,7 @@ from time import monotonic
 import click
 
 from shiftalign.cli import options
+from shiftalign.cli.aligning import check_ray_flags
 from shiftalign.cli.langs import from_suffixes, given_langs
 from shiftalign.cli.reporting import say_written
 from shiftalign.cli.training import check_labels, check_output, method_option, refuse
@@ -30,6 +31,9 @@ log = logger_for(__name__)
 @click.option(
     "--langs", metavar="SRC,TGT", help="Names for the languages. [from names such as corpus.en]"
 )
+@options.raw
+@options.teach
+@options.ray
 @options.engine
 def train(
     input_path: str,
@@ -45,6 +49,10 @@ def train(
     config: str | None,
     seed: int | None,
     langs: str | None,
+    raw: bool,
+    teach: int | None,
+    address: str | None,
+    workers: int | None,
     device: str | None,
     float32: bool,
     threads: int | None,
@@ -58,12 +66,23 @@ def train(
     from shiftalign.runtime.engine import Engine
     from shiftalign.training.request import TrainingRequest
 
-    bitext = Bitext(input_path, target_path, encoding, langs=parse_langs(langs), columns=columns)
+    check_ray_flags(address, workers)
+    method.check_installed()
+    if not method.links_itself:
+        refuse(["raw", "teach", "address"], f"is not for {method.name}")
+    if address and threads is None:
+        threads = 1  # For each worker.
+    bitext = Bitext(
+        input_path, target_path, encoding, raw=raw, langs=parse_langs(langs), columns=columns
+    )
     request = TrainingRequest(
         method=method,
         bitext=bitext,
         langs=_checked(given_langs(langs, bitext)) or from_suffixes(bitext),
         labels=labels,
+        teach=teach,
+        ray_address=address,
+        n_workers=workers,
         output=Path(output),
         force=force,
         engine=Engine.choose(device, float32, threads),
@@ -78,7 +97,7 @@ def train(
         say_written(output)
         return
 
-    require("train", "torch", "transformers", "tensorboardX")
+    require("train", "torch", "transformers", "tensorboardX", "numba", "anyascii")
     from shiftalign.training.config import TrainConfig, load
 
     check_labels(labels, method)

@@ -30,9 +30,11 @@ def method_option(reads: Collection[ModelKind], help_text: str = "") -> Decorato
 
 def refuse(names: Collection[str], reason: str) -> None:
     """If any of these flags was given."""
-    for name in names:
-        if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
-            raise ShiftalignError(f"--{name.replace('_', '-')} {reason}")
+    context = click.get_current_context()
+    for option in context.command.params:
+        name = option.name or ""
+        if name in names and context.get_parameter_source(name) != ParameterSource.DEFAULT:
+            raise ShiftalignError(f"{option.opts[-1]} {reason}")
 
 
 def check_labels(paths: Sequence[str], method: Method) -> None:

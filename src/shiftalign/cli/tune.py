@@ -31,8 +31,8 @@ log = logger_for(__name__)
 @click.option(
     "--model",
     metavar="NAME|DIR",
-    help="With --gold, an encoder or a folder from an earlier tune [sentence-transformers/LaBSE]. "
-    "Without, a translation model.",
+    help="With --gold, an encoder, or a folder of counts or from an earlier tune "
+    "[sentence-transformers/LaBSE]. Without, a translation model.",
 )
 @click.option("--gold", metavar="FILE", help="The right links for each line.")
 @options.gold_conventions
@@ -88,9 +88,9 @@ def tune(
     if gold is not None:
         labelled = read_gold(bitext, LinkFile(gold, base=flags["gold_base"], swap=flags["swap"]))
         choices = {name: flags[name] for name in ("fast", "minutes", "seed")}
-        _tune_on_gold(
-            GoldRequest(model=model or DEFAULT_ENCODER, labelled=labelled, **choices, **run)
-        )
+        langs = given_langs(flags["langs"], bitext)
+        model = model or DEFAULT_ENCODER
+        _tune_on_gold(GoldRequest(model=model, labelled=labelled, langs=langs, **choices, **run))
     elif model is not None:
         langs = given_langs(flags["langs"], bitext)
         request = TrainingRequest(
@@ -107,10 +107,13 @@ def tune(
 def _tune_on_gold(request: "GoldRequest") -> None:
     from shiftalign.methods.models import method_of_folder
 
-    training = (method_of_folder(request.model) or DEFAULT_METHODS[ModelKind.ENCODER]).training
+    method = method_of_folder(request.model) or DEFAULT_METHODS[ModelKind.ENCODER]
+    method.check_installed()
+    training = method.training
     if training is None or training.from_gold is None:
         raise ShiftalignError(
-            f"--gold fits a head to an encoder; {request.model} is a folder of another kind"
+            f"--gold fits a head to an encoder or to counts; {request.model} is a folder of "
+            "another kind"
         )
     result = resolve("training", training.from_gold)(request)
     if result is None:

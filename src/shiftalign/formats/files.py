@@ -167,7 +167,7 @@ def checked_lines(
 def checked_line(line: str | None, place: str, encoding: str, max_characters: int) -> str:
     if line is None:
         raise ShiftalignError(f"{place}: over {max_characters:,} characters")
-    if not (line.isascii() or is_text(line)):
+    if not is_text(line):
         raise ShiftalignError(f"{place}: not valid {encoding}. Save the file as UTF-8")
     return line
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from operator import itemgetter
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -11,6 +12,8 @@ from shiftalign.formats.files import OpenText, display_name, open_text
 from shiftalign.links.aer import Gold
 from shiftalign.links.alignment import Alignment, transpose
 from shiftalign.text.words import Pair, Sentence
+
+_cell_of = itemgetter(0, 1)
 
 
 @dataclass(frozen=True)
@@ -117,7 +120,7 @@ class LinkRecord(NamedTuple):
 
     @classmethod
     def of(cls, alignment: Alignment, extra: Mapping[str, Any] | None = None) -> "LinkRecord":
-        cells = frozenset((i, j) for i, j, _ in alignment.links)
+        cells = frozenset(map(_cell_of, alignment.links))
         words = Pair(alignment.source, alignment.target)
         return cls(Gold(cells, cells), None, words, alignment, extra)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import chain, repeat
 from typing import NamedTuple
 
 Cell = tuple[int, int]
@@ -39,8 +38,7 @@ class Alignment:
     def score(self) -> float:
         """From 0 to 1: the mean, over all words, of the strength of each word's best link."""
         source, target = [0.0] * len(self.source), [0.0] * len(self.target)
-        likenesses = chain(self._likeness, repeat(1.0))
-        for (i, j, probability), likeness in zip(self.links, likenesses, strict=False):
+        for (i, j, probability), likeness in zip(self.links, likeness_of(self), strict=False):
             source[i] = max(source[i], probability * likeness)
             target[j] = max(target[j], probability * likeness)
         return (sum(source) + sum(target)) / (len(source) + len(target) or 1)
@@ -72,7 +70,7 @@ class Alignment:
         return _group(((j, i) for i, j, _ in self.links), len(self.target))
 
     def __str__(self) -> str:
-        return pharaoh((i, j) for i, j, _ in self.links)
+        return " ".join([f"{i}-{j}" for i, j, _ in sorted(self.links)])
 
     def _repr_html_(self) -> str | None:
         """None leaves a notebook to show plain text."""
@@ -83,6 +81,12 @@ class Alignment:
             return None
         links = {(i, j): probability for i, j, probability in self.links}
         return as_svg(Scene(self.source, self.target, {"links": links}, None))
+
+
+def likeness_of(alignment: Alignment) -> tuple[float, ...]:
+    """For each link. As a member of `Alignment`, it would be public for good."""
+    given = alignment._likeness  # noqa: SLF001
+    return given + (1.0,) * (len(alignment.links) - len(given))
 
 
 def pharaoh(cells: Iterable[Cell]) -> str:

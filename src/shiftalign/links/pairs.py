@@ -41,11 +41,11 @@ class TokenisedPair(NamedTuple):
     @classmethod
     def of(cls, source: Sentence, target: Sentence) -> "TokenisedPair":
         words, warnings = Pair(split(source), split(target)), []
-        if looks_raw(source) or looks_raw(target):
+        if looks_raw(source, words.source) or looks_raw(target, words.target):
             warnings.append(
                 "marks stick to words, so the text seems not to be tokenised; if so, use --raw"
             )
-        if any(isinstance(side, str) and _INNER_BREAK.search(side) for side in (source, target)):
+        if _has_inner_break(source) or _has_inner_break(target):
             warnings.append("a line break stands between letters, and does not part words")
         return cls(words, tuple(warnings))
 
@@ -53,3 +53,9 @@ class TokenisedPair(NamedTuple):
         if not self.warnings or alignment.error:
             return alignment
         return replace(alignment, warnings=alignment.warnings + self.warnings)
+
+
+def _has_inner_break(sentence: Sentence) -> bool:
+    if not isinstance(sentence, str) or not ("\n" in sentence or "\r" in sentence):
+        return False  # Far sooner than the search would say so.
+    return bool(_INNER_BREAK.search(sentence))

@@ -1,17 +1,19 @@
 """What a method is given, and what it must offer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from shiftalign.backbones.backbone import Backbone
 from shiftalign.decoding.scores import Scores
 from shiftalign.folders.head_folder import LinkHead
+from shiftalign.links.alignment import Alignment
 from shiftalign.methods.models import Model
 from shiftalign.methods.settings import Settings
 from shiftalign.methods.table import Method
 from shiftalign.runtime.engine import Engine
+from shiftalign.runtime.replicas import Replicate
 from shiftalign.text.pieces import Tokenizers
 from shiftalign.text.words import Pair
 
@@ -71,3 +73,39 @@ class LoadedMethod(ABC):
 
         A method that learns from its input is given all of it.
         """
+
+
+Progress = Callable[[int, int], None]
+"""Is told the amount that is done, and the total."""
+
+
+class Linker(Protocol):
+    """A `LinkingMethod`, ready for one input."""
+
+    @property
+    def digest(self) -> str:
+        """Of all that it has learned."""
+
+    @property
+    def scorer(self) -> Scorer:
+        """For the decoders that every method shares."""
+
+    def link(
+        self, pairs: Sequence[Pair], threshold: float, opinions: Sequence[Alignment] | None
+    ) -> list[Alignment]:
+        """`opinions` are the links of a model that it is fused with, weak ones too."""
+
+
+class LinkingMethod(LoadedMethod):
+    """One so fast that it decodes whole windows itself: a matrix for each pair would cost more."""
+
+    @abstractmethod
+    def learn(self, pairs: Iterable[Pair], progress: Progress | None, replicate: Replicate) -> Any:
+        """From all of an input. What it gives can be pickled."""
+
+    @abstractmethod
+    def linker(self, first_pairs: Sequence[Pair], learned: Any, *, with_head: bool) -> Linker:
+        """`learned` is None if it was loaded from a folder."""
+
+    def scorer(self, first_pairs: Sequence[Pair]) -> Scorer:
+        return self.linker(first_pairs, None, with_head=False).scorer

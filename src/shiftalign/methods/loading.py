@@ -6,7 +6,7 @@ from typing import Any
 from shiftalign.errors import ShiftalignError, require
 from shiftalign.methods.base import LoadedMethod, MethodRequest
 from shiftalign.methods.models import DEFAULT_ENCODER, Model, method_of_folder, open_model
-from shiftalign.methods.settings import Settings, learns_from_input
+from shiftalign.methods.settings import Settings
 from shiftalign.methods.table import DEFAULT_METHODS, Method, ModelKind, resolve
 from shiftalign.runtime.engine import Engine
 
@@ -15,12 +15,13 @@ def load_methods(
     sources: Sequence[Any], reverse_model: Any, settings: Settings, engine: Engine
 ) -> dict[ModelKind, LoadedMethod]:
     """One for each model, in their order. With no model, the default encoder is read."""
-    if settings.method and learns_from_input(settings.method, sources):
-        models = [Model(settings.method.name, settings.method.reads)]
-    else:
+    learns = learns_from_input(settings.method, sources)
+    if not learns:
         sources = sources or [DEFAULT_ENCODER]
-        _check_before_loading(sources, reverse_model, settings)
-        models = [open_model(source, engine) for source in sources]
+    _check_before_loading(sources, reverse_model, settings, learns)
+    models = [open_model(source, engine) for source in sources]
+    if settings.method and learns:
+        models.append(Model(settings.method.name, settings.method.reads))
     _check(models, reverse_model, settings)
     loaded = {}
     for model in models:
@@ -28,6 +29,15 @@ def load_methods(
         request = MethodRequest(method, model, settings, engine, reverse_model, fused)
         loaded[model.kind] = load_method(request)
     return loaded
+
+
+def learns_from_input(method: Method | None, sources: Sequence[Any]) -> bool:
+    """Whether the method is trained on the very pairs that it aligns, and so needs them all."""
+    if method is None or not method.learns_from_input:
+        return False
+    if method.links_itself:
+        return method not in map(method_of_folder, sources)
+    return not sources
 
 
 def load_method(request: MethodRequest) -> LoadedMethod:
@@ -38,6 +48,7 @@ def load_method(request: MethodRequest) -> LoadedMethod:
             f"'shiftalign tune --method {method.name}' gives a translation model one, and "
             "'shiftalign train' makes a whole model"
         )
+    method.check_installed()
     if method.needs_torch:
         require(f"--method {method.name}", "torch")
     return resolve("methods", method.loader)(request)
@@ -61,19 +72,33 @@ def needs_float32(settings: Settings, sources: Sequence[Any]) -> bool:
     return any(method and method.needs_torch for method in methods)
 
 
-def _check_before_loading(sources: Sequence[Any], reverse_model: Any, settings: Settings) -> None:
+def _check_before_loading(
+    sources: Sequence[Any], reverse_model: Any, settings: Settings, learns: bool
+) -> None:
     """As much as can be told without a download."""
     if len(sources) > 2:
         raise ShiftalignError("--model can be given twice at most")
+    if learns and len(sources) > 1:
+        raise ShiftalignError(
+            "a method that learns from the input is fused with one --model at most"
+        )
+    if settings.teach and sources:
+        raise ShiftalignError(
+            "--teach takes no --model: the default model teaches. To keep what it taught, give "
+            "--teach to 'train'"
+        )
+    if settings.method:
+        settings.method.check_installed()
     trained_for = [method_of_folder(source) for source in sources]
     method = settings.method
-    if method and method.reads is ModelKind.STATISTICAL and trained_for != [method]:
+    is_statistical = method and method.reads is ModelKind.STATISTICAL and not method.links_itself
+    if method and is_statistical and sources and trained_for != [method]:
         raise ShiftalignError(
             f"--method {method.name} takes no --model but a folder from 'train --method "
             f"{method.name}'. To fuse that folder with another model, give both as --model, and "
             "no --method"
         )
-    if list(sources) == [DEFAULT_ENCODER]:
+    if list(sources) == [DEFAULT_ENCODER] and not learns:
         _check([Model(DEFAULT_ENCODER, ModelKind.ENCODER)], reverse_model, settings)
 
 
@@ -97,7 +122,7 @@ def _check(models: Sequence[Model], reverse_model: Any, settings: Settings) -> N
         needs["--heads"] = ModelKind.TRANSLATION
     if reverse_model is not None:
         needs["--reverse-model"] = ModelKind.TRANSLATION
-    if settings.fast:
+    if settings.fast and (len(models) > 1 or not method_for(models[0], settings).links_itself):
         needs["--fast"] = ModelKind.ENCODER
     for flag, kind in needs.items():
         if kind in kinds:

@@ -8,9 +8,10 @@ from typing import Literal
 from shiftalign.errors import ShiftalignError
 from shiftalign.links.symmetrize import RULES
 from shiftalign.methods.table import METHODS, Method
-from shiftalign.text.values import optional_text, plain
+from shiftalign.text.values import optional_text, plain, whole_number
 
 MAX_SAMPLES = 1000
+MAX_TAUGHT_PAIRS = 50_000
 DECODERS = ("argmax", "hmm", "learned")
 MERGES = (*RULES, "forward", "reverse")
 
@@ -31,6 +32,7 @@ class Settings:
     final_punctuation: bool = True
     fast: bool = False
     samples: int | None = None
+    teach: int | None = None
 
     @property
     def names_layers(self) -> bool:
@@ -66,11 +68,24 @@ class Settings:
             raise ShiftalignError(f"--layer and --heads are not for {self.method.name}")
         if self.samples is not None:
             self._check_samples()
+        if self.teach is not None:
+            self._check_teach()
         if self.layer is not None and self.fast:
             raise ShiftalignError("give --layer or --fast, not both: --fast has its own layers")
         if self.symmetrize and self.decoder not in (None, "argmax"):
             raise ShiftalignError(
                 f"--symmetrize is for --decoder argmax; {self.decoder} merges directions itself"
+            )
+
+    def _check_teach(self) -> None:
+        taught = [k for k in METHODS.values() if k.training and k.training.from_teacher]
+        if self.method not in taught:
+            names = " or ".join(method.name for method in taught)
+            raise ShiftalignError(f"--teach is for --method {names}")
+        whole_number("--teach", self.teach, MAX_TAUGHT_PAIRS)
+        if self.decoder_name(has_link_head=not self.fast) != "learned":
+            raise ShiftalignError(
+                "--teach adapts the head, which --fast and the other decoders leave out"
             )
 
     def _check_samples(self) -> None:
@@ -79,11 +94,6 @@ class Settings:
             raise ShiftalignError(f"--samples is for --method {' or '.join(names)}")
         if not isinstance(self.samples, int) or not 1 <= self.samples <= MAX_SAMPLES:
             raise ShiftalignError(f"--samples is from 1 to {MAX_SAMPLES}, not {self.samples!r}")
-
-
-def learns_from_input(method: Method | None, models: Collection[object]) -> bool:
-    """Whether the method is trained on the very pairs that it aligns, and so needs them all."""
-    return method is not None and method.learns_from_input and not models
 
 
 def parse_method(name: str | None, allowed: Collection[str] = METHODS.keys()) -> Method | None:

@@ -6,8 +6,11 @@ A row names its code by path, so that the command line can list the methods with
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from importlib.util import find_spec
 from pkgutil import resolve_name
 from typing import Any
+
+from shiftalign.errors import missing_extra
 
 
 class ModelKind(Enum):
@@ -27,6 +30,7 @@ class Training:
             reads a translation model it takes `Stages`, returns each direction's weights, and
             serves `tune` too. For any other it takes a `TrainingRequest`, and writes the folder.
         from_gold: The function behind `tune --gold`.
+        from_teacher: The function behind --teach, which gives its head's new weights.
         folder_files: What its model folder may hold, beside the description.
         folder_kind: The `kind` in that description, if it is not the method's name.
         takes_labels: Whether it can learn from another aligner's links.
@@ -37,6 +41,7 @@ class Training:
 
     from_corpus: str | None = None
     from_gold: str | None = None
+    from_teacher: str | None = None
     folder_files: tuple[str, ...]
     folder_kind: str | None = None
     takes_labels: bool = False
@@ -58,6 +63,9 @@ class Method:
         needs_torch: Whether it runs in torch, and so in float32, on every device.
         needs_own_folder: Whether its model must be a folder that was trained for it.
         learns_from_input: Whether, given no model, it learns from the pairs that it aligns.
+        links_itself: Whether it is a `LinkingMethod`. Such a one takes --fast, can learn over
+            Ray, and can be fused with a --model while it learns from the input.
+        extra: The extra that it needs, and a module of it, if the light install lacks it.
         guides_translation: Whether it can align a translation while that is being written.
         training: None if there is nothing to train.
     """
@@ -70,12 +78,18 @@ class Method:
     needs_torch: bool = False
     needs_own_folder: bool = False
     learns_from_input: bool = False
+    links_itself: bool = False
+    extra: tuple[str, str] | None = None
     guides_translation: bool = False
     training: Training | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy is the row itself, since rows are compared by identity."""
         return _row_named, (self.name,)
+
+    def check_installed(self) -> None:
+        if self.extra and find_spec(self.extra[1]) is None:
+            raise missing_extra(f"--method {self.name}", self.extra[0])
 
     @property
     def folder_kind(self) -> str | None:
@@ -132,6 +146,20 @@ _ROWS = [
             from_gold="link_head.tune:tune",
             folder_files=("head.safetensors", "encoder", "NOTICE"),
             folder_kind="link-head",
+        ),
+    ),
+    Method(
+        name="counts",
+        reads=ModelKind.STATISTICAL,
+        loader="counts.method:CountsMethod",
+        learns_from_input=True,
+        links_itself=True,
+        extra=("counts", "numba"),
+        training=Training(
+            from_corpus="counts.train:train",
+            from_gold="counts.tune:tune",
+            from_teacher="counts.teach:teach",
+            folder_files=("words.json", "counts.safetensors", "head.safetensors", "NOTICE"),
         ),
     ),
     Method(name="pd", reads=ModelKind.TRANSLATION, loader="baselines.pd:PredictionDifference"),

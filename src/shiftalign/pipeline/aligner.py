@@ -41,15 +41,17 @@ class Aligner:
             A list of an encoder and a translation model fuses them. The default is LaBSE.
         reverse_model: A translation model for the other direction.
         langs: The pairs' languages, source first: "en,fr" or ("en", "fr").
-        method: Such as "shift-att". "fast-align" and "ibm4" learn from each call's pairs.
+        method: Such as "shift-att". "counts", "fast-align" and "ibm4" learn from each call's
+            pairs, unless `model` is a folder that was trained for them.
         layer: A layer from 1, a (forward, reverse) tuple, "all" or "auto".
         heads: Such as "2.8,3.7", each LAYER.HEAD from 1; "FORWARD/REVERSE" for two lists.
         decoder: "learned", "hmm" or "argmax".
         symmetrize: The rule by which argmax merges two directions.
         threshold: Keep links whose probability is above this.
         final_punctuation: Whether attention methods tie a closing mark to a closing mark.
-        fast: Run fewer of the default encoder's layers.
+        fast: Run fewer of the default encoder's layers, or counts without its head.
         samples: How many noisy copies SmoothGrad averages. The default is 30.
+        teach: For counts: how many pairs the default model labels, for the head to adapt to.
         segmenter: What finds the words of raw text: "icu", or "jieba" for its Chinese.
         device: "cpu", "cuda", "cuda:1", "mps". The default is a GPU if there is one.
         float32: Compute in float32, in place of int8 on a CPU or half precision on a GPU.
@@ -74,6 +76,7 @@ class Aligner:
         final_punctuation: bool = True,
         fast: bool = False,
         samples: int | None = None,
+        teach: int | None = None,
         segmenter: str = "icu",
         device: str | None = None,
         float32: bool = False,
@@ -90,6 +93,7 @@ class Aligner:
             final_punctuation=yes_or_no("final_punctuation", final_punctuation),
             fast=yes_or_no("fast", fast),
             samples=plain(samples),
+            teach=None if teach is None else whole_number("teach", teach),
         )
         check_segmenter(segmenter)
         if model is None:

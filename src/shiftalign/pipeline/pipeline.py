@@ -1,35 +1,58 @@
 """The loaded methods and decoder behind an `Aligner`, as the rest of this package uses them."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
-from itertools import tee
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import chain, tee
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from shiftalign.backbones.backbone import whole_digest
 from shiftalign.decoding.argmax import ArgmaxDecoder
 from shiftalign.decoding.decoder import Decoder
 from shiftalign.decoding.hmm import HmmDecoder
 from shiftalign.decoding.link_head import LinkHeadDecoder, LinkHeadNetwork
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.folders import description
 from shiftalign.folders.head_folder import LinkHead
 from shiftalign.links.alignment import Alignment
 from shiftalign.links.pairs import RawPair, TokenisedPair
-from shiftalign.methods.base import Scorer
+from shiftalign.methods.base import Linker, LinkingMethod, Progress, Scorer
 from shiftalign.methods.fusion import FusionScorer
-from shiftalign.methods.loading import load_methods
-from shiftalign.methods.settings import Settings, learns_from_input
+from shiftalign.methods.loading import learns_from_input, load_methods
+from shiftalign.methods.settings import Settings
 from shiftalign.methods.table import ModelKind
+from shiftalign.pipeline.language_check import LOW_SCORES, LanguageCheck
 from shiftalign.pipeline.windows import WINDOW_PAIRS, align_window, checked_pair, windows
 from shiftalign.runtime.engine import Engine
+from shiftalign.runtime.replicas import Replicate
 from shiftalign.text.values import each_checked
-from shiftalign.text.words import Pair, Sentence
+from shiftalign.text.words import Pair, Sentence, split
+
+log = logger_for(__name__)
 
 Pairs = Iterable[Sequence[Sentence]]
 
 _THRESHOLD = 0.5
 _WEAK_THRESHOLD = 0.02
+
+
+class Started(NamedTuple):
+    """A pipeline, with all settled that one input settles."""
+
+    align: Callable[[Sequence[Pair]], list[Alignment]]
+    """For one window."""
+    linker: Linker | None
+    language_check: LanguageCheck | None = None
+
+
+def warn_of_language(doubt: str) -> None:
+    log.warning(
+        "%s. Many links will be wrong or missing. --method counts learns any language from the "
+        "input itself; give the model as --model too, if it knows a related one",
+        doubt,
+    )
 
 
 class Pipeline:
@@ -49,9 +72,22 @@ class Pipeline:
         self._folders = [Path(model) for model in models if description.is_model_folder(model)]
         self._by_kind = load_methods(models, reverse_model, settings, engine)
         self._methods = [self._by_kind[kind] for kind in ModelKind if kind in self._by_kind]
-        head = self._methods[0].link_head
-        self._decoder_name = settings.decoder_name(has_link_head=head is not None)
-        self._decoder, self._weak_decoder = _decoders(self._decoder_name, settings, head, engine)
+        self._settings, self._head = settings, self._methods[0].link_head
+        last, self._is_fused = self._methods[-1], len(self._methods) > 1
+        self._linking = last if isinstance(last, LinkingMethod) else None
+        self.is_quick = bool(self._linking) and not self._is_fused
+        """Whether reading and writing take as long as aligning, and are best done meanwhile."""
+        has_head = self._head is not None
+        if self._linking:
+            has_head = self._is_fused or not settings.fast
+        name = self._decoder_name = settings.decoder_name(has_link_head=has_head)
+        self._links_itself = bool(self._linking) and (
+            name == "learned" or (name == "hmm" and not self._is_fused)
+        )
+        if self._links_itself:  # The decoders are then those of the model that it is fused with.
+            name = "learned" if self._head else "hmm"
+            settings = replace(settings, threshold=None)
+        self._decoder, self._weak_decoder = _decoders(name, settings, self._head, engine)
 
     @cached_property
     def identity(self) -> list[str]:
@@ -67,13 +103,57 @@ class Pipeline:
         heads = [method.link_head.weights for method in methods if method.link_head]
         return [*fingerprints, *folders, self.engine.arithmetic, whole_digest(backbones, heads)]
 
-    def session(self, *, weak_links: bool = False) -> "Session":
-        """`weak_links` are those too weak to be reported. A threshold that was set still holds."""
-        return Session(self, self._weak_decoder if weak_links else self._decoder)
+    def session(
+        self, *, weak_links: bool = False, on_doubt: Callable[[str], None] = warn_of_language
+    ) -> "Session":
+        """`weak_links` are those too weak to be reported. A threshold that was set still holds.
 
-    def scorer(self, first_pairs: Sequence[Pair]) -> Scorer:
-        scorers = [method.scorer(first_pairs) for method in self._methods]
-        return scorers[0] if len(scorers) == 1 else FusionScorer(*scorers)
+        `on_doubt` is told, once at most, of a sign that the model does not know a language.
+        """
+        return Session(self, weak_links, on_doubt)
+
+    def learn(
+        self, pairs: Iterable[Pair], progress: Progress | None, replicate: Replicate
+    ) -> tuple[list[Pair], Any]:
+        """The pairs on which open choices are made, and what a `LinkingMethod` has learned."""
+        if self.learns_from_input and not self._linking:
+            return list(pairs), None
+        pairs = iter(pairs)
+        first = next(windows(pairs), [])
+        if not (first and self._linking and self.learns_from_input):
+            return first, None
+        return first, self._linking.learn(chain(first, pairs), progress, replicate)
+
+    def start(self, first_pairs: Sequence[Pair], learned: Any, weak_links: bool) -> Started:
+        """From what `learn` gave."""
+        scorers = [k.scorer(first_pairs) for k in self._methods if k is not self._linking]
+        decoder = self._weak_decoder if weak_links else self._decoder
+        if self._linking:
+            with_head = self._decoder_name == "learned"
+            linker = self._linking.linker(first_pairs, learned, with_head=with_head)
+            if self._links_itself:
+                threshold = _thresholds(self._settings)[weak_links]
+                return Started(partial(self._link, linker, scorers, threshold), linker)
+            scorers.append(linker.scorer)
+        scorer = scorers[0] if len(scorers) == 1 else FusionScorer(*scorers)
+        align = partial(align_window, scorer=scorer, decoder=decoder, engine=self.engine)
+        return Started(align, linker if self._linking else None, self._language_check(scorer))
+
+    def _language_check(self, scorer: Scorer) -> LanguageCheck | None:
+        """For an encoder alone. Any other model was made for languages that the user has named."""
+        if list(self._by_kind) != [ModelKind.ENCODER]:
+            return None
+        has_usual_scores = (self._settings.threshold or 0) <= _THRESHOLD
+        low_score = LOW_SCORES.get(self._decoder_name, 0.0) if has_usual_scores else 0.0
+        return LanguageCheck(scorer.vocabularies[0], low_score)
+
+    def _link(
+        self, linker: Linker, others: Sequence[Scorer], threshold: float, pairs: Sequence[Pair]
+    ) -> list[Alignment]:
+        if not others:
+            return linker.link(pairs, threshold, None)
+        opinions = align_window(pairs, others[0], self._weak_decoder, self.engine)
+        return linker.link(pairs, threshold, opinions)
 
     def __str__(self) -> str:
         methods = " fused with ".join(method.description for method in self._methods)
@@ -83,46 +163,78 @@ class Pipeline:
 class Session:
     """Aligns one input, in any number of calls. What is chosen on its start holds for all of it."""
 
-    def __init__(self, pipeline: Pipeline, decoder: Decoder) -> None:
-        self._pipeline, self._decoder = pipeline, decoder
-        self._scorer: Scorer | None = None
+    def __init__(
+        self, pipeline: Pipeline, weak_links: bool, on_doubt: Callable[[str], None]
+    ) -> None:
+        self._pipeline, self._weak_links, self._on_doubt = pipeline, weak_links, on_doubt
+        self._started: Started | None = None
 
-    def start_with(self, first_pairs: Pairs, *, raw: bool) -> None:
-        """Choose on these, or learn from them, and not on the first pairs that are aligned.
+    @property
+    def identity(self) -> list[str]:
+        """The pipeline's, and that of what it has learned."""
+        linker = self._started.linker if self._started else None
+        return [*self._pipeline.identity, *([linker.digest] if linker else [])]
 
-        Sessions that start with the same pairs can then share out the parts of one input.
-        """
-        words = (pair.words for pair in self._split_each(first_pairs, raw))
-        sample = list(words) if self._pipeline.learns_from_input else next(windows(words), [])
-        if sample:
-            self._scorer = self._pipeline.scorer(sample)
+    def learn(
+        self,
+        pairs: Pairs,
+        *,
+        raw: bool,
+        progress: Progress | None = None,
+        replicate: Replicate = nullcontext,
+    ) -> tuple[list[Pair], Any]:
+        """Reads the first window or, for a method that learns from its input, all the pairs."""
+        words = each_checked(lambda pair: self._words(pair, raw), pairs, "pair")
+        return self._pipeline.learn(words, progress, replicate)
+
+    def start(self, first_pairs: Sequence[Pair], learned: Any = None) -> None:
+        """Sessions that start from what one `learn` gave can share out the parts of an input."""
+        if first_pairs:
+            self._started = self._pipeline.start(first_pairs, learned, self._weak_links)
 
     def align(
         self, pairs: Pairs, *, raw: bool, window: int = WINDOW_PAIRS
     ) -> Iterator[list[Alignment]]:
         """The results of one window of (source, target) after another."""
-        if self._scorer is None and self._pipeline.learns_from_input:
+        if self._started is None and self._pipeline.learns_from_input:
             pairs = list(pairs)
-            self.start_with(pairs, raw=raw)
-        ahead, behind = tee(self._split_each(pairs, raw))
+            self.start(*self.learn(pairs, raw=raw))
+        ahead, behind = tee(each_checked(lambda pair: self._split(pair, raw), pairs, "pair"))
         for words in windows((pair.words for pair in ahead), window):
-            yield [next(behind).locate(alignment) for alignment in self.align_words(words)]
+            yield [next(behind).locate(alignment) for alignment in self._align_window(words)]
 
     def align_words(self, pairs: Sequence[Pair]) -> Iterator[Alignment]:
         """For pairs that are already split into words."""
         for window in windows(pairs, max(len(pairs), WINDOW_PAIRS)):
-            if self._scorer is None:
-                self._scorer = self._pipeline.scorer(window)
-            yield from align_window(window, self._scorer, self._decoder, self._pipeline.engine)
+            yield from self._align_window(window)
 
-    def _split_each(self, pairs: Pairs, raw: bool) -> Iterator[RawPair | TokenisedPair]:
-        return each_checked(lambda pair: self._split(pair, raw), pairs, "pair")
+    def _align_window(self, window: Sequence[Pair]) -> list[Alignment]:
+        if self._started is None:
+            self.start(window)
+        assert self._started is not None
+        alignments, check = self._started.align(window), self._started.language_check
+        if check and (doubt := check.doubt(alignments)):
+            self._on_doubt(doubt)
+        return alignments
+
+    def _words(self, pair: Sequence[Sentence], raw: bool) -> Pair:
+        if raw:
+            return self._split(pair, raw).words
+        source, target = checked_pair(pair)
+        return Pair(split(source), split(target))
 
     def _split(self, pair: Sequence[Sentence], raw: bool) -> RawPair | TokenisedPair:
         source, target = checked_pair(pair)
         if raw:
             return RawPair.of(source, target, self._pipeline.segmenter)
         return TokenisedPair.of(source, target)
+
+
+def _thresholds(settings: Settings) -> tuple[float, float]:
+    """The usual one, and that for weak links."""
+    if settings.threshold is None:
+        return _THRESHOLD, _WEAK_THRESHOLD
+    return settings.threshold, settings.threshold
 
 
 def _decoders(
@@ -132,9 +244,7 @@ def _decoders(
     if name == "argmax":
         argmax = ArgmaxDecoder(settings.symmetrize or ArgmaxDecoder.rule, settings.threshold or 0.0)
         return argmax, argmax
-    usual, weak = _THRESHOLD, _WEAK_THRESHOLD
-    if settings.threshold is not None:
-        usual = weak = settings.threshold
+    usual, weak = _thresholds(settings)
     if name == "hmm":
         return HmmDecoder(usual), HmmDecoder(weak)
     if head is None:

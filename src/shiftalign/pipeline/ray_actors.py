@@ -5,17 +5,23 @@ which it never does if its machine is gone and the rest are full.
 """
 
 import logging
+import pickle
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from functools import partial
+from itertools import islice, starmap
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.records import Row
+from shiftalign.methods.base import Progress
+from shiftalign.methods.loading import learns_from_input
+from shiftalign.methods.settings import parse_method
 from shiftalign.pipeline.ray_cluster import Cluster, Variables, set_variables
+from shiftalign.pipeline.ray_replicas import replicated
 from shiftalign.pipeline.shards import AlignJob, DoneShard, Line, Worker
 from shiftalign.reporting import counted
 
@@ -26,30 +32,42 @@ _SHARDS_AHEAD = 4  # For each worker: how far the rest may run ahead of a slow o
 _THREADS_FOR_A_GPU = 4
 _PATIENCE_SECONDS = 120
 
+_Notices = list[tuple[int, str]]
+"""What a worker has logged, each with its level."""
+
 
 class _Actor:
     """A `Worker` in a process of Ray's."""
 
     def start(
-        self, job: AlignJob, first: Sequence[Row], variables: Variables
-    ) -> tuple[list[str], list[tuple[int, str]]]:
+        self, job: AlignJob, first: Sequence[Row], learned: bytes | None, variables: Variables
+    ) -> tuple[list[str], _Notices]:
         """Gives the worker's identity, and what it had to say."""
         set_variables(variables)
-        logger, notices = logging.getLogger("shiftalign"), BufferingHandler(1000)
+        logger, self._logged = logging.getLogger("shiftalign"), BufferingHandler(1000)
         logger.setLevel(logging.INFO)
-        logger.addHandler(notices)
+        logger.addHandler(self._logged)
         self._worker = Worker(job)
-        self._worker.prepare(first)
-        return self._worker.identity, [(k.levelno, k.getMessage()) for k in notices.buffer]
+        if learned is None:
+            self._worker.prepare(first)
+        else:
+            self._worker.start(*pickle.loads(learned))
+        return self._worker.identity, self._new_notices()
 
-    def align(self, rows: Sequence[Row]) -> list[Line]:
-        return self._worker.align(rows)
+    def align(self, rows: Sequence[Row]) -> tuple[list[Line], _Notices]:
+        return self._worker.align(rows), self._new_notices()
+
+    def _new_notices(self) -> _Notices:
+        notices = [(record.levelno, record.getMessage()) for record in self._logged.buffer]
+        self._logged.flush()
+        return notices
 
 
 @dataclass
 class _Shard:
     """Rows on their way through the cluster, and how many workers have died with them."""
 
+    number: int
     rows: list[Row]
     lines: list[Line] | None = None
     n_deaths: int = 0
@@ -78,19 +96,28 @@ class RayWorkers:
         self._busy: dict[Any, tuple[Any, _Shard | None]] = {}
         self._waiting: deque[_Shard] = deque()
         self._n_false_starts = 0
+        self._cluster, self._learned = cluster, None
+        self._first: list[Row] = []
         self.identity: list[str] = []
 
-    def prepare(self, rows: Sequence[Row]) -> None:
+    def prepare(self, rows: Iterable[Row], progress: Progress | None = None) -> None:
         """Returns once one worker is ready."""
-        self._first = rows
+        arguments = self._job.arguments
+        if learns_from_input(parse_method(arguments["method"]), arguments["model"]):
+            replicate = partial(replicated, self._cluster, self._n_workers, arguments["threads"])
+            learned = Worker(self._job).learn(rows, progress, replicate)
+            self._learned = self._ray.put(pickle.dumps(learned))
+        else:
+            self._first = list(rows)
         log.info("Starting %s.", counted(self._n_workers, "Ray worker"))
         for _ in range(self._n_workers):
             self._hire()
         while not self.identity:
             self._collect()
 
-    def map(self, shards: Iterable[list[Row]]) -> Iterator[DoneShard]:
-        unread, ordered = map(_Shard, shards), deque[_Shard]()
+    def map(self, shards: Iterable[list[Row]], *, read_ahead: bool = True) -> Iterator[DoneShard]:
+        assert read_ahead
+        unread, ordered = starmap(_Shard, enumerate(shards)), deque[_Shard]()
         while True:
             while self._idle:
                 if not self._waiting and len(ordered) < _SHARDS_AHEAD * self._n_workers:
@@ -109,7 +136,8 @@ class RayWorkers:
 
     def _hire(self) -> None:
         actor = self._kind.remote()
-        self._busy[actor.start.remote(self._job, self._first, self._variables)] = actor, None
+        started = actor.start.remote(self._job, self._first, self._learned, self._variables)
+        self._busy[started] = actor, None
 
     def _collect(self) -> None:
         ready, _ = self._ray.wait(list(self._busy), timeout=_PATIENCE_SECONDS)
@@ -127,20 +155,21 @@ class RayWorkers:
             self._replace(shard, str(error).strip().splitlines()[-1])
             return
         if shard:
-            shard.lines = result
+            shard.lines, notices = result
+            if shard.number == 0:  # What is said of the whole input is judged on its start.
+                _repeat(notices)
         else:
             self._welcome(*result)
         self._idle.append(actor)
 
-    def _welcome(self, identity: list[str], notices: list[tuple[int, str]]) -> None:
+    def _welcome(self, identity: list[str], notices: _Notices) -> None:
         if self.identity and identity != self.identity:
             raise ShiftalignError(
                 "the Ray workers would give different links: they have other weights under one "
                 "model's name, or only some can use their GPU. For the latter, pass --device"
             )
         if not self.identity:  # Every worker has the same to say.
-            for level, notice in notices:
-                log.log(level, "%s", notice)
+            _repeat(notices)
         self.identity, self._n_false_starts = identity, 0
         if self._n_workers > 1 and all(shard for _, shard in self._busy.values()):
             log.info("All %d workers are ready.", self._n_workers)
@@ -156,6 +185,11 @@ class RayWorkers:
             raise ShiftalignError(f"Ray workers keep dying: {cause}")
         log.warning("a Ray worker died, and its lines will be aligned again: %s", cause)
         self._hire()
+
+
+def _repeat(notices: _Notices) -> None:
+    for level, notice in notices:
+        log.log(level, "%s", notice)
 
 
 def _anywhere(model: str | None) -> str | None:

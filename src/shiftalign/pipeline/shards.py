@@ -1,20 +1,27 @@
 """Rows in, lines of output out. A shard's lines depend on no other shard but the first."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, starmap
 from typing import Any, NamedTuple
 
+from shiftalign.errors import ShiftalignError
 from shiftalign.formats.json_lines import Record
 from shiftalign.formats.records import LinkRecord, Row
 from shiftalign.formats.table import LinkType, file_types
 from shiftalign.links.alignment import Alignment
+from shiftalign.methods.base import Progress
 from shiftalign.pipeline.aligner import Aligner, pipeline_of
 from shiftalign.pipeline.subwords import SubwordSplitter
 from shiftalign.pipeline.windows import WINDOW_PAIRS
-from shiftalign.text.words import Sentence
+from shiftalign.runtime.replicas import Replicate
+from shiftalign.text.words import Pair, Sentence
 
 _SHARD_CHARACTERS = 1_000_000
+_SHARDS_AT_ONCE = 2
 
 
 class Line(NamedTuple):
@@ -65,14 +72,33 @@ class Worker:
         self._job, self._session = job, pipeline.session()
         self._split = job.splitter.compile() if job.splitter else None
         self._file_type = file_types(LinkType)[job.format_name]
-        self.identity = pipeline.identity
-        """Workers that share it give the same lines."""
+        self._n_at_once = (
+            _SHARDS_AT_ONCE if pipeline.is_quick and pipeline.engine.threads > 1 else 1
+        )
 
-    def prepare(self, rows: Sequence[Row]) -> None:
+    @property
+    def identity(self) -> list[str]:
+        """Workers that share it give the same lines."""
+        return self._session.identity
+
+    def learn(
+        self,
+        rows: Iterable[Row],
+        progress: Progress | None = None,
+        replicate: Replicate = nullcontext,
+    ) -> tuple[list[Pair], Any]:
+        """What any worker of this job can `start` from."""
+        if split := self._split:
+            rows = (split(row).row for row in rows)
+        pairs = ((row.source, row.target) for row in rows)
+        return self._session.learn(pairs, raw=self._job.raw, progress=progress, replicate=replicate)
+
+    def start(self, first_pairs: Sequence[Pair], learned: Any) -> None:
+        self._session.start(first_pairs, learned)
+
+    def prepare(self, rows: Iterable[Row], progress: Progress | None = None) -> None:
         """Settle what is chosen on the input, or learned from it."""
-        if self._split:
-            rows = [self._split(row).row for row in rows]
-        self._session.start_with(((row.source, row.target) for row in rows), raw=self._job.raw)
+        self.start(*self.learn(rows, progress))
 
     def align(self, rows: Sequence[Row]) -> list[Line]:
         if self._split is None:
@@ -85,8 +111,21 @@ class Worker:
             for split, result in zip(split_rows, results, strict=True)
         ]
 
-    def map(self, shards: Iterable[list[Row]]) -> Iterator[DoneShard]:
-        return ((rows, self.align(rows)) for rows in shards)
+    def map(self, shards: Iterable[list[Row]], *, read_ahead: bool = True) -> Iterator[DoneShard]:
+        if self._n_at_once == 1 or not read_ahead:
+            yield from ((rows, self.align(rows)) for rows in shards)
+            return
+        begun: deque[tuple[list[Row], Future[list[Line]]]] = deque()
+        with ThreadPoolExecutor(self._n_at_once) as pool:
+            try:
+                for rows in shards:
+                    begun.append((rows, pool.submit(self.align, rows)))
+                    if len(begun) > self._n_at_once:
+                        yield _finished(*begun.popleft())
+            except ShiftalignError:  # The lines before a fault of the input are still written.
+                yield from starmap(_finished, begun)
+                raise
+            yield from starmap(_finished, begun)
 
     def _results(self, rows: Sequence[Row]) -> Iterator[Alignment]:
         windows = self._session.align(((row.source, row.target) for row in rows), raw=self._job.raw)
@@ -104,3 +143,7 @@ class Worker:
             extra["id"] = row.id
         text = "".join(self._file_type.write([LinkRecord.of(result, extra)]))
         return Line(text, result.error, result.warnings)
+
+
+def _finished(rows: list[Row], lines: Future[list[Line]]) -> DoneShard:
+    return rows, lines.result()

@@ -11,7 +11,7 @@ from shiftalign.methods.base import Scorer
 from shiftalign.runtime.engine import Engine
 from shiftalign.text.pieces import PreparedPair, piece_counts, prepare_pair
 from shiftalign.text.values import plain
-from shiftalign.text.words import Pair, Sentence, split
+from shiftalign.text.words import Pair, Sentence
 
 Result = TypeVar("Result")
 _WeighedLinks = dict[Cell, tuple[float, float]]
@@ -22,6 +22,8 @@ _WINDOW_WORDS = 24_000
 
 
 def checked_pair(pair: Sequence[Sentence]) -> tuple[Sentence, Sentence]:
+    if type(pair) is tuple and len(pair) == 2:
+        return pair[0], pair[1]
     pair = plain(pair, 1)
     if isinstance(pair, str | Mapping | Set) or not isinstance(pair, Sized) or len(pair) != 2:
         raise ShiftalignError(f"a pair is (source, target), not {pair!r:.60}")
@@ -29,12 +31,12 @@ def checked_pair(pair: Sequence[Sentence]) -> tuple[Sentence, Sentence]:
     return source, target
 
 
-def windows(pairs: Iterable[Sequence[Sentence]], size: int = WINDOW_PAIRS) -> Iterator[list[Pair]]:
+def windows(pairs: Iterable[Pair], size: int = WINDOW_PAIRS) -> Iterator[list[Pair]]:
     """Runs of pairs, which depend on nothing but the input. Only one is in memory at a time."""
     window, n_words = [], 0
     for pair in pairs:
-        window.append(Pair(*map(split, pair)))
-        n_words += sum(map(len, window[-1]))
+        window.append(pair)
+        n_words += len(pair.source) + len(pair.target)
         if len(window) == size or n_words >= _WINDOW_WORDS:
             yield window
             window, n_words = [], 0

@@ -88,20 +88,23 @@ class Engine:
             if not batches or (len(batches[-1]) + 1) * max(sizes[batches[-1][0]], 16) > budget:
                 batches.append([])
             batches[-1].append(item)
+        with _ONE_BLAS_THREAD:
+            results = self.map(function, batches)
+        return dict(zip(chain(*batches), chain(*results), strict=True))
+
+    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """On all the threads. In a server, each item waits for its caller's turn."""
         caller = CALLER.get()
 
-        def run(batch: list[Item]) -> Sequence[Result]:
+        def run(item: Item) -> Result:
             with caller.cores.turn(caller) if caller else nullcontext():
-                return function(batch)
+                return function(item)
 
-        with _ONE_BLAS_THREAD:
-            # torch's MPS backend is not safe to call from several threads.
-            if len(batches) <= 1 or self.threads == 1 or self.device.startswith("mps"):
-                results = list(map(run, batches))
-            else:
-                with ThreadPoolExecutor(self.threads) as pool:
-                    results = list(pool.map(run, batches))
-        return dict(zip(chain(*batches), chain(*results), strict=True))
+        # torch's MPS backend is not safe to call from several threads.
+        if len(items) <= 1 or self.threads == 1 or self.device.startswith("mps"):
+            return list(map(run, items))
+        with ThreadPoolExecutor(self.threads) as pool:
+            return list(pool.map(run, items))
 
     @property
     def precision(self) -> str:

@@ -51,21 +51,16 @@ def prepare_pair(pair: Pair, vocabularies: Sequence[Tokenizers], capacity: int) 
     """`capacity` is the most pieces that the model takes on a side."""
     if error := refusal(pair):
         return PreparedPair(pair, error=error)
-    sizes, warnings = [], []
+    sizes, unknown = [], []
     for k, (side, words) in enumerate(zip(Pair._fields, pair, strict=True)):
         side_sizes, n_unknown = _measure(words, {both[k] for both in vocabularies})
         if not any(side_sizes):
             return PreparedPair(
                 pair, error=f"the {side} has only characters that the model cannot see"
             )
-        if looks_unsegmented(words, pair[1 - k]):
-            warnings.append(
-                f"the {side} is a single word; if it is not split by plain spaces, use --raw"
-            )
-        if n_unknown >= _MANY_UNKNOWN * len(words):
-            share = n_unknown / len(words)
-            warnings.append(f"{share:.0%} of the {side}'s words are unknown to the model")
         sizes.append(side_sizes)
+        unknown.append(n_unknown)
+    warnings = list(doubts_of_words(pair, unknown))
     if (longest := max(map(sum, sizes))) > capacity:
         warnings.append(
             f"a side has {longest:,} pieces and the model takes {capacity}, so the pair was "
@@ -77,6 +72,20 @@ def prepare_pair(pair: Pair, vocabularies: Sequence[Tokenizers], capacity: int) 
     return PreparedPair(
         pair, split_into_spans(sizes[0], sizes[1], capacity), warnings=tuple(warnings)
     )
+
+
+def doubts_of_words(pair: Pair, n_unknown: Sequence[int]) -> tuple[str, ...]:
+    """Given how many of each side's words the model does not know."""
+    warnings = []
+    for k, side in enumerate(Pair._fields):
+        if looks_unsegmented(pair[k], pair[1 - k]):
+            warnings.append(
+                f"the {side} is a single word; if it is not split by plain spaces, use --raw"
+            )
+        if n_unknown[k] >= _MANY_UNKNOWN * len(pair[k]):
+            share = n_unknown[k] / len(pair[k])
+            warnings.append(f"{share:.0%} of the {side}'s words are unknown to the model")
+    return tuple(warnings)
 
 
 def _measure(words: Words, tokenizers: set[WordTokenizer]) -> tuple[list[int], int]:

@@ -19,6 +19,7 @@ _OTHER_SPACE = re.compile(r"[^\S \t]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Thai, Lao, Myanmar, Khmer, kana and Han: the scripts written without spaces.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u4e00-\u9fff]")
+_LONE_MARKS = frozenset(",.!?，、。")
 _GLUED_MARK = re.compile(r"[^\W\d_]{2}[,!?](?: |$)|[^\W\d_]{5}\.$|\w{4}[、，。]\w|\w{6}[。！？]$")
 
 
@@ -53,7 +54,7 @@ def is_unspaced(char: str) -> bool:
 
 def is_text(string: str) -> bool:
     """False if the string holds what is left of undecodable bytes."""
-    return not _SURROGATE.search(string)
+    return string.isascii() or not _SURROGATE.search(string)
 
 
 def refusal(pair: Pair) -> str | None:
@@ -65,20 +66,19 @@ def refusal(pair: Pair) -> str | None:
             return f"the {side} is empty"
         if len(words) > MAX_WORDS:
             return f"too long: the {side} has {len(words):,} words, and the limit is {MAX_WORDS:,}"
-        if sum(map(len, words)) > MAX_CHARACTERS:
+        text = "".join(words)
+        if len(text) > MAX_CHARACTERS:
             return f"too long: the {side} has over {MAX_CHARACTERS:,} characters"
-        if not is_text("".join(words)):
+        if not is_text(text):
             return f"the {side} is not valid Unicode"
     return None
 
 
-def looks_raw(sentence: Sentence) -> bool:
+def looks_raw(sentence: Sentence, words: Words) -> bool:
     """Whether marks stick to the words of a string, and none stands alone."""
     if not isinstance(sentence, str) or len(sentence) > MAX_CHARACTERS:
         return False
-    return bool(_GLUED_MARK.search(sentence.strip())) and not any(
-        word in (",", ".", "!", "?", "，", "、", "。") for word in split(sentence)
-    )
+    return _LONE_MARKS.isdisjoint(reversed(words)) and bool(_GLUED_MARK.search(sentence.strip()))
 
 
 def looks_unsegmented(words: Words, other_side: Words) -> bool:

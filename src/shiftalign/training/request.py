@@ -35,6 +35,10 @@ class TrainingRequest(RunRequest):
     langs: tuple[str, str] | None = None
     labels: Sequence[str] = ()
     """Files of links to learn from."""
+    teach: int | None = None
+    """How many pairs the default model is to label."""
+    ray_address: str | None = None
+    n_workers: int | None = None
 
     @property
     def training(self) -> Training:
@@ -48,6 +52,7 @@ class GoldRequest(RunRequest):
 
     model: str
     labelled: Sequence[Labelled]
+    langs: tuple[str, str] | None = None
     fast: bool = False
     minutes: float | None = None
     seed: int | None = None

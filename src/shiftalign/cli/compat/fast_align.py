@@ -9,17 +9,17 @@ from typing import Any
 
 import click
 
-from shiftalign.cli.compat.common import aligned, ignored, notice, own_options
+from shiftalign.cli.compat.common import aligned, ignored, log_score, notice, one_way, own_options
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.outputs import open_output
 from shiftalign.formats.records import Row
 from shiftalign.links.alignment import Alignment, Link
+from shiftalign.methods.settings import parse_method
 
 log = logger_for(__name__)
 
 _SEPARATOR = re.compile(r"(?<![^ ])\|\|\|(?![^ \t])|\t")
 _NULL = "<eps>"
-_LEAST_PROBABILITY = 0.01  # In the score, that of a word with no link.
 
 
 @click.command("fast_align")
@@ -53,9 +53,16 @@ def fast_align(
     **flags: Any,
 ) -> None:
     """Take fast_align's flags, and write as it does. Those for its training are ignored."""
+    from shiftalign.methods.loading import learns_from_input
+
     forced = force_align is not None
     if forced and table:
         raise ShiftalignError("-p writes the table that -f stands for; give one of them")
+    if forced and learns_from_input(parse_method(flags["method"]), flags["model"]):
+        raise ShiftalignError(
+            f"-f answers each line at once, and --method {flags['method']} would read them all "
+            "first. Give as --model a folder from 'train'"
+        )
     if forced:
         notice("the table of -f")
     if forced or print_scores:
@@ -66,11 +73,11 @@ def fast_align(
         file = stack.enter_context(open_output("-", [path], "pharaoh"))
         table_file = stack.enter_context(open_output(table, [path], "text")) if table else None
         for result in aligned(path, _parse, flags, line_buffered=forced):
-            chosen = _chosen(result, reverse)
+            chosen = one_way(result, reverse)
             fields = [" ".join(result.source), " ".join(result.target)] if forced else []
             fields.append(" ".join(f"{link.source}-{link.target}" for link in chosen if link))
             if forced or print_scores:
-                fields.append(f"{_score(chosen, result):g}")
+                fields.append(f"{log_score(chosen, result):g}")
             file.write(" ||| ".join(fields) + "\n")
             if forced:
                 file.flush()
@@ -85,20 +92,6 @@ def _parse(line: str) -> Row:
     if len(sides) < 2:
         return Row(error="no '|||' between spaces, and no tab, between source and target")
     return Row(sides[0], sides[1])
-
-
-def _chosen(result: Alignment, reverse: bool) -> list[Link | None]:
-    """The best link of each target word or, in reverse, of each source word."""
-    chosen: list[Link | None] = [None] * len(result.source if reverse else result.target)
-    for link in sorted(result.links, key=lambda link: link.probability):
-        chosen[link.source if reverse else link.target] = link
-    return chosen
-
-
-def _score(chosen: list[Link | None], result: Alignment) -> float:
-    if result.error:
-        return -math.inf
-    return sum(math.log(max(k.probability if k else 0, _LEAST_PROBABILITY)) for k in chosen)
 
 
 def _count(

@@ -25,7 +25,7 @@ def read(lines: LinkLines) -> Iterator[LinkRecord]:
 
 def write(records: Iterable[LinkRecord]) -> Iterator[str]:
     for record in records:
-        links = as_pharaoh(record.links)
+        links = str(record.alignment) if record.alignment else as_pharaoh(record.links)
         yield f"{record.id}\t{links}\n" if record.id else f"{links}\n"
 
 

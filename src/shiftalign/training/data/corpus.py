@@ -4,8 +4,7 @@ import json
 import os
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from itertools import chain, count
 from pathlib import Path
 
@@ -14,6 +13,7 @@ import numpy as np
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.records import Row
 from shiftalign.runtime.ops import Array
+from shiftalign.runtime.ragged import Ragged
 from shiftalign.text.words import Pair, is_text, looks_unsegmented, split
 
 MAX_WORD_CHARACTERS = 200
@@ -22,30 +22,6 @@ MAPS_FILES = os.name != "nt"
 """Windows cannot rename a folder while a file in it is mapped."""
 _CHUNK = 1 << 20
 _N_LINES_NAMED = 3
-
-
-@dataclass(frozen=True)
-class Ragged:
-    """Rows of unequal length, end to end."""
-
-    values: Array
-    starts: Array
-    """One more than there are rows."""
-
-    @classmethod
-    def of(cls, rows: Sequence[Sequence[int]]) -> "Ragged":
-        return cls(
-            np.fromiter(chain.from_iterable(rows), np.int32), np.cumsum([0, *map(len, rows)])
-        )
-
-    def sizes(self, rows: Array) -> Array:
-        return self.starts[rows + 1] - self.starts[rows]
-
-    def take(self, rows: Array) -> tuple[Array, Array]:
-        """Those rows end to end, and their sizes."""
-        sizes = self.sizes(rows)
-        shifts = np.repeat(self.starts[rows] - np.cumsum(sizes) + sizes, sizes)
-        return self.values[np.arange(len(shifts)) + shifts], sizes
 
 
 def padded(values: Array, sizes: Array) -> Array:

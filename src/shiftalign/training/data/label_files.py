@@ -11,7 +11,8 @@ from shiftalign.formats.link_file import LinkFile, side_by_side
 from shiftalign.links.alignment import Cell
 from shiftalign.links.conventions import check_inside
 from shiftalign.links.symmetrize import symmetrize
-from shiftalign.training.data.corpus import Corpus, Ragged
+from shiftalign.runtime.ragged import Ragged
+from shiftalign.training.data.corpus import Corpus
 from shiftalign.training.data.labels import LINK, Labels
 
 

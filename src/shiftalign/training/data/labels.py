@@ -12,9 +12,10 @@ from shiftalign.decoding.scores import PieceScores, Scores
 from shiftalign.methods.base import Scorer
 from shiftalign.pipeline.windows import map_scores
 from shiftalign.runtime.ops import Array
+from shiftalign.runtime.ragged import Ragged
 from shiftalign.text.pieces import prepare_pair
 from shiftalign.training.config import TuneConfig
-from shiftalign.training.data.corpus import Corpus, Ragged
+from shiftalign.training.data.corpus import Corpus
 from shiftalign.training.loop.run import Run
 from shiftalign.training.loop.workspace import write_whole
 

@@ -12,7 +12,8 @@ from shiftalign.backbones.vocabulary import Vocabulary
 from shiftalign.decoding.scores import Direction
 from shiftalign.links.alignment import Cell
 from shiftalign.runtime.ops import MASKED, Array
-from shiftalign.training.data.corpus import Corpus, Ragged, padded
+from shiftalign.runtime.ragged import Ragged
+from shiftalign.training.data.corpus import Corpus, padded
 from shiftalign.training.data.labels import Labels
 
 

@@ -24,12 +24,12 @@ def corrupted(labelled: Sequence[Labelled], n: int, rng: random.Random) -> list[
     """About `n` examples. Their labels follow from the gold that they are made of."""
     usable = [item for item in labelled if all(item[0]) and max(map(len, item[0])) <= MAX_WORDS / 2]
     made = [*_wrong_words(usable, n // 4, rng)]
-    made += map(_flip, _wrong_words(list(map(_flip, usable)), n // 4, rng))
+    made += map(flipped, _wrong_words(list(map(flipped, usable)), n // 4, rng))
     for _ in range(n // 6):
         a, b, c = rng.sample(usable, 3)
         extra = rng.choice([Pair(b[0].source, ()), Pair((), b[0].target)])
         made.append(_joined(rng.sample([a, (extra, _NO_LINKS)], 2)))
-        made.append(_unrelated(b[0], c[0]))
+        made.append(unrelated(b[0], c[0]))
     for _ in range(n // 12):
         start = rng.randrange(len(usable))
         made.append(_joined(usable[start : start + rng.randint(2, 6)]))
@@ -40,7 +40,7 @@ def reordered(labelled: Sequence[Labelled], n: int, rng: random.Random) -> list[
     """One side's phrases in reverse order, much as Japanese or Turkish stand to English."""
     usable = [item for item in labelled if all(item[0])]
     drawn = (rng.choice(usable) for _ in range(n))
-    return [_reversed_phrases(rng.choice([item, _flip(item)]), rng) for item in drawn]
+    return [_reversed_phrases(rng.choice([item, flipped(item)]), rng) for item in drawn]
 
 
 def _reversed_phrases(item: Labelled, rng: random.Random) -> Labelled:
@@ -63,7 +63,7 @@ def _runs(words: range, sizes: tuple[int, int], rng: random.Random) -> list[rang
     return runs
 
 
-def _flip(item: Labelled) -> Labelled:
+def flipped(item: Labelled) -> Labelled:
     (source, target), gold = item
     return Pair(target, source), Gold(*map(transpose, gold))
 
@@ -91,7 +91,7 @@ def _wrong_words(labelled: Sequence[Labelled], n: int, rng: random.Random) -> It
             yield Pair(source, changed), Gold(*kept)
 
 
-def _unrelated(first: Pair, second: Pair) -> Labelled:
+def unrelated(first: Pair, second: Pair) -> Labelled:
     """Only closing marks are linked. Without them there is no sure link, and it is left out."""
     source, target = first.source, second.target
     marked = is_punctuation(source[-1]) and is_punctuation(target[-1])

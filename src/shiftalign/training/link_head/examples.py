@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,13 +16,14 @@ from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.aligned import Labelled
 from shiftalign.links import aer
 from shiftalign.links.aer import Gold
+from shiftalign.links.alignment import Cell
 from shiftalign.links.conventions import N_SAMPLE_PAIRS, mismatch
 from shiftalign.methods.base import Scorer
 from shiftalign.pipeline.windows import map_scores, windows
 from shiftalign.runtime.engine import Engine
 from shiftalign.runtime.ops import Array, Weights
 from shiftalign.text.pieces import prepare_pair
-from shiftalign.text.words import Pair
+from shiftalign.text.words import Pair, refusal
 
 log = logger_for(__name__)
 
@@ -53,12 +54,12 @@ class Example:
         return sure, counted
 
 
-def encode(labelled: Iterable[Labelled], scorer: Scorer, engine: Engine) -> list[Example]:
-    """Run the frozen encoder once. Pairs that cannot be learned from are counted and reported."""
+def distinct_labelled(labelled: Iterable[Labelled]) -> dict[Pair, Gold]:
+    """Pairs that cannot be learned from are counted and reported."""
     golds: dict[Pair, Gold] = {}
     left_out: Counter[str] = Counter()
     for pair, gold in labelled:
-        if not all(pair) or not gold.sure:
+        if refusal(pair) or not gold.sure:
             left_out["empty or with no sure link"] += 1
         elif max(map(len, pair)) > MAX_WORDS:
             left_out[f"over {MAX_WORDS} words"] += 1
@@ -67,28 +68,34 @@ def encode(labelled: Iterable[Labelled], scorer: Scorer, engine: Engine) -> list
             if pair in golds:
                 left_out["repeated further on"] += 1
             golds[pair] = gold
+    if left_out:
+        log.info("Pairs left out: %s.", ", ".join(f"{n} {why}" for why, n in left_out.items()))
+    return golds
+
+
+def encode(labelled: Iterable[Labelled], scorer: Scorer, engine: Engine) -> list[Example]:
+    """Run the frozen encoder once."""
+    golds = distinct_labelled(labelled)
     examples = []
     for window in windows(golds):
         prepared_pairs = [
             prepare_pair(pair, scorer.vocabularies, scorer.capacity) for pair in window
         ]
         prepared_pairs = [prepared for prepared in prepared_pairs if len(prepared.spans) == 1]
-        left_out["beyond the model"] += len(window) - len(prepared_pairs)
         found = map_scores(_compact_features, prepared_pairs, scorer, engine)
         examples += [
             Example(part, found[part], golds[prepared.pair].within(*prepared.spans[0].sides))
             for prepared in prepared_pairs
             for part in prepared.parts
         ]
-    if reasons := [f"{n} {reason}" for reason, n in left_out.items() if n]:
-        log.info("Pairs left out: %s.", ", ".join(reasons))
+    if len(examples) < len(golds):
+        log.info("Pairs left out: %d beyond the model.", len(golds) - len(examples))
     return examples
 
 
-def check_conventions(examples: Sequence[Example]) -> None:
+def check_conventions(found: Sequence[Set[Cell]], golds: Sequence[Gold]) -> None:
     """A head would learn gold that is read the wrong way as readily as any other."""
-    found = [above(e.hmm_probabilities, 0.5).keys() for e in examples[:N_SAMPLE_PAIRS]]
-    off = mismatch(found, [example.gold.possible for example in examples])
+    off = mismatch(found[:N_SAMPLE_PAIRS], [gold.possible for gold in golds])
     if off.swapped or off.second_from_one:
         problem = "be target first; see --swap" if off.swapped else "count from 1; see --gold-base"
         raise ShiftalignError(f"as they are read, the gold links seem to {problem}")

@@ -13,27 +13,18 @@ from shiftalign.decoding.head_inputs import batch_inputs, pad
 from shiftalign.decoding.head_network import one_way
 from shiftalign.runtime.ops import Array, Weights
 from shiftalign.runtime.torch_engine import TorchOps
-from shiftalign.training.config import RunConfig, StageConfig
+from shiftalign.training.config import RunConfig
 from shiftalign.training.link_head.examples import Example
 from shiftalign.training.link_head.weights import N_RIVALRIES
-from shiftalign.training.loop.fit import fit
+from shiftalign.training.loop.listed import fit_on_batches
 from shiftalign.training.loop.run import Run
 from shiftalign.training.loop.task import Task, Validation
 
 _BATCH_CELLS = 8000
 _BATCH_PAIRS = 24
-_WARM_UP_STEPS = 20
-_WEIGHT_DECAY = 0.1
 # Half of each word vector is hidden at each step. Otherwise the head learns the training
 # languages' words by heart, and does worse on other languages.
 _VECTOR_DROPOUT = 0.5
-
-
-class _HeadStage(StageConfig):
-    """A head stays longer at its peak learning rate."""
-
-    decay = 0.7
-    shares_batches = False
 
 
 class HeadTask(Task[Sequence[Example]]):
@@ -86,19 +77,6 @@ class HeadTask(Task[Sequence[Example]]):
         return loss, sum(len(example.pair.target) for example in examples)
 
 
-class ExampleBatches:
-    """Examples of like size go together. All the passes count as one epoch."""
-
-    def __init__(self, passes: Sequence[Sequence[Example]], seed: int) -> None:
-        rng = random.Random(seed)
-        self._batches = [batch for examples in passes for batch in _shuffled_batches(examples, rng)]
-        self.per_epoch = len(self._batches)
-
-    def parts(self, number: int, n_parts: int) -> list[Sequence[Example]]:
-        batch = self._batches[number % self.per_epoch]
-        return [batch[k::n_parts] for k in range(min(n_parts, len(batch)))]
-
-
 def fit_head(
     run: Run[RunConfig],
     task: HeadTask,
@@ -107,23 +85,9 @@ def fit_head(
     time_share: float = 1,
 ) -> Weights:
     """`passes` lists the examples of each pass."""
-    batches = ExampleBatches(passes, run.config.seed)
-    settings = _HeadStage(
-        updates=batches.per_epoch,
-        epochs=0,
-        batch_tokens=_BATCH_CELLS,
-        accumulate=1,
-        optimizer="muon",
-        learning_rate=learning_rate,
-        warmup=min(_WARM_UP_STEPS / batches.per_epoch, 0.99),
-        schedule="linear",
-        weight_decay=_WEIGHT_DECAY,
-        clip=1.0,
-        dropout=0.0,
-        validations=1,
-        keep="last",
-    )
-    fit(run, task, settings, batches, run.workspace.deadline(task.name, time_share))
+    rng = random.Random(run.config.seed)
+    batches = [batch for examples in passes for batch in _shuffled_batches(examples, rng)]
+    fit_on_batches(run, task, batches, learning_rate, time_share)
     return task.weights()
 
 

@@ -2,12 +2,12 @@
 
 import hashlib
 import math
-import random
 from dataclasses import replace
 
 import safetensors.numpy
 
 from shiftalign.backbones.backbone import Backbone
+from shiftalign.decoding.decoder import above
 from shiftalign.errors import ShiftalignError
 from shiftalign.folders import head_folder
 from shiftalign.folders.head_folder import LinkHead
@@ -16,6 +16,7 @@ from shiftalign.methods.similarity import SimilarityScorer, default_config, find
 from shiftalign.methods.table import ModelKind
 from shiftalign.runtime.ops import Weights
 from shiftalign.training.config import RunConfig
+from shiftalign.training.gold import check_enough, request_config, split_held_out
 from shiftalign.training.link_head.examples import (
     Example,
     check_conventions,
@@ -29,9 +30,6 @@ from shiftalign.training.link_head.weights import HeadConfig, initial_weights, v
 from shiftalign.training.loop.run import Run, running
 from shiftalign.training.request import GoldRequest, GoldResult
 
-MIN_PAIRS = 10
-_HELD_OUT = 0.15
-_MAX_HELD_OUT = 200
 _CELLS_SEEN = 1_500_000  # Small sets get more passes, to come near this.
 _MIN_PASSES, _MAX_PASSES = 3, 12
 _LEARNING_RATE = 3e-3
@@ -40,24 +38,19 @@ _FIRST_TIME_SHARE = 0.8
 
 def tune(request: GoldRequest) -> GoldResult | None:
     """Goes on from the model's head if it has one. None in all but the main process."""
-    flags = {"seed": request.seed, "minutes": request.minutes}
-    config = RunConfig.model_validate({k: v for k, v in flags.items() if v is not None})
     encoder, head = _load(request)
     first_weights = hashlib.sha256(safetensors.numpy.save(dict(head.weights))).hexdigest()
     identity = {
         "--gold": gold_digest(request.labelled),
         "--model": [head.digest, first_weights],
     }
-    with running(request, config, identity, is_short=True) as run:
+    with running(request, request_config(request), identity, is_short=True) as run:
         run.monitor.show("Encoding the gold")
         scorer = SimilarityScorer(encoder, head.config, head.vector_layer)
         examples = encode(request.labelled, scorer, encoder.engine)
-        if len(examples) < MIN_PAIRS:
-            raise ShiftalignError(
-                f"tuning needs at least {MIN_PAIRS} distinct pairs with links, "
-                f"and has {len(examples)}"
-            )
-        check_conventions(examples)
+        check_enough(len(examples))
+        found = [above(example.hmm_probabilities, 0.5).keys() for example in examples]
+        check_conventions(found, [example.gold for example in examples])
         weights, result = _fit(run, head.weights, examples)
         if run.processes.is_main:
             head_folder.write(replace(head, weights=weights), run.workspace.model)
@@ -82,9 +75,7 @@ def _fit(
     run: Run[RunConfig], weights: Weights, examples: list[Example]
 ) -> tuple[Weights, GoldResult]:
     engine = run.processes.engine
-    random.Random(0).shuffle(examples)  # The same pairs are held out under any seed.
-    n_held_out = min(round(_HELD_OUT * len(examples)), _MAX_HELD_OUT)
-    held_out, trained = examples[:n_held_out], examples[n_held_out:]
+    trained, held_out = split_held_out(examples)
     n_cells = sum(math.prod(example.shape) for example in trained)
     n_passes = min(max(round(_CELLS_SEEN / n_cells), _MIN_PASSES), _MAX_PASSES)
     if weights:
@@ -101,4 +92,4 @@ def _fit(
     task = HeadTask("final", "Adding the held-out pairs", weights, (), engine.device)
     weights = fit_head(run, task, [trained + held_out * 3], _LEARNING_RATE / 2)
     rates = error_rate(before, held_out), error_rate(after, held_out)
-    return weights, GoldResult(len(trained), n_held_out, *rates)
+    return weights, GoldResult(len(trained), len(held_out), *rates)

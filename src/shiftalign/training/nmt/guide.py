@@ -1,173 +1,98 @@
-"""A table of which words go together, whose links both directions' attention is drawn to.
+"""The counts method as a guide, whose links both directions' attention is drawn to.
 
 Left alone, a Transformer reads millions of words before its attention starts to align. Counting
-gets there in seconds. This is an HMM in each direction over one shared table, which counts only
-the links that both directions agree on (Liang et al. 2006).
+gets there in seconds.
 """
 
-import unicodedata
-import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+import torch
 
+from shiftalign.folders.translation_folder import UNNAMED
+from shiftalign.methods.counts import storage
+from shiftalign.methods.counts.blocks import Block
+from shiftalign.methods.counts.candidates import Opinion
+from shiftalign.methods.counts.corpus import NumberedCorpus
+from shiftalign.methods.counts.head import Head, head_links
+from shiftalign.methods.counts.learning import learn
+from shiftalign.methods.counts.table import entries
 from shiftalign.runtime.ops import Array
-from shiftalign.training.data.corpus import Corpus, padded
+from shiftalign.runtime.ragged import Ragged
+from shiftalign.training.config import TrainConfig
+from shiftalign.training.data.corpus import Corpus
+from shiftalign.training.loop.run import Run
 
-_STEM = 5  # Characters. Forms of one word then share their counts.
-_N_FREQUENT = 7168
-# Rarer stems share these rows by a hash. A name falls in the same one on both sides.
-_N_SHARED = 1024
-_FAR = 8  # Jumps of this many words or more are counted together.
-_UNLINKED = 0.1
-_ORDER_FROM = 0.3
-_SMOOTHING = 10.0  # Counts of each word, spread over its partners by their frequency.
-
-
-def word_classes(words: Sequence[str], counts: Array) -> Array:
-    """[side, word]: each word's row or column in the table."""
-    numbers: dict[str, int] = {}
-    spellings = (unicodedata.normalize("NFC", word).casefold()[:_STEM] for word in words)
-    stems = np.array([numbers.setdefault(stem, len(numbers)) for stem in spellings])
-    hashed = np.array([zlib.crc32(stem.encode()) % _N_SHARED for stem in numbers])
-    classes = []
-    for side in counts:
-        frequency = np.bincount(stems, side)
-        frequent = np.argsort(-frequency, kind="stable")[: min(_N_FREQUENT, (frequency > 1).sum())]
-        rows = hashed.copy()
-        rows[frequent] = _N_SHARED + np.arange(len(frequent))
-        classes.append(rows[stems])
-    return np.array(classes)
+_SHARE = 0.05  # Of the time that is left when it starts.
+_PAIRS_A_SECOND = 10_000  # What even a slow machine counts.
+_FEWEST_PAIRS = 5000
+_LEAST_PROBABILITY = 0.02
+_STEM = 1  # The key whose links give the first embeddings.
+_N_WORDS = 50_000  # Of each side, that add to those.
+_SMOOTHING = 10.0
 
 
-@dataclass
 class Guide:
-    """The counts. A class is a stem, or a share of the rare ones; see `word_classes`."""
+    """Counts of a training corpus, and their head."""
 
-    classes: Array
-    """[side, word]"""
-    shares: Array
-    """[side, class]: how much of the text it makes up."""
-    links: Array
-    """[source class, target class]"""
-    linked: Array
-    """[side, class]: the sums of `links`."""
-    unlinked: Array
-    """[side, class]: how often it had no partner."""
-    jumps: Array
-    """[side that chooses, distance + _FAR]"""
+    def __init__(self, learned: storage.Learned, corpus: Corpus) -> None:
+        self._model, self._corpus = learned.model, corpus
+        self._head = Head.of(learned.weights, self._model.n_keys)
+        self._records = [side.look_up([corpus.words]) for side in self._model.vocabularies]
 
     @classmethod
-    def blank(cls, words: Sequence[str], counts: Array) -> "Guide":
-        classes = word_classes(words, counts)
-        n = classes.max() + 1
-        totals = np.array(
-            [np.bincount(*side, n) + 0.5 for side in zip(classes, counts, strict=True)]
-        )
-        shares = totals / totals.sum(1, keepdims=True)
-        jumps = np.ones(2 * _FAR + 1)
-        jumps[[0, -1]] = _FAR
-        links = np.zeros(classes.max(1) + 1, np.float32)
-        return cls(classes, shares, links, np.zeros((2, n)), 100 * shares, np.array([jumps] * 2))
+    def counted(cls, run: Run[TrainConfig], corpus: Corpus, pairs: Array) -> "Guide":
+        seconds = run.workspace.deadline("guide", _SHARE) - run.workspace.now()
+        n_pairs = min(run.config.guide.pairs, max(seconds * _PAIRS_A_SECOND, _FEWEST_PAIRS))
+        chosen = np.random.default_rng(run.config.seed).permutation(pairs)[: int(n_pairs)]
 
-    def probabilities(self, corpus: Corpus, pairs: Array) -> Array:
+        def count(folder: Path) -> None:
+            run.monitor.show(f"Counting links in {len(chosen):,} pairs")
+            numbered = NumberedCorpus.of(map(corpus.pair, np.sort(chosen).tolist()))
+            model = learn(numbered, run.processes.engine)
+            storage.save(storage.Learned(model, storage.shipped_weights(), UNNAMED), folder)
+
+        return cls(storage.load(run.workspace.stage("counts", count)), corpus)
+
+    def probabilities(self, pairs: Array) -> Array:
         """[pair, source word, target word]"""
-        _, (forward, _), (reverse, _) = self._read(corpus, pairs)
-        return (forward.transpose(0, 2, 1) + reverse) / 2
+        (source, n), (target, m) = (self._corpus.sentences.take(2 * pairs + k) for k in (0, 1))
+        block = Block.of(self._records[0][source], self._records[1][target], np.stack([n, m], 1))
+        block, opinion = self._model.recognised(block), Opinion.none(len(pairs))
+        found, _ = head_links(self._head, self._model.counts, block, opinion, _LEAST_PROBABILITY)
+        dense = np.zeros((len(pairs), n.max(), m.max()), np.float32)
+        owners = np.repeat(np.arange(len(pairs)), np.diff(found.starts))
+        dense[owners, found.cells[:, 0], found.cells[:, 1]] = found.probabilities
+        return dense
 
-    def vectors(self, width: int, rng: np.random.Generator) -> Array:
-        """[side, class, width]: random codes, each mixed with those of its translations."""
-        n, m = self.links.shape
-        found = rng.standard_normal((*self.linked.shape, width), np.float32)
+    def piece_vectors(
+        self, pieces: Ragged, word_counts: Array, shape: tuple[int, int], seed: int
+    ) -> Array:
+        """[piece, width]: the mean of the vectors of the words in which each piece is found."""
+        vectors = self._stem_vectors(shape[1], np.random.default_rng(seed))
+        sums, totals = np.zeros(shape), np.full(shape[0], 1e-9)
+        for side, counts in enumerate(word_counts):
+            words = np.argsort(-counts, kind="stable")[:_N_WORDS]
+            ids, sizes = pieces.take(words)
+            owners = np.repeat(words, sizes)
+            stems = self._records[side]["keys"][owners, _STEM]
+            np.add.at(sums, ids, vectors[side][stems] * counts[owners, None])
+            np.add.at(totals, ids, counts[owners])
+        return sums / totals[:, None]
+
+    def _stem_vectors(self, width: int, rng: np.random.Generator) -> Array:
+        """[side, key, width]: random codes, each mixed with those of its translations."""
+        keys, counts = entries(self._model.counts.table)
+        size = (self._model.n_keys, self._model.n_keys)
+        links = torch.sparse_coo_tensor(
+            torch.as_tensor(keys.T), torch.as_tensor(counts), size, check_invariants=True
+        )
+        found = rng.standard_normal((2, self._model.n_keys, width), np.float32)
         for _ in range(2):
-            partners = self.links @ found[1, :m], self.links.T @ found[0, :n]
-            for side, sums in enumerate(partners):
-                found[side, : len(sums)] += sums / (
-                    self.linked[side, : len(sums), None] + _SMOOTHING
+            source, target = torch.as_tensor(found)
+            for side, sums in enumerate([links @ target, links.t() @ source]):
+                found[side] += sums.numpy() / (
+                    self._model.counts.linked[side, :, None] + _SMOOTHING
                 )
             found /= np.linalg.norm(found, axis=2, keepdims=True)
         return found
-
-    def learn(self, corpus: Corpus, pairs: Array, progress: float) -> None:
-        """A step of online EM, this share of the way through all of them.
-
-        Word order comes in late. Learned from the start, it fixes wrong links for good wherever
-        two words always stand together and swap places.
-        """
-        sides, (forward, forward_jumps), (reverse, reverse_jumps) = self._read(corpus, pairs)
-        weight = 3 * progress  # So that early guesses fade.
-        agreed = forward.transpose(0, 2, 1) * reverse
-        k, i, j = np.nonzero(agreed > 1e-4)
-        np.add.at(self.links, (sides[0][k, i], sides[1][k, j]), weight * agreed[k, i, j])
-        for side, (classes, own) in enumerate(zip(sides, (reverse, forward), strict=True)):
-            present, n = classes >= 0, self.linked.shape[1]
-            for counts, found in (
-                (self.linked, agreed.sum(2 - side)),
-                (self.unlinked, 1 - own.sum(2)),
-            ):
-                counts[side] += weight * np.bincount(classes[present], found[present].clip(0), n)
-        if progress > _ORDER_FROM:
-            self.jumps += weight * np.array([reverse_jumps, forward_jumps])
-
-    def _read(
-        self, corpus: Corpus, pairs: Array
-    ) -> tuple[list[Array], tuple[Array, Array], tuple[Array, Array]]:
-        sides = []
-        for side, classes in enumerate(self.classes):
-            words, sizes = corpus.sentences.take(2 * pairs + side)
-            sides.append(padded(classes[words], sizes))
-        together = self.links[sides[0][:, :, None], sides[1][:, None, :]]
-        forward = self._choose(1, sides[1], sides[0], together.transpose(0, 2, 1))
-        return sides, forward, self._choose(0, sides[0], sides[1], together)
-
-    def _choose(self, side: int, own: Array, other: Array, together: Array) -> tuple[Array, Array]:
-        """[pair, word of `side`, word that it chooses], and the counts of jumps."""
-        prior = _SMOOTHING * self.shares[side][own][:, :, None]
-        emissions = (together + prior) / (self.linked[1 - side][other] + _SMOOTHING)[:, None, :]
-        alone = self.unlinked[side][own] / self.unlinked[side].sum()
-        return forward_backward(
-            emissions * (1 - _UNLINKED), alone * _UNLINKED, own >= 0, other >= 0, self.jumps[side]
-        )
-
-
-def jump_weights(counts: Array) -> Array:
-    weights = (counts / counts.sum() + 1e-3).astype(np.float32)
-    weights[[0, -1]] /= _FAR  # Each of these is shared by many distances.
-    return weights
-
-
-def forward_backward(
-    emissions: Array, alone: Array, steps: Array, states: Array, jump_counts: Array
-) -> tuple[Array, Array]:
-    """The posteriors of [pair, step, state], and how often each kind of jump is expected.
-
-    A word that stays `alone` keeps the state that it found. So does padding.
-    """
-    emissions = (emissions * (steps[:, :, None] & states[:, None, :])).astype(np.float32)
-    emissions, alone = emissions.transpose(1, 0, 2), np.where(steps, alone, 1).T[:, :, None]
-    alone, places = alone.astype(np.float32), np.arange(states.shape[1])
-    kinds = (places - places[:, None]).clip(-_FAR, _FAR) + _FAR  # [from, to]
-    weights, exists = jump_weights(jump_counts), states.astype(np.float32)
-    jumps, first = weights[kinds], weights[(places + 1).clip(0, _FAR) + _FAR]
-    leaving = 1 / (exists @ jumps.T)  # Makes each state's jumps sum to 1 within its own sentence.
-
-    before, linked = np.empty((2, *emissions.shape), np.float32)
-    scales = np.empty_like(alone)
-    alpha = np.eye(1, len(places), dtype=np.float32) * np.ones_like(leaving)
-    for step, emission in enumerate(emissions):
-        before[step] = alpha * leaving
-        arriving = before[step] @ jumps if step else first / (exists @ first)[:, None]
-        linked[step] = arriving * emission
-        alpha = linked[step] + alpha * alone[step]
-        scales[step] = 1 / alpha.sum(1, keepdims=True)
-        alpha *= scales[step]
-    beta, after = np.ones_like(alpha), np.empty_like(before)
-    for step in reversed(range(len(emissions))):
-        beta = beta * scales[step]
-        linked[step] *= beta
-        after[step] = beta * emissions[step]
-        beta = (after[step] @ jumps.T) * leaving + beta * alone[step]
-    flat = (-1, len(places))
-    taken = (before[1:].reshape(flat).T @ after[1:].reshape(flat)) * jumps
-    return linked.transpose(1, 0, 2), np.bincount(kinds.ravel(), taken.ravel(), 2 * _FAR + 1)

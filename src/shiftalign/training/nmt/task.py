@@ -18,7 +18,6 @@ from shiftalign.runtime.engine import Engine
 from shiftalign.runtime.ops import Array
 from shiftalign.training.config import TrainConfig
 from shiftalign.training.data.batches import DirectedPairs, by_length
-from shiftalign.training.data.corpus import Corpus
 from shiftalign.training.data.tokenised import Batch, TokenisedCorpus, link_loss
 from shiftalign.training.loop.task import Task, Validation
 from shiftalign.training.nmt import marian
@@ -34,7 +33,6 @@ class TranslationTask(Task[DirectedPairs]):
     def __init__(
         self,
         models: Mapping[str, Any],
-        corpus: Corpus,
         tokenised: TokenisedCorpus,
         held_out: Array,
         guide: Guide | None,
@@ -42,7 +40,7 @@ class TranslationTask(Task[DirectedPairs]):
         engine: Engine,
     ) -> None:
         """`models` are 'forward' and 'reverse', or 'both'."""
-        self._models, self._corpus, self._tokenised = models, corpus, tokenised
+        self._models, self._tokenised = models, tokenised
         self._guide, self._config = guide, config
         self._held_out = by_length(held_out, tokenised.lengths, config.translation.batch_tokens)
         self.directions = list(tokenised.models)
@@ -71,7 +69,7 @@ class TranslationTask(Task[DirectedPairs]):
         batch, settings = self._tokenised.batch(direction, pairs), self._config.translation
         loss, n_tokens = self._translate(batch, rng if settings.sampled_pieces else None)
         if self._guide:
-            labels = batch.spread(self._guide.probabilities(self._corpus, pairs))
+            labels = batch.spread(self._guide.probabilities(pairs))
             attention = self._log_attention(
                 batch, self._config.guided_layer - 1, self._config.guide.heads
             )

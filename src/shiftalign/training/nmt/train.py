@@ -38,7 +38,7 @@ from shiftalign.training.data.tokenised import TokenisedCorpus
 from shiftalign.training.loop.fit import fit
 from shiftalign.training.loop.run import Run
 from shiftalign.training.nmt import marian, subwords
-from shiftalign.training.nmt.counting import count_guide, piece_vectors
+from shiftalign.training.nmt.guide import Guide
 from shiftalign.training.nmt.task import TranslationTask
 from shiftalign.training.request import TrainingRequest
 from shiftalign.training.stages import Stages
@@ -93,13 +93,13 @@ def _learn_to_translate(
     trained, held_out = split_corpus(corpus, tokenised, config)
     guide = None
     if config.guide.weight:
-        guide = count_guide(run, corpus, counts, trained, tokenised.lengths, config.guide.pairs)
+        guide = Guide.counted(run, corpus, trained)
         for model, tokenizer in networks.values():
             shape = len(tokenizer), config.model.width
-            embeddings = piece_vectors(guide, tokenised, counts, shape, config.seed)
+            embeddings = guide.piece_vectors(tokenised.tables[0], counts, shape, config.seed)
             marian.start_from(model, embeddings, config.guided_layer)
     models = {name: model.to(run.processes.engine.device) for name, (model, _) in networks.items()}
-    task = TranslationTask(models, corpus, tokenised, held_out, guide, config, run.processes.engine)
+    task = TranslationTask(models, tokenised, held_out, guide, config, run.processes.engine)
     log.info(
         "Training %s of %s weights and %s pieces, on %s%s.",
         "one model for both directions," if len(models) == 1 else "a model for each direction,",

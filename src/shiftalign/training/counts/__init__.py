@@ -1,0 +1,1 @@
+"""Training for the counts method: its folder, and its head."""

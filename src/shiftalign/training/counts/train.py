@@ -1,0 +1,43 @@
+"""`shiftalign train --method counts`. It takes too little time to need a budget or a checkpoint."""
+
+import sys
+from contextlib import ExitStack, nullcontext
+from functools import partial
+
+from shiftalign.errors import ShiftalignError
+from shiftalign.folders.destination import check_destination, writing
+from shiftalign.formats.outputs import locked
+from shiftalign.methods.base import MethodRequest
+from shiftalign.methods.counts import storage
+from shiftalign.methods.counts.method import CountsMethod
+from shiftalign.methods.models import Model, folder_files
+from shiftalign.methods.settings import Settings
+from shiftalign.pipeline.ray_cluster import connected
+from shiftalign.pipeline.ray_replicas import replicated
+from shiftalign.reporting import progress_bar
+from shiftalign.runtime.replicas import Replicate
+from shiftalign.training.data.checked import reported_pairs
+from shiftalign.training.request import TrainingRequest
+
+
+def train(request: TrainingRequest) -> None:
+    settings = Settings(langs=request.langs, method=request.method, teach=request.teach)
+    model, output = Model(request.method.name, request.method.reads), request.output.resolve()
+    method = CountsMethod(MethodRequest(request.method, model, settings, request.engine))
+    with ExitStack() as stack:
+        stack.enter_context(locked(output.with_name(f"{output.name}.partial.lock"), str(output)))
+        replicate: Replicate = nullcontext
+        if request.ray_address:
+            threads, n_workers = request.engine.threads, request.n_workers
+            cluster = stack.enter_context(
+                connected(request.ray_address, n_workers and n_workers * threads)
+            )
+            replicate = partial(replicated, cluster, n_workers, threads)
+        with progress_bar("Learning", shown=sys.stderr.isatty()) as show:
+            learned = method.learn(reported_pairs(request.bitext), show, replicate)
+        if not learned.model.n_pairs:
+            raise ShiftalignError(f"{request.bitext.name} has no pairs to learn from")
+        # Again, since something may have been put there meanwhile.
+        check_destination(request.output, folder_files(), force=request.force)
+        with writing(request.output) as folder:
+            storage.save(learned, folder)

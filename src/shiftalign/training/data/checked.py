@@ -1,0 +1,17 @@
+"""A corpus's pairs, for a method that reads them once."""
+
+from collections.abc import Iterator
+
+from shiftalign.formats.bitext import Bitext
+from shiftalign.reporting import LineReport
+from shiftalign.text.words import Pair, refusal
+
+
+def reported_pairs(bitext: Bitext) -> Iterator[Pair]:
+    """Each line that cannot be learned from is named."""
+    report = LineReport(bitext.name, "learned from", strict=False, unit=bitext.unit)
+    for row in bitext:
+        pair = bitext.words(row)
+        report.check(row.line, row.error or refusal(pair), ())
+        yield pair
+    report.close()
