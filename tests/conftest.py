@@ -5,7 +5,8 @@ from functools import cache
 from pathlib import Path
 
 # Before the hub library reads it. Downloads are shared with the user's; conversions are not.
-os.environ["HF_ASSETS_CACHE"] = tempfile.mkdtemp(prefix="shiftalign-tests-")
+if "PYTEST_XDIST_WORKER" not in os.environ:
+    os.environ["HF_ASSETS_CACHE"] = tempfile.mkdtemp(prefix="shiftalign-tests-")
 
 import hypothesis
 import pytest
@@ -49,7 +50,8 @@ def pytest_collection_modifyitems(config, items):
 
 
 def pytest_unconfigure():
-    shutil.rmtree(os.environ["HF_ASSETS_CACHE"], ignore_errors=True)
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        shutil.rmtree(os.environ["HF_ASSETS_CACHE"], ignore_errors=True)
 
 
 def cells(alignment):

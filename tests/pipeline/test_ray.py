@@ -72,6 +72,14 @@ def test_a_local_cluster_writes_only_links_in_order(cli, write, tmp_path):
     assert links == whole and "line 701: not aligned" in errors
 
 
+def test_counts_gives_the_bytes_that_one_process_gives(cli, write, tmp_path):
+    flags = write("text", TEXT), "--method", "counts", "--format", "jsonl"
+    command = [sys.executable, "-m", "shiftalign", "align", *flags, "--ray", "local"]
+    result = subprocess.run([*command, "--workers", "2"], capture_output=True, text=True)
+    assert "Counting on 2 Ray workers" in result.stderr and "lost" not in result.stderr
+    assert result.stdout == cli("align", *flags).stdout
+
+
 def test_a_private_cluster_sends_requests_to_a_proxy_that_refuses_them(monkeypatch):
     monkeypatch.setenv("https_proxy", "http://127.0.0.1:9")
     monkeypatch.setenv("no_proxy", "*")

@@ -68,6 +68,16 @@ def wait_for_more(folder, process):
         time.sleep(0.005)
 
 
+def test_counts_learns_again_and_goes_on_to_the_same_bytes(cli, write, tmp_path):
+    flags = write("text", invented.bitext(20_000)), "--method", "counts", "--format", "jsonl"
+    command = [sys.executable, "-m", "shiftalign", "align", *flags, "-o", tmp_path / "out"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        wait_for_more(tmp_path, process)
+        process.kill()
+    assert "Going on" in cli("align", *flags, "-o", tmp_path / "out", "--resume").stderr
+    assert (tmp_path / "out").read_text() == cli("align", *flags).stdout
+
+
 def test_killed_again_and_again_it_ends_with_the_same_bytes(align, write, tmp_path):
     write("text", TEXT * 5)
     align("--format", "jsonl", to="whole")

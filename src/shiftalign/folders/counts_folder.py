@@ -12,7 +12,6 @@ from shiftalign.folders.description import describe, reading
 from shiftalign.formats.outputs import follow_umask
 from shiftalign.runtime.ops import Array, Weights
 
-KIND = "counts"
 _WORDS, _COUNTS, _HEAD, _NOTICE = "words.json", "counts.safetensors", "head.safetensors", "NOTICE"
 
 
@@ -41,12 +40,12 @@ def load(folder: Path) -> StoredCounts:
         return StoredCounts((first, second), names["words"], names["keys"], arrays, head, notice)
 
 
-def write(stored: StoredCounts, folder: Path) -> None:
+def write(stored: StoredCounts, folder: Path, kind: str) -> None:
     (folder / _WORDS).write_text(json.dumps({"words": stored.words, "keys": stored.keys}))
     safetensors.numpy.save_file(dict(stored.arrays), folder / _COUNTS)
     safetensors.numpy.save_file(dict(stored.head), folder / _HEAD)
     (folder / _NOTICE).write_text(stored.notice, encoding="utf-8")
-    describe(folder, KIND, {"langs": stored.langs, "sha256": _digests(folder)})
+    describe(folder, kind, {"langs": stored.langs, "sha256": _digests(folder)})
     follow_umask(folder)
 
 

@@ -247,6 +247,9 @@ GUIDING_METHODS = [method.name for method in _ROWS if method.guides_translation]
 
 DEFAULT_TO_TRAIN = METHODS["shift-aet"]
 
+FOR_CORPORA = METHODS["counts"]
+"""The best of those that need nothing but their input."""
+
 
 def _row_named(name: str) -> Method:
     return METHODS[name]

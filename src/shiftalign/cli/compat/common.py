@@ -12,7 +12,6 @@ from shiftalign.errors import logger_for
 from shiftalign.formats.files import display_name, read_lines, started, unreadable
 from shiftalign.formats.records import Row
 from shiftalign.links.alignment import Alignment, Link
-from shiftalign.methods.table import METHODS
 from shiftalign.reporting import LineReport
 from shiftalign.text.words import MAX_CHARACTERS
 
@@ -21,9 +20,6 @@ log = logger_for(__name__)
 _LEAST_PROBABILITY = 0.01  # In a score, that of a word with no link.
 
 own_options = options.together(
-    click.option(
-        "--method", type=click.Choice(list(METHODS)), metavar="NAME", help="As for align."
-    ),
     click.option("--model", multiple=True, metavar="NAME|DIR", help="As for align."),
     click.option("--langs", metavar="SRC,TGT", help="As for align."),
     click.option("--fast", is_flag=True, help="As for align."),

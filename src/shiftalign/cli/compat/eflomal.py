@@ -15,10 +15,9 @@ from shiftalign.formats.files import display_name
 from shiftalign.formats.outputs import is_stream, open_output
 from shiftalign.formats.records import Row
 from shiftalign.links.alignment import Alignment
+from shiftalign.methods.table import FOR_CORPORA
 
 log = logger_for(__name__)
-
-_METHOD = "counts"
 
 
 @click.command("eflomal-align")
@@ -84,7 +83,7 @@ def eflomal_align(
             raise ShiftalignError(f"{path} is already there; to replace it, pass --overwrite")
     if forward_scores or reverse_scores:
         log.info("Scores are on another scale than eflomal's, so choose any cut-off anew.")
-    flags |= {"method": _METHOD, "model": [counts] if counts else []}
+    flags |= {"method": FOR_CORPORA.name, "model": [counts] if counts else []}
     rows = read_rows(joint, _parse) if joint else _parallel_rows(Bitext(paths[0], paths[1]))
     with ExitStack() as stack:
         outputs = [

@@ -15,6 +15,7 @@ from shiftalign.formats.outputs import open_output
 from shiftalign.formats.records import Row
 from shiftalign.links.alignment import Alignment, Link
 from shiftalign.methods.settings import parse_method
+from shiftalign.methods.table import FOR_CORPORA
 
 log = logger_for(__name__)
 
@@ -41,6 +42,7 @@ _NULL = "<eps>"
 @ignored("-T", "--diagonal_tension")
 @ignored("-m", "--mean_srclen_multiplier")
 @ignored("-b", "--thread_buffer_size")
+@click.option("--method", type=click.Choice([FOR_CORPORA.name]), help="Learn from the input.")
 @own_options
 def fast_align(
     path: str,

@@ -34,6 +34,8 @@ from shiftalign.runtime.lanes import (
 from shiftalign.runtime.ops import Array
 
 NO_JUMP_COUNTS = np.zeros((2, 0))
+AGREED_POWER = 0.4
+"""Makes a probability of the two posteriors' product: half of the cells at 0.18 are links."""
 
 _PRIORS = (20.0, 30.0, 60.0)  # For each key, from the word's own.
 _ALIKE_FROM, _ALIKE_COUNT, _ALIKE_KEY = 0.4, 30.0, 1

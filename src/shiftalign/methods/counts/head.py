@@ -23,13 +23,16 @@ from shiftalign.methods.counts.candidates import (
     describe_words,
     most_candidates,
 )
-from shiftalign.methods.counts.grid import NO_JUMP_COUNTS, Counts, Grid, fill
+from shiftalign.methods.counts.grid import AGREED_POWER, NO_JUMP_COUNTS, Counts, Grid, fill
+from shiftalign.methods.counts.hmm import padded
 from shiftalign.runtime.kernels import kernel, subroutine
 from shiftalign.runtime.lanes import loader, maximum, store, total
 from shiftalign.runtime.ops import Array, Weights
 
 WIDTH = 32
 EPSILON = 1e-5
+
+_MOST_HMM_SHARE, _WORDS_FOR_HALF = 0.5, 200_000
 
 _load = loader(WIDTH)
 
@@ -56,6 +59,8 @@ class Head(NamedTuple):
     """[1 + words that have one, WIDTH]. Only an adapted head has any. The first is zero."""
     vector_rows: Array
     """[side, key]"""
+    hmm_share: float = 0.0
+    """How much of a link's probability is taken straight from the HMMs."""
 
     @classmethod
     def of(cls, weights: Weights, n_keys: int) -> "Head":
@@ -83,6 +88,16 @@ class Head(NamedTuple):
             vectors=np.concatenate(vectors, dtype=np.float32),
             vector_rows=rows,
         )
+
+    def for_corpus(self, counts: Counts) -> "Head":
+        """The shipped head has seen only small corpora, and the HMMs grow surer with a large one.
+
+        One that was adapted has seen this corpus, and is left as it is.
+        """
+        if len(self.vectors) > 1:
+            return self
+        n_words = float(counts.n_words.mean())
+        return self._replace(hmm_share=_MOST_HMM_SHARE * n_words / (n_words + _WORDS_FOR_HALF))
 
 
 class _States(NamedTuple):
@@ -142,9 +157,12 @@ def _link(
             state = _load(states.cells[0], k * WIDTH)
             logit = total(state * _load(head.logit, 0)) * _inverse_size(total(state * state))
             probability = 1 / (1 + math.exp(-logit - head.logit[WIDTH]))
+            i, j = candidates.cells[k, 0] - 1, candidates.cells[k, 1] - 2 - n
+            cell = i * padded(m) + j
+            agreed = min(grid.posteriors[0, cell] * grid.posteriors[1, cell], np.float32(1))
+            probability += head.hmm_share * (agreed ** np.float32(AGREED_POWER) - probability)
             if probability > threshold:
-                found.cells[n_found, 0] = candidates.cells[k, 0] - 1
-                found.cells[n_found, 1] = candidates.cells[k, 1] - 2 - n
+                found.cells[n_found, 0], found.cells[n_found, 1] = i, j
                 found.probabilities[n_found] = probability
                 n_found += 1
         found.starts[pair + 1] = n_found

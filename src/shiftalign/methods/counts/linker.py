@@ -12,7 +12,7 @@ from shiftalign.links.alignment import Alignment, Link
 from shiftalign.methods.base import BatchScorer
 from shiftalign.methods.counts.blocks import BLOCK_PAIRS, Found
 from shiftalign.methods.counts.candidates import Opinion
-from shiftalign.methods.counts.grid import agreed_links, posteriors
+from shiftalign.methods.counts.grid import AGREED_POWER, agreed_links, posteriors
 from shiftalign.methods.counts.head import Head, head_links
 from shiftalign.methods.counts.model import CountsModel
 from shiftalign.runtime.engine import Engine
@@ -20,12 +20,11 @@ from shiftalign.runtime.ops import Array, Weights
 from shiftalign.text.pieces import doubts_of_words
 from shiftalign.text.words import MAX_WORDS, Pair, refusal
 
-_ROOT = 2.5  # Agreement is a strict test: half of the cells whose product is 0.18 are links.
 _as_link = partial(tuple.__new__, Link)  # Twice as fast as Link's own constructor.
 
 
 class CountsLinker:
-    """Without weights, a link's probability is a root of the two posteriors' product."""
+    """Without weights, a link's probability is that on which the two HMMs agree."""
 
     def __init__(
         self, model: CountsModel, weights: Weights | None, engine: Engine, *, is_swapped: bool
@@ -69,10 +68,11 @@ class CountsLinker:
         if self._is_swapped:
             opinion = opinion._replace(links=opinion.links.swapped())
         if self._head is None:
-            found, _ = agreed_links(self._model.counts, block, threshold**_ROOT)
-            found = found._replace(probabilities=found.probabilities.clip(max=1) ** (1 / _ROOT))
+            found, _ = agreed_links(self._model.counts, block, threshold ** (1 / AGREED_POWER))
+            found = found._replace(probabilities=found.probabilities.clip(max=1) ** AGREED_POWER)
         else:
-            found, _ = head_links(self._head, self._model.counts, block, opinion, threshold)
+            head = self._head if opinions else self._head.for_corpus(self._model.counts)
+            found, _ = head_links(head, self._model.counts, block, opinion, threshold)
         n_unknown = np.column_stack(
             [
                 np.add.reduceat(words["keys"][:, 0] == 0, starts[:-1])

@@ -14,6 +14,7 @@ from shiftalign.methods.counts.hmm import N_JUMPS
 from shiftalign.methods.counts.model import CountsModel
 from shiftalign.methods.counts.table import empty_table, entries, with_added
 from shiftalign.methods.counts.words import WORD, Vocabulary
+from shiftalign.methods.table import FOR_CORPORA
 from shiftalign.runtime.ops import Weights
 
 SHIPPED = Path(__file__).parent.parent.parent / "heads/counts"
@@ -61,7 +62,7 @@ def save(learned: Learned, folder: Path) -> None:
         learned.weights,
         (SHIPPED / "NOTICE").read_text(encoding="utf-8"),
     )
-    counts_folder.write(stored, folder)
+    counts_folder.write(stored, folder, FOR_CORPORA.name)
 
 
 def load(folder: Path) -> Learned:

@@ -55,7 +55,8 @@ VERSES = [
 ]
 N_LABELLED = 600  # Of each.
 _KEPT_LABELS = 0.7  # Those of which the model is surest. Doubts would teach a head to be timid.
-N_BLOCKS, N_PASSES = 3, 10
+N_BLOCKS = 3
+_N_PASSES_FUSED = 10
 _LEARNING_RATES = {"alone": 6e-3, "fused": 4e-3}
 _GOLD_SIZES = (120, 300, 1000, 2500)  # Of the corpora that a gold set is cut into.
 _MOST_GROWTH = 100  # Half of the examples look as if from a corpus up to this many times larger.
@@ -127,7 +128,7 @@ def parts(corpus: Corpus, size: int) -> list[Corpus]:
 def passes_alone(
     gold: Sequence[Corpus], verses: Sequence[Corpus], engine: Engine, rng: random.Random
 ) -> list[list[Example]]:
-    """Each pass counts the gold sets in parts of another size."""
+    """Each pass counts the gold sets in parts of another size. More passes would overfit."""
 
     def both_ways(corpus: Corpus) -> list[Example]:
         corpus = corpus.with_unrelated(rng)
@@ -141,7 +142,7 @@ def passes_alone(
             own = [example for part in parts(corpus, size) for example in both_ways(part)]
             examples += rng.choices(own, k=_n_draws(corpus))
         by_size.append(examples)
-    return [of_verses + by_size[k % len(by_size)] for k in range(N_PASSES)]
+    return [of_verses + examples for examples in by_size]
 
 
 def passes_fused(
@@ -167,7 +168,7 @@ def passes_fused(
         corpus = rng.choice([corpus, corpus.swapped()])
         corpus = corpus._replace(pairs=ciphered(corpus.pairs, share, rng)).with_unrelated(rng)
         examples += rng.choice([corpus, corpus.swapped()]).examples(engine, teacher)
-    return [examples] * N_PASSES
+    return [examples] * _N_PASSES_FUSED
 
 
 def _n_draws(corpus: Corpus) -> int:

@@ -37,7 +37,7 @@ class Guide:
 
     def __init__(self, learned: storage.Learned, corpus: Corpus) -> None:
         self._model, self._corpus = learned.model, corpus
-        self._head = Head.of(learned.weights, self._model.n_keys)
+        self._head = Head.of(learned.weights, self._model.n_keys).for_corpus(self._model.counts)
         self._records = [side.look_up([corpus.words]) for side in self._model.vocabularies]
 
     @classmethod
@@ -52,7 +52,7 @@ class Guide:
             model = learn(numbered, run.processes.engine)
             storage.save(storage.Learned(model, storage.shipped_weights(), UNNAMED), folder)
 
-        return cls(storage.load(run.workspace.stage("counts", count)), corpus)
+        return cls(storage.load(run.workspace.stage("counted", count)), corpus)
 
     def probabilities(self, pairs: Array) -> Array:
         """[pair, source word, target word]"""

@@ -1,0 +1,126 @@
+"""Each stage of the counts method on one core, beside the time that the core's limits would allow.
+
+The limits are measured too: arithmetic by a large float32 matrix product, and memory traffic by a
+large copy.
+"""
+
+import lzma
+import time
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+from measure import data_argument, print_header, print_row
+from threadpoolctl import threadpool_limits
+
+from shiftalign.formats.links import pharaoh
+from shiftalign.formats.records import LinkRecord
+from shiftalign.methods.counts import candidates, hmm, storage
+from shiftalign.methods.counts.blocks import BLOCK_PAIRS
+from shiftalign.methods.counts.corpus import NumberedCorpus
+from shiftalign.methods.counts.grid import agreed_links
+from shiftalign.methods.counts.head import WIDTH, Head, head_links
+from shiftalign.methods.counts.learning import learn
+from shiftalign.methods.counts.linker import CountsLinker
+from shiftalign.methods.counts.words import N_KEYS, WORD
+from shiftalign.runtime.engine import Engine
+from shiftalign.text.words import Pair, split
+
+N_PAIRS = 100_000
+CACHE_LINE = 64
+# Two directions, each forward and backward, multiply and add once for each jump.
+HMM_FLOPS_A_CELL = 2 * 2 * 2 * hmm.N_JUMPS
+
+
+def timed(function: Callable[[], Any]) -> tuple[float, Any]:
+    start = time.perf_counter()
+    result = function()
+    return time.perf_counter() - start, result
+
+
+def limits() -> tuple[float, float]:
+    """Operations a second, and bytes."""
+    square, long = np.ones((1500, 1500), np.float32), np.ones((2, 200_000_000), np.uint8)
+    product = min(timed(lambda: square @ square)[0] for _ in range(5))
+    copy = min(timed(lambda: np.copyto(long[0], long[1]))[0] for _ in range(5))
+    return 2 * len(square) ** 3 / product, long.size / copy
+
+
+def head_flops(head: Head, model: Any, pairs: list[Pair]) -> float:
+    """Of its matrix products, for the mean pair."""
+    n_rows, n_blocks = 0, len(head.out)  # Each row is a multiply and add of WIDTH numbers.
+    for pair in pairs:
+        opinion = candidates.Opinion.none(1)
+        found, seen = head_links(head, model.counts, model.block([pair]), opinion, -1)
+        n_cells, n_words = len(found.cells), sum(map(len, pair))
+        n_heard = int((seen.neighbours[:n_cells] >= 0).sum())
+        n_rows += n_cells * candidates.N_CELL_FEATURES + n_words * candidates.N_WORD_FEATURES
+        n_rows += WIDTH * (n_words + n_blocks * (3 * n_words + 2 * n_cells + n_heard))
+    return 2 * WIDTH * n_rows / len(pairs)
+
+
+@click.command()
+@data_argument
+def main(data: Path) -> None:
+    threadpool_limits(1)
+    (flops, traffic), engine, weights = limits(), Engine(threads=1), storage.shipped_weights()
+    sides = []
+    for lang in "en", "fr":
+        with lzma.open(data / f"bitext/hansards.{lang}.xz", "rt", newline="\n") as lines:
+            sides.append(list(islice(lines, N_PAIRS)))
+
+    def pairs() -> Any:
+        return (Pair(split(source), split(target)) for source, target in zip(*sides, strict=True))
+
+    def windows() -> Any:
+        usable = (pair for pair in pairs() if all(pair))
+        return iter(lambda: list(islice(usable, BLOCK_PAIRS)), [])
+
+    first = next(windows())
+    for own in weights, None:  # Loads the kernels.
+        small = learn(NumberedCorpus.of(first), engine)
+        CountsLinker(small, own, engine, is_swapped=False).link(first, 0.5, None)
+    numbering, corpus = timed(lambda: NumberedCorpus.of(pairs()))
+    progress: list[int] = []
+    counting, model = timed(lambda: learn(corpus, engine, lambda done, _: progress.append(done)))
+    head, blocks = Head.of(weights, model.n_keys), list(map(model.block, windows()))
+    hmms, _ = timed(lambda: [agreed_links(model.counts, block, 0.18) for block in blocks])
+    opinions = [candidates.Opinion.none(len(block.sizes)) for block in blocks]
+    both = list(zip(blocks, opinions, strict=True))
+    with_head, _ = timed(lambda: sum(len(head_links(head, model.counts, *k, 0.5)) for k in both))
+    linker = CountsLinker(model, None, engine, is_swapped=False)
+    results = (result for window in windows() for result in linker.link(window, 0.5, None))
+    whole, n_written = timed(lambda: sum(map(len, pharaoh.write(map(LinkRecord.of, results)))))
+
+    sizes = np.concatenate([block.sizes for block in blocks])
+    n_cells, n_read = sizes.prod(axis=1).sum(), sum(len(line) for side in sides for line in side)
+    looked_up = n_cells * N_KEYS * CACHE_LINE / traffic
+    hmm_limit = max(looked_up, n_cells * HMM_FLOPS_A_CELL / flops)
+    hmm_bound = "memory" if hmm_limit == looked_up else "arithmetic"
+    head_limit = N_PAIRS * head_flops(head, model, [k[0] for k in windows()]) / flops
+    moved = n_read + sizes.sum() * WORD.itemsize + n_written
+    print(
+        f"{flops / 1e9:.0f} GFLOP/s, {traffic / 1e9:.0f} GB/s, {n_cells // N_PAIRS} cells a pair\n"
+    )
+    print_header(["Stage", "µs a pair", "at the limit", "of", "× the limit"])
+    for stage, seconds, limit, bound in [
+        (
+            "Splitting and numbering words",
+            numbering,
+            (n_read + 4 * sizes.sum()) / traffic,
+            "memory",
+        ),
+        ("Counting", counting, hmm_limit * progress[-1] / N_PAIRS, hmm_bound),
+        ("The table and the HMMs, to align", hmms, hmm_limit, hmm_bound),
+        ("The head", with_head - hmms, head_limit, "arithmetic"),
+        ("Words in and lines out, to align", whole - hmms, moved / traffic, "memory"),
+    ]:
+        costs = seconds * 1e6 / N_PAIRS, f"{limit * 1e6 / N_PAIRS:.2g}"
+        print_row([stage, *costs, bound, round(seconds / limit)])
+
+
+if __name__ == "__main__":
+    main()
