@@ -6,8 +6,8 @@ of source piece x[j]. With H heads of width d, and the shift of Shift-Att:
 
     S[i, j] = 1/H · Σ_k softmax_j( (Q_k u[i + 1] + b_k) · (K_k h[j] + c_k) / √d )
 
-It learns from A, the model's own symmetrised Shift-Att links, while the model stays frozen. With
-r[i] links in row i, and rows without any left out:
+It learns from A, the model's own symmetrised Shift-Att links (or, in a guided run, the guide's),
+while the model stays frozen. With r[i] links in row i, and rows without any left out:
 
     loss = − 1/|y| · Σ_i Σ_j  A[i, j] / r[i] · log S[i, j]     in training/shift_aet.py
 """

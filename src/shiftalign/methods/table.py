@@ -120,7 +120,7 @@ _ROWS = [
             from_corpus="shift_aet:train",
             folder_files=_TRANSLATION_FILES,
             takes_labels=True,
-            translation_share=0.89,
+            translation_share=0.94,
         ),
     ),
     Method(

@@ -54,12 +54,13 @@ class ModelConfig(_Table):
 
 
 class GuideConfig(_Table):
-    """Which heads are drawn to the links of the count table, and how hard."""
+    """Which heads are drawn to the links of the counts method, and how hard."""
 
     weight: NonNegativeFloat
     layer: int
     heads: PositiveInt
     pairs: PositiveInt
+    labels: Share
 
 
 class StageConfig(_Table):

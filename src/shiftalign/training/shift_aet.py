@@ -31,9 +31,9 @@ _Reader = Callable[[Mapping[str, Array]], Mapping[str, Array] | Mapping[str, Ten
 
 
 def train(stages: Stages) -> dict[Direction, TrainedModule]:
-    """Label the corpus with Shift-Att, unless labels are given, and fit the modules to them."""
+    """Fit the modules to Shift-Att's links, unless the user or a guide gives labels."""
     models, layers = stages.tokenised.models, stages.layers
-    labels = stages.given
+    labels = stages.given or stages.label_by_guide()
     if labels is None:
         sources = {
             models[direction]: stages.guided_heads or source_of(selection)

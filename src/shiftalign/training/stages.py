@@ -1,6 +1,6 @@
 """The steps that any method takes to learn from a corpus and frozen translation models."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -48,6 +48,7 @@ class Stages:
         selected: What Shift-Att reads in each direction.
         given: The user's own labels.
         guided_heads: Those that were trained to align, if the models had a guide.
+        guide_labels: Labels any pairs with that guide's links, if the settings ask for those.
     """
 
     run: Run[TuneConfig]
@@ -56,6 +57,7 @@ class Stages:
     selected: Mapping[Direction, Selection]
     given: Labels | None
     guided_heads: Heads | None = None
+    guide_labels: Callable[[Array], Labels] | None = None
 
     @cached_property
     def trained(self) -> Array:
@@ -95,6 +97,14 @@ class Stages:
             by_pieces=bool(over_pieces) or (argmax and self.tokenised.same_pieces),
         )
         log.info("Labelled %s pairs with %s.", f"{len(labels.pairs) - len(self.held_out):,}", name)
+        return labels
+
+    def label_by_guide(self) -> Labels | None:
+        """None if there is no guide to do so."""
+        if self.guide_labels is None:
+            return None
+        labels = self.guide_labels(np.concatenate([self.held_out, self._to_be_seen()]))
+        log.info("Labelled %s pairs with the guide.", f"{len(labels.pairs) - len(self.held_out):,}")
         return labels
 
     def fit(

@@ -16,6 +16,8 @@ from shiftalign.runtime.ragged import Ragged
 from shiftalign.training.data.corpus import Corpus, padded
 from shiftalign.training.data.labels import Labels
 
+_UNLINKED_WEIGHT = 0.5
+
 
 @dataclass(frozen=True)
 class Side:
@@ -48,6 +50,16 @@ class Batch:
         rows, columns = (s.pieces if by_pieces else s.words for s in (self.written, self.read))
         found = links[np.arange(len(links))[:, None, None], rows[:, :, None], columns[:, None, :]]
         return found / np.maximum(found.sum(2, keepdims=True), 1)
+
+    def with_unlinked(self, labels: Array) -> Array:
+        """What `spread` gave, with steps that have no link drawn to the end of the read sentence.
+
+        Or their attention would have to fall on some word.
+        """
+        ends, labels = (self.read.ids >= 0).sum(1) - 1, labels.copy()
+        unlinked = (1 - labels.sum(2)) * (self.written.words >= 0)  # [pair, step]
+        labels[np.arange(len(labels)), :, ends] = _UNLINKED_WEIGHT * unlinked
+        return labels
 
     def labelled(self, labels: Labels, pairs: Array, *, shifted: bool = True) -> Array:
         """As `spread`. Unshifted, a piece stands at the step that predicts it."""

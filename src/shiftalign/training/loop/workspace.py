@@ -102,7 +102,9 @@ class Workspace:
     def _start(self, identity: Mapping[str, Any], force: bool) -> None:
         if (self.path / _RUN).exists():
             stored = json.loads((self.path / _RUN).read_bytes())
-            changed = [name for name, value in identity.items() if stored.get(name) != value]
+            changed = [
+                name for name, value in identity.items() if _differs(stored.get(name), value)
+            ]
             if not changed:
                 log.info("Going on with the unfinished run in %s.", self.path)
                 return
@@ -199,3 +201,10 @@ def digests(paths: Sequence[str]) -> list[str]:
         with Path(path).open("rb") as file:
             found.append(hashlib.file_digest(file, "sha256").hexdigest())
     return found
+
+
+def _differs(stored: object, current: object) -> bool:
+    """A table of settings may have gained some since the run began."""
+    if isinstance(stored, dict) and isinstance(current, dict):
+        return not stored.items() <= current.items()
+    return stored != current

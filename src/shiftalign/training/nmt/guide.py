@@ -11,16 +11,18 @@ import torch
 
 from shiftalign.folders.translation_folder import UNNAMED
 from shiftalign.methods.counts import storage
-from shiftalign.methods.counts.blocks import Block
+from shiftalign.methods.counts.blocks import BLOCK_PAIRS, Block, Found
 from shiftalign.methods.counts.candidates import Opinion
 from shiftalign.methods.counts.corpus import NumberedCorpus
 from shiftalign.methods.counts.head import Head, head_links
 from shiftalign.methods.counts.learning import learn
 from shiftalign.methods.counts.table import entries
+from shiftalign.runtime.engine import Engine
 from shiftalign.runtime.ops import Array
 from shiftalign.runtime.ragged import Ragged
 from shiftalign.training.config import TrainConfig
 from shiftalign.training.data.corpus import Corpus
+from shiftalign.training.data.labels import LINK, Labels
 from shiftalign.training.loop.run import Run
 
 _SHARE = 0.05  # Of the time that is left when it starts.
@@ -56,14 +58,29 @@ class Guide:
 
     def probabilities(self, pairs: Array) -> Array:
         """[pair, source word, target word]"""
-        (source, n), (target, m) = (self._corpus.sentences.take(2 * pairs + k) for k in (0, 1))
-        block = Block.of(self._records[0][source], self._records[1][target], np.stack([n, m], 1))
-        block, opinion = self._model.recognised(block), Opinion.none(len(pairs))
-        found, _ = head_links(self._head, self._model.counts, block, opinion, _LEAST_PROBABILITY)
-        dense = np.zeros((len(pairs), n.max(), m.max()), np.float32)
+        found, sizes = self._links(pairs, _LEAST_PROBABILITY)
+        dense = np.zeros((len(pairs), *sizes.max(axis=0)), np.float32)
         owners = np.repeat(np.arange(len(pairs)), np.diff(found.starts))
         dense[owners, found.cells[:, 0], found.cells[:, 1]] = found.probabilities
         return dense
+
+    def labels(self, pairs: Array, threshold: float, engine: Engine) -> Labels:
+        blocks = np.split(pairs, range(BLOCK_PAIRS, len(pairs), BLOCK_PAIRS))
+
+        def link(block: Array) -> tuple[Array, Array]:
+            found, _ = self._links(block, threshold)
+            return found.cells.astype(np.int16), np.diff(found.starts)
+
+        cells, sizes = map(np.concatenate, zip(*engine.map(link, blocks), strict=True))
+        return Labels(pairs, Ragged.of_sizes(cells.view(LINK)[:, 0], sizes), by_pieces=False)
+
+    def _links(self, pairs: Array, threshold: float) -> tuple[Found, Array]:
+        """With the pairs' sizes, as [pair, side]."""
+        (source, n), (target, m) = (self._corpus.sentences.take(2 * pairs + k) for k in (0, 1))
+        block = Block.of(self._records[0][source], self._records[1][target], np.stack([n, m], 1))
+        block, opinion = self._model.recognised(block), Opinion.none(len(pairs))
+        found, _ = head_links(self._head, self._model.counts, block, opinion, threshold)
+        return found, block.sizes
 
     def piece_vectors(
         self, pieces: Ragged, word_counts: Array, shape: tuple[int, int], seed: int

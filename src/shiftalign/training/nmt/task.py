@@ -69,7 +69,7 @@ class TranslationTask(Task[DirectedPairs]):
         batch, settings = self._tokenised.batch(direction, pairs), self._config.translation
         loss, n_tokens = self._translate(batch, rng if settings.sampled_pieces else None)
         if self._guide:
-            labels = batch.spread(self._guide.probabilities(pairs))
+            labels = batch.with_unlinked(batch.spread(self._guide.probabilities(pairs)))
             attention = self._log_attention(
                 batch, self._config.guided_layer - 1, self._config.guide.heads
             )

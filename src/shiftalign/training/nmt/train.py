@@ -28,6 +28,7 @@ from shiftalign.training.corpus_run import corpus_run, select_once, train_method
 from shiftalign.training.data.batches import PairBatches
 from shiftalign.training.data.corpus import Corpus
 from shiftalign.training.data.label_files import read_labels
+from shiftalign.training.data.labels import Labels
 from shiftalign.training.data.preparation import (
     n_trained,
     read_corpus,
@@ -62,14 +63,19 @@ def train(request: TrainingRequest, config: TrainConfig, echo: Callable[[str], N
             _learn_to_translate(run, corpus, langs, request.training.translation_share)
         saved = {name: SourceModel.open(str(folder / name)) for name in names}
         tokenised = _tokenised(corpus, saved, langs, run.processes.engine)
-        _, held_out = split_corpus(corpus, tokenised, config)
+        trained, held_out = split_corpus(corpus, tokenised, config)
         selected = select_once(run, lambda: _select(corpus, tokenised, held_out, echo))
-        stages = Stages(run, corpus, tokenised, selected, given, _guided_heads(config))
+
+        def guide_labels(pairs: Array) -> Labels:
+            guide = Guide.counted(run, corpus, trained)
+            return guide.labels(pairs, config.guide.labels, run.processes.engine)
+
+        labeller = guide_labels if config.guide.weight and config.guide.labels else None
+        stages = Stages(run, corpus, tokenised, selected, given, _guided_heads(config), labeller)
         train_method(request, stages, langs)
     if run.processes.is_main:
-        with suppress(
-            ShiftalignError
-        ):  # Only so that the first `align` starts as fast as the others.
+        # Only so that the first `align` starts as fast as the others.
+        with suppress(ShiftalignError):
             for name in names:
                 Backbone.load(str(request.output / name), request.engine)
     return run.processes.is_main
