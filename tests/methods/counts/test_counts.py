@@ -150,11 +150,12 @@ def test_a_damaged_folder_is_refused(saved, name):
         Aligner(saved)
 
 
-def test_a_folder_of_version_1_gives_the_links_that_it_gave(tmp_path):
+@pytest.mark.parametrize("name", ["plain", "tuned"])
+def test_a_folder_of_version_1_gives_the_links_that_it_gave(name, tmp_path):
     with tarfile.open(ROOT / "tests/fixtures/counts-1.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
-    stored = list(map(json.loads, (tmp_path / "links.jsonl").read_text().splitlines()))
-    found = Aligner(tmp_path / "model").align_batch((k["source"], k["target"]) for k in stored)
+    stored = list(map(json.loads, (tmp_path / f"{name}.jsonl").read_text().splitlines()))
+    found = Aligner(tmp_path / name).align_batch((k["source"], k["target"]) for k in stored)
     for record, result in zip(stored, found, strict=True):
         assert [list(link) for link in result.links] == [
             pytest.approx(link, abs=2e-3) for link in record["links"]

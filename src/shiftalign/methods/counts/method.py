@@ -49,7 +49,7 @@ class CountsMethod(LinkingMethod):
         model = learning.learn(corpus, request.engine, progress, replicate)
         if 0 < model.n_pairs < _FEW_PAIRS and not request.fused:
             log.warning(
-                "counts has only %s to learn from, so its links are little more than guesses. Add "
+                "counts has only %s to learn from, so many of its links will be wrong. Add "
                 "more of the same two languages, or use the default model if it knows them",
                 counted(model.n_pairs, "distinct pair"),
             )
