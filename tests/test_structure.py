@@ -33,6 +33,8 @@ def test_imports_run_one_way():
 def test_only_the_table_and_its_own_file_know_a_methods_name(nodes):
     for path, node in nodes:
         if isinstance(node, ast.Constant) and node.value in METHODS:
+            if (path, node.value) == ("training/data/labels.py", "counts"):
+                continue  # The name of an array in the stored format of an unfinished run.
             module = METHODS[node.value].loader.partition(":")[0].replace(".", "/")
             assert path in ("methods/table.py", f"methods/{module}.py"), (path, node.value)
 

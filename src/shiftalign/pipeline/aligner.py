@@ -93,7 +93,7 @@ class Aligner:
             final_punctuation=yes_or_no("final_punctuation", final_punctuation),
             fast=yes_or_no("fast", fast),
             samples=plain(samples),
-            teach=None if teach is None else whole_number("teach", teach),
+            teach=None if teach is None else whole_number("--teach", teach),
         )
         check_segmenter(segmenter)
         if model is None:

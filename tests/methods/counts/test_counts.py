@@ -174,7 +174,7 @@ def test_tuning_teaches_a_convention_and_keeps_the_counts(saved, cli, write, tmp
 
 
 def test_the_default_model_teaches_what_counting_cannot_tell(cli, write, tmp_path):
-    """Two words always come together, and change places."""
+    """Two words always come together and change places, so counting links them wrongly."""
     labelled = []
     for english, french, links in texts.labelled(600):
         n = len(english.split()) - 1
@@ -182,8 +182,15 @@ def test_the_default_model_teaches_what_counting_cannot_tell(cli, write, tmp_pat
         labelled.append((*both, links | {(n + k, n + [0, 1, 3, 2, 4][k]) for k in range(5)}))
     text = write("text", texts.bitext(labelled))
     cli("train", text, "-o", tmp_path / "model", *COUNTS, "--teach", "100")
-    assert error_rate(Aligner(method="counts"), labelled) > 5
-    assert error_rate(Aligner(tmp_path / "model"), labelled) < 1.5
+
+    def n_right_and_wrong(aligner):
+        found = map(cells, aligner.align_batch(pair[:2] for pair in labelled))
+        both = list(zip(found, (links for *_, links in labelled), strict=True))
+        return sum(len(a & b) for a, b in both), sum(len(a - b) for a, b in both)
+
+    right, wrong = n_right_and_wrong(Aligner(method="counts"))
+    right_taught, wrong_taught = n_right_and_wrong(Aligner(tmp_path / "model"))
+    assert wrong > 300 and wrong_taught < 10 and right_taught >= right
 
 
 def test_a_teacher_that_does_not_know_the_languages_teaches_nothing(cli):
