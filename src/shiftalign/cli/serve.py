@@ -40,12 +40,11 @@ def serve(host: str, port: int, **flags: Any) -> None:
             log.warning("anyone who can reach %s can use this server: it has no login", host)
         aligner = load_aligner(flags)
         if pipeline_of(aligner).learns_from_input:
-            log.warning(
-                "this method learns from each request alone. Save a model with 'train', and give "
-                "its folder as --model"
+            raise ShiftalignError(
+                f"--method {flags['method']} learns from a whole corpus. Save it with 'train "
+                f"--method {flags['method']}', and give that folder as --model"
             )
-        else:
-            aligner.align("ready", "ready")  # The first call builds the networks.
+        aligner.align("ready", "ready")  # The first call builds the networks.
         name = f"[{host}]" if ":" in host else host
         app = make_app(aligner, {name, "localhost", "127.0.0.1", "[::1]"} if is_local else None)
         log.info("Serving on http://%s:%d/. Ctrl-C stops it.", name, port)

@@ -1,7 +1,7 @@
 """`shiftalign show`"""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,9 +16,11 @@ from shiftalign.formats.files import plain_suffix
 from shiftalign.formats.link_file import LinkFile
 from shiftalign.formats.links.pharaoh import as_pharaoh
 from shiftalign.formats.outputs import open_output
+from shiftalign.formats.records import Row
 from shiftalign.jobs.pictures.picture import FORMATS, render, scene_of
 from shiftalign.links.aer import Gold
 from shiftalign.links.alignment import Alignment, Link
+from shiftalign.methods.settings import parse_method
 from shiftalign.text.words import Pair, refusal
 
 log = logger_for(__name__)
@@ -53,12 +55,16 @@ def show(
 
     INPUT and TARGET are as for 'align'.
     """
+    from shiftalign.methods.loading import learns_from_input
+
     suffix = plain_suffix(output).removeprefix(".")
     kind = kind or {"": "text", "txt": "text", "htm": "html"}.get(suffix, suffix)
     if kind not in FORMATS:
         raise ShiftalignError(f"end {output} in .svg, .png, .html or .txt, or give --format")
     bitext = take_bitext(flags)
-    row = _nth(bitext, line, bitext.name)
+    learns = learns_from_input(parse_method(flags["method"]), flags["model"])
+    corpus = list(bitext) if learns else []
+    row = _nth(corpus if learns else bitext, line, bitext.name)
     pair, place = bitext.words(row), f"{bitext.name}, {bitext.unit} {row.line or line}"
     if error := row.error or refusal(pair):
         raise ShiftalignError(f"{place}: {error}")
@@ -73,12 +79,22 @@ def show(
     right = as_pharaoh(_links(LinkFile(gold, base=gold_base), line, pair)) if gold else None
     with open_output(output, paths, kind) as file:
         if flags["model"] or not links:
-            result = load_aligner(flags).align(row.source, row.target, raw=bitext.raw)
+            result = _aligned(row, corpus, flags, raw=bitext.raw)
             for problem in filter(None, [result.error, *result.warnings]):
                 log.warning("%s: %s", place, problem)
             systems = {"shiftalign": result} | systems
         colour = output == "-" and sys.stdout.isatty()
         file.buffer.write(render(scene_of(systems, right), kind, colour=colour))
+
+
+def _aligned(row: Row, corpus: Sequence[Row], flags: dict[str, Any], *, raw: bool) -> Alignment:
+    """`corpus` is for a method that learns from its input."""
+    from shiftalign.pipeline.aligner import pipeline_of
+
+    session = pipeline_of(load_aligner(flags)).session()
+    session.start(*session.learn(((k.source, k.target) for k in corpus), raw=raw))
+    [[result]] = session.align([(row.source, row.target)], raw=raw)
+    return result
 
 
 def _links(file: LinkFile, line: int, pair: Pair) -> Gold:

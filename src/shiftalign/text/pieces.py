@@ -76,6 +76,8 @@ def prepare_pair(pair: Pair, vocabularies: Sequence[Tokenizers], capacity: int) 
 
 def doubts_of_words(pair: Pair, n_unknown: Sequence[int]) -> tuple[str, ...]:
     """Given how many of each side's words the model does not know."""
+    if not any(n_unknown) and len(pair.source) > 1 and len(pair.target) > 1:
+        return ()  # As nearly always, and a million pairs should not wait for the rest.
     warnings = []
     for k, side in enumerate(Pair._fields):
         if looks_unsegmented(pair[k], pair[1 - k]):

@@ -138,6 +138,12 @@ def test_other_jobs_use_it(saved, cli, write):
     assert projected == target.replace(partner, f"<b>{partner}</b>") + "\n"
     for flags in COUNTS, ("--model", saved):
         assert f"\n{word}\t{partner}\t" in cli("lexicon", "-", *flags, stdin=TEXT).stdout
+    learned, wanted = (
+        cli("show", "-", *flags, "--format", "svg", stdin=TEXT)
+        for flags in (COUNTS, ("--model", saved))
+    )
+    assert learned.stdout == wanted.stdout and "to learn from" not in learned.stderr
+    assert "give that folder" in cli("serve", *COUNTS, "--port", "0", status=1).stderr
     with pytest.raises(ShiftalignError, match="first save one"):
         Projector(Aligner(method="counts"))
 
