@@ -7,7 +7,7 @@ import pytest
 import texts
 
 from shiftalign.links.alignment import Alignment, Link
-from shiftalign.pipeline.language_check import LanguageCheck
+from shiftalign.pipeline.language_check import EncoderCheck
 
 KNOWN = texts.pairs(40)
 UNKNOWN = [(a, b) for (a, _), (_, b, _) in zip(KNOWN, invented.UNSEEN, strict=False)]
@@ -40,6 +40,13 @@ def test_strong_links_do_not_hide_a_vocabulary_that_lacks_short_words(capitals, 
     rng, links = random.Random(0), tuple(Link(k, k, 1.0) for k in range(5))
     sentences = [["".join(rng.sample("αβγδεζ", 3)) for _ in links] for _ in range(40)]
     sentences = [tuple(map(str.title, words) if capitals else words) for words in sentences]
-    check = LanguageCheck((WholeIfShort(3), WholeIfShort(2)), 0.25)
-    doubt = check.doubt(Alignment(words, words, links) for words in sentences)
-    assert (doubt and doubt.split()[-1]) == side
+    check = EncoderCheck("M", (WholeIfShort(3), WholeIfShort(2)), "learned")
+    warning = check.warning(Alignment(words, words, links) for words in sentences)
+    assert (warning and warning.split(".")[0].split()[-1]) == side
+
+
+def test_weak_links_do_not_hide_it():
+    links = tuple(Link(k, k, 0.45) for k in range(4))
+    pairs = [(tuple(f"{n}{k}" for k in range(4)),) * 2 for n in range(40)]
+    check = EncoderCheck("M", (WholeIfShort(9),) * 2, "learned")
+    assert "add --model M" in check.warning(Alignment(*pair, links) for pair in pairs)

@@ -72,6 +72,12 @@ def needs_float32(settings: Settings, sources: Sequence[Any]) -> bool:
     return any(method and method.needs_torch for method in methods)
 
 
+def runs_no_network(settings: Settings, sources: Sequence[Any]) -> bool:
+    """Such a method computes in float32 on the CPU, and need not wait for a GPU to be tried."""
+    methods = list(map(method_of_folder, sources)) or [settings.method]
+    return not settings.teach and all(method and method.links_itself for method in methods)
+
+
 def _check_before_loading(
     sources: Sequence[Any], reverse_model: Any, settings: Settings, learns: bool
 ) -> None:

@@ -7,8 +7,14 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from shiftalign.errors import logger_for
 from shiftalign.links.alignment import Alignment
-from shiftalign.methods.loading import needs_float32
-from shiftalign.methods.settings import Settings, parse_langs, parse_layer, parse_method
+from shiftalign.methods.loading import needs_float32, runs_no_network
+from shiftalign.methods.settings import (
+    MAX_TAUGHT_PAIRS,
+    Settings,
+    parse_langs,
+    parse_layer,
+    parse_method,
+)
 from shiftalign.pipeline.pipeline import Pipeline
 from shiftalign.pipeline.reloading import Reloadable
 from shiftalign.pipeline.windows import WINDOW_PAIRS
@@ -93,15 +99,16 @@ class Aligner:
             final_punctuation=yes_or_no("final_punctuation", final_punctuation),
             fast=yes_or_no("fast", fast),
             samples=plain(samples),
-            teach=None if teach is None else whole_number("--teach", teach),
+            teach=None if teach is None else whole_number("--teach", teach, MAX_TAUGHT_PAIRS),
         )
         check_segmenter(segmenter)
         if model is None:
             model = []
         models = model if isinstance(model, list) else [model]
-        engine = Engine.choose(
-            device, yes_or_no("float32", float32) or needs_float32(settings, models), threads
-        )
+        exact = yes_or_no("float32", float32) or needs_float32(settings, models)
+        if device in (None, "auto", "cpu") and runs_no_network(settings, models):
+            device, exact = "cpu", True
+        engine = Engine.choose(device, exact, threads)
         self._loaded = Reloadable(Pipeline, [*models, reverse_model], engine, settings, segmenter)
         log.info("Aligning with %s, on %s.", self._pipeline, engine)
 

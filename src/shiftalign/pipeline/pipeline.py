@@ -23,7 +23,8 @@ from shiftalign.methods.fusion import FusionScorer
 from shiftalign.methods.loading import learns_from_input, load_methods
 from shiftalign.methods.settings import Settings
 from shiftalign.methods.table import ModelKind
-from shiftalign.pipeline.language_check import LOW_SCORES, LanguageCheck
+from shiftalign.pipeline.language_check import SURE, CountsCheck, EncoderCheck, LanguageCheck
+from shiftalign.pipeline.resuming import LEARNED
 from shiftalign.pipeline.windows import WINDOW_PAIRS, align_window, checked_pair, windows
 from shiftalign.runtime.engine import Engine
 from shiftalign.runtime.replicas import Replicate
@@ -45,14 +46,6 @@ class Started(NamedTuple):
     """For one window."""
     linker: Linker | None
     language_check: LanguageCheck | None = None
-
-
-def warn_of_language(doubt: str) -> None:
-    log.warning(
-        "%s. Many links will be wrong or missing. --method counts learns any language from the "
-        "input itself; give the model as --model too, if it knows a related one",
-        doubt,
-    )
 
 
 class Pipeline:
@@ -77,6 +70,9 @@ class Pipeline:
         self._linking = last if isinstance(last, LinkingMethod) else None
         self.is_quick = bool(self._linking) and not self._is_fused
         """Whether reading and writing take as long as aligning, and are best done meanwhile."""
+        if self.is_quick and settings.fast and settings.decoder == "learned":
+            raise ShiftalignError("--decoder learned is the head, which --fast leaves out")
+        self._has_usual_scores = (settings.threshold or 0) <= SURE
         has_head = self._head is not None
         if self._linking:
             has_head = self._is_fused or not settings.fast
@@ -104,7 +100,7 @@ class Pipeline:
         return [*fingerprints, *folders, self.engine.arithmetic, whole_digest(backbones, heads)]
 
     def session(
-        self, *, weak_links: bool = False, on_doubt: Callable[[str], None] = warn_of_language
+        self, *, weak_links: bool = False, on_doubt: Callable[[str], None] = log.warning
     ) -> "Session":
         """`weak_links` are those too weak to be reported. A threshold that was set still holds.
 
@@ -133,19 +129,19 @@ class Pipeline:
             linker = self._linking.linker(first_pairs, learned, with_head=with_head)
             if self._links_itself:
                 threshold = _thresholds(self._settings)[weak_links]
-                return Started(partial(self._link, linker, scorers, threshold), linker)
+                check = CountsCheck() if self._has_usual_scores else None
+                return Started(partial(self._link, linker, scorers, threshold), linker, check)
             scorers.append(linker.scorer)
         scorer = scorers[0] if len(scorers) == 1 else FusionScorer(*scorers)
         align = partial(align_window, scorer=scorer, decoder=decoder, engine=self.engine)
-        return Started(align, linker if self._linking else None, self._language_check(scorer))
+        return Started(align, linker if self._linking else None, self._encoder_check(scorer))
 
-    def _language_check(self, scorer: Scorer) -> LanguageCheck | None:
-        """For an encoder alone. Any other model was made for languages that the user has named."""
+    def _encoder_check(self, scorer: Scorer) -> LanguageCheck | None:
+        """For an encoder alone. A translation model is for languages that the user has named."""
         if list(self._by_kind) != [ModelKind.ENCODER]:
             return None
-        has_usual_scores = (self._settings.threshold or 0) <= _THRESHOLD
-        low_score = LOW_SCORES.get(self._decoder_name, 0.0) if has_usual_scores else 0.0
-        return LanguageCheck(scorer.vocabularies[0], low_score)
+        decoder = self._decoder_name if self._has_usual_scores else None
+        return EncoderCheck(self._methods[0].backbones[0].name, scorer.vocabularies[0], decoder)
 
     def _link(
         self, linker: Linker, others: Sequence[Scorer], threshold: float, pairs: Sequence[Pair]
@@ -173,7 +169,7 @@ class Session:
     def identity(self) -> list[str]:
         """The pipeline's, and that of what it has learned."""
         linker = self._started.linker if self._started else None
-        return [*self._pipeline.identity, *([linker.digest] if linker else [])]
+        return [*self._pipeline.identity, *([LEARNED + linker.digest] if linker else [])]
 
     def learn(
         self,
@@ -213,7 +209,7 @@ class Session:
             self.start(window)
         assert self._started is not None
         alignments, check = self._started.align(window), self._started.language_check
-        if check and (doubt := check.doubt(alignments)):
+        if check and (doubt := check.warning(alignments)):
             self._on_doubt(doubt)
         return alignments
 

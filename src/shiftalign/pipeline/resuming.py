@@ -23,6 +23,8 @@ from shiftalign.version import __version__
 log = logger_for(__name__)
 
 FORMAT_VERSION = 1
+LEARNED = "learned:"
+"""Starts the part of a model's identity that may have been learned from the input."""
 _BLOCK_BYTES = 1 << 20
 
 
@@ -66,6 +68,9 @@ class Output:
         Nothing on disk is changed before this.
         """
         if self.done.n_rows and not same_identity(self.done.models, models):
+            changed = {*self.done.models} ^ {*models}
+            if changed and all(item.startswith(LEARNED) for item in changed):
+                raise self._refusal("the input has changed, and so has what is learned from it")
             raise self._refusal("the model's weights, or the kind of device, have changed")
         self._hash(islice(rows, self.done.n_rows))
         if self._rows.hexdigest() != self.done.rows:

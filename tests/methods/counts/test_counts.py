@@ -92,6 +92,22 @@ def test_too_few_pairs_get_a_warning_and_none_get_nothing(cli):
     assert "no line" in cli("align", "-", *COUNTS, stdin="bad\n", status=1).stderr
 
 
+@pytest.mark.parametrize("flags", [[], ["--fast"]])
+def test_sides_that_are_out_of_step_get_one_warning(flags, cli):
+    rng = random.Random(0)
+    sentences = [
+        [f"{rng.randrange(3000):x}" for _ in range(rng.randint(5, 15))] for _ in range(3000)
+    ]
+    sources = [" ".join(words) for words in sentences]
+    targets = [" ".join(str(int(word, 16) * 7) for word in words) for words in sentences]
+    for shift, n_warnings in (0, 0), (1, 1):
+        text = texts.bitext(zip(sources, targets[shift:], strict=False))
+        assert (
+            cli("align", "-", *COUNTS, *flags, stdin=text).stderr.count("line for line")
+            == n_warnings
+        )
+
+
 def test_a_vocabulary_of_words_that_never_recur():
     rng = random.Random(0)
     noise = [[[f"{rng.getrandbits(60):x}" for _ in range(20)] for _ in "ab"] for _ in range(2000)]
@@ -200,7 +216,7 @@ def test_the_default_model_teaches_what_counting_cannot_tell(cli, write, tmp_pat
 
 
 def test_a_teacher_that_does_not_know_the_languages_teaches_nothing(cli):
-    taught = cli("align", "-", *COUNTS, "--teach", "60", stdin=TEXT)
+    taught = cli("align", "-", *COUNTS, "--teach", "5", stdin=TEXT)
     assert "teaches nothing" in taught.stderr and "Many links" not in taught.stderr
     assert taught.stdout == cli("align", "-", *COUNTS, stdin=TEXT).stdout
 
@@ -222,6 +238,7 @@ def test_fusion_has_the_strengths_of_both(saved, caplog):
         ([*COUNTS, "--teach", "0"], "--teach"),
         ([*COUNTS, "--teach", "5", "--fast"], "--teach adapts the head"),
         ([*COUNTS, "--teach", "5", "--model", TINY], "--teach takes no --model"),
+        ([*COUNTS, "--fast", "--decoder", "learned"], "which --fast leaves out"),
         ([*COUNTS, "--layer", "2"], "not for counts"),
         ([*COUNTS, "--line-buffered"], "reads all its input first"),
     ],

@@ -44,7 +44,9 @@ class SourceModel:
             raise NoFastPathError(name, held)  # As with a converted model, the hub is asked once.
         folder = hub.download_config(name) if on_hub else Path(name)
         if not (folder / "config.json").is_file():
-            raise ShiftalignError(f"{name} is not a model folder: it has no config.json")
+            raise ShiftalignError(
+                f"{name} is not a model folder: it has no config.json or shiftalign.json"
+            )
         with _loading(name):
             config = read_json(folder / "config.json")
         is_fast = _check_family(config, name)

@@ -44,7 +44,13 @@ log = logger_for(__name__)
 @ignored("--target-suffix")
 @ignored("-v", "--verbose", is_flag=True)
 @ignored("--debug", is_flag=True)
-@click.option("--counts", metavar="DIR", help="A folder from 'train', to learn nothing new.")
+@click.option("--langs", metavar="SRC,TGT", help="As for align, with --counts.")
+@click.option(
+    "--counts",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False),
+    help="A folder from 'train', to learn nothing new.",
+)
 @click.option("--fast", is_flag=True, help="As for align.")
 @click.option("--threads", type=int, metavar="N", help="[one a core]")
 @options.teach
@@ -76,7 +82,10 @@ def eflomal_align(
         (forward_scores, "text", _cost, False),
         (reverse_scores, "text", _cost, True),
     ]
-    if not any(path for path, *_ in wanted):
+    named = [path for path, *_ in wanted if path]
+    if len(set(named)) < len(named):
+        raise ShiftalignError("give each of -f, -r, -F and -R a file of its own")
+    if not named:
         raise ShiftalignError("give a file to write, with -f, -r, -F or -R")
     for path in filter(None, [forward_links, reverse_links]):
         if not overwrite and not is_stream(path) and Path(path).exists():

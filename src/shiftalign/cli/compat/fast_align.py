@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from shiftalign.cli import options
 from shiftalign.cli.compat.common import aligned, ignored, log_score, notice, one_way, own_options
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.outputs import open_output
@@ -43,6 +44,7 @@ _NULL = "<eps>"
 @ignored("-m", "--mean_srclen_multiplier")
 @ignored("-b", "--thread_buffer_size")
 @click.option("--method", type=click.Choice([FOR_CORPORA.name]), help="Learn from the input.")
+@options.teach
 @own_options
 def fast_align(
     path: str,

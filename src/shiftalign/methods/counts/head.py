@@ -160,7 +160,9 @@ def _link(
             i, j = candidates.cells[k, 0] - 1, candidates.cells[k, 1] - 2 - n
             cell = i * padded(m) + j
             agreed = min(grid.posteriors[0, cell] * grid.posteriors[1, cell], np.float32(1))
-            probability += head.hmm_share * (agreed ** np.float32(AGREED_POWER) - probability)
+            probability += head.hmm_share * (
+                float(agreed ** np.float32(AGREED_POWER)) - probability
+            )
             if probability > threshold:
                 found.cells[n_found, 0], found.cells[n_found, 1] = i, j
                 found.probabilities[n_found] = probability

@@ -25,6 +25,7 @@ from shiftalign.training.request import RunRequest
 log = logger_for(__name__)
 
 _MAX_WORDS = 60  # The teacher is slow on longer pairs, and the head learns no more from them.
+_N_CHECKED = 150  # Pairs by which to tell, at least, whether the teacher knows the languages.
 _N_PASSES = 12
 _MOST_SEEN = 100_000  # Pairs, over all passes.
 _LEARNING_RATE = 4e-3
@@ -48,11 +49,11 @@ def teach(learned: Learned, corpus: NumberedCorpus, n_pairs: int, engine: Engine
     """The head as it was, if the teacher does not know the languages."""
     _, distinct = np.unique(corpus.fingerprints(), return_index=True)  # In a shuffled order.
     longest = np.maximum(*(side.sizes(distinct) for side in corpus.sentences))
-    chosen = distinct[np.argsort(longest.clip(min=_MAX_WORDS), kind="stable")[:n_pairs]]
-    pairs = [corpus.pair(k) for k in chosen.tolist()]
-    log.info("Labelling %s with %s.", counted(len(pairs), "pair"), DEFAULT_ENCODER)
+    chosen = distinct[np.argsort(longest.clip(min=_MAX_WORDS), kind="stable")]
+    pairs = [corpus.pair(k) for k in chosen[: max(n_pairs, _N_CHECKED)].tolist()]
+    log.info("Labelling %s with %s.", counted(min(len(pairs), n_pairs), "pair"), DEFAULT_ENCODER)
     teacher = Teacher(engine)
-    labels = [label for label in teacher.links(pairs) if not label.error]
+    labels = [label for label in teacher.links(pairs)[:n_pairs] if not label.error]
     if teacher.doubts:
         log.warning(
             "%s does not seem to know these languages, so it teaches nothing", DEFAULT_ENCODER
