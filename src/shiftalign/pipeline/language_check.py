@@ -20,7 +20,7 @@ SURE = 0.5
 
 # What three quarters of the pairs' scores stay below, if a language is unknown.
 _LOW_FOR_ENCODER = {"learned": 0.25, "hmm": 0.42}  # By decoder.
-_LOW_FOR_COUNTS = 0.2
+_LOW_FOR_COUNTS = 0.3
 _FEWEST_PAIRS, _FEWEST_WORDS = 30, 4
 _SHORT_WORD = range(2, 5)  # Letters.
 _FEWEST_SHORT_WORDS, _FEWEST_DISTINCT = 100, 30
@@ -75,7 +75,7 @@ class EncoderCheck(LanguageCheck):
 
 
 class CountsCheck(LanguageCheck):
-    """For a method that learns its languages from a corpus."""
+    """For counts with its head. Without it, even unrelated words are linked by their places."""
 
     def _judge(self, scores: Mapping[Pair, float]) -> str | None:
         if _upper_quartile(scores) >= _LOW_FOR_COUNTS:

@@ -129,7 +129,7 @@ class Pipeline:
             linker = self._linking.linker(first_pairs, learned, with_head=with_head)
             if self._links_itself:
                 threshold = _thresholds(self._settings)[weak_links]
-                check = CountsCheck() if self._has_usual_scores else None
+                check = CountsCheck() if with_head and self._has_usual_scores else None
                 return Started(partial(self._link, linker, scorers, threshold), linker, check)
             scorers.append(linker.scorer)
         scorer = scorers[0] if len(scorers) == 1 else FusionScorer(*scorers)

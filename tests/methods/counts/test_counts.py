@@ -92,20 +92,20 @@ def test_too_few_pairs_get_a_warning_and_none_get_nothing(cli):
     assert "no line" in cli("align", "-", *COUNTS, stdin="bad\n", status=1).stderr
 
 
-@pytest.mark.parametrize("flags", [[], ["--fast"]])
-def test_sides_that_are_out_of_step_get_one_warning(flags, cli):
-    rng = random.Random(0)
-    sentences = [
-        [f"{rng.randrange(3000):x}" for _ in range(rng.randint(5, 15))] for _ in range(3000)
+@pytest.mark.parametrize(("shift", "n_warnings"), [(0, 0), (1, 1)])
+def test_sides_that_are_out_of_step_get_one_warning(shift, n_warnings, cli):
+    """The words follow Zipf's law, and the two sides share no spelling."""
+    rng, ranks = random.Random(0), range(1, 2000)
+    words = [
+        ["".join(rng.choices(letters, k=6)) for _ in ranks] for letters in ("abdegk", "оруфыя")
     ]
-    sources = [" ".join(words) for words in sentences]
-    targets = [" ".join(str(int(word, 16) * 7) for word in words) for words in sentences]
-    for shift, n_warnings in (0, 0), (1, 1):
-        text = texts.bitext(zip(sources, targets[shift:], strict=False))
-        assert (
-            cli("align", "-", *COUNTS, *flags, stdin=text).stderr.count("line for line")
-            == n_warnings
-        )
+    weights, sides = [1 / rank for rank in ranks], ([], [])
+    for _ in range(1500):
+        chosen = rng.choices(range(len(ranks)), weights, k=rng.randint(5, 30))
+        for side, own in zip(sides, words, strict=True):
+            side.append(" ".join(own[k] for k in chosen if rng.random() < 0.9))
+    text = texts.bitext(zip(sides[0], sides[1][shift:], strict=False))
+    assert cli("align", "-", *COUNTS, stdin=text).stderr.count("line for line") == n_warnings
 
 
 def test_a_vocabulary_of_words_that_never_recur():
