@@ -92,8 +92,13 @@ def most_candidates(block: Block, opinion: Opinion) -> Array:
 
 
 @subroutine
-def choose(out: Candidates, grid: Grid, n: int, m: int, opinion: Opinion, pair: int) -> int:
-    """Gives how many there are. They are sorted by source word, and then by target word."""
+def choose(
+    out: Candidates, grid: Grid, n: int, m: int, opinion: Opinion, pair: int, is_wide: bool
+) -> int:
+    """Gives how many there are. They are sorted by source word, and then by target word.
+
+    With `is_wide`, even a word that has a link of its own may join its neighbour's.
+    """
     width, row, places, sums, cells = padded(m), m + 2, out.places, out.sums, out.cells
     own, other, n_likely = grid.posteriors[0], grid.posteriors[1], 0
     for k in range((n + 2) * row):
@@ -116,9 +121,9 @@ def choose(out: Candidates, grid: Grid, n: int, m: int, opinion: Opinion, pair: 
     for k in range(n_likely):
         i, j = cells[k, 0], cells[k, 1]
         for step in -1, 1:
-            if 0 <= i + step < n and sums[2, 1 + i + step] < _TAKEN:
+            if 0 <= i + step < n and (is_wide or sums[2, 1 + i + step] < _TAKEN):
                 places[(i + 1 + step) * row + j + 1] = _CHOSEN
-            if 0 <= j + step < m and sums[2, 2 + n + j + step] < _TAKEN:
+            if 0 <= j + step < m and (is_wide or sums[2, 2 + n + j + step] < _TAKEN):
                 places[(i + 1) * row + j + 1 + step] = _CHOSEN
     for k in range(opinion.links.starts[pair], opinion.links.starts[pair + 1]):
         places[(opinion.links.cells[k, 0] + 1) * row + opinion.links.cells[k, 1] + 1] = _CHOSEN

@@ -59,6 +59,8 @@ class Head(NamedTuple):
     """[1 + words that have one, WIDTH]. Only an adapted head has any. The first is zero."""
     vector_rows: Array
     """[side, key]"""
+    is_wide: bool
+    """Whether it was fitted to the wider choice of candidates."""
     hmm_share: float = 0.0
     """How much of a link's probability is taken straight from the HMMs."""
 
@@ -87,6 +89,7 @@ class Head(NamedTuple):
             logit=np.array(weights["logit"]).reshape(WIDTH + 1),
             vectors=np.concatenate(vectors, dtype=np.float32),
             vector_rows=rows,
+            is_wide="wide" in weights,
         )
 
     def for_corpus(self, counts: Counts) -> "Head":
@@ -147,7 +150,7 @@ def _link(
     n_found = 0
     for pair in range(len(block.counted_spans)):
         n, m = fill(grid, counts, block, pair, no_jump_counts)
-        n_cells = choose(candidates, grid, n, m, opinion, pair)
+        n_cells = choose(candidates, grid, n, m, opinion, pair, head.is_wide)
         describe_words(candidates, grid, counts, words_of(block, pair))
         describe_cells(candidates, n_cells, grid, n, m, opinion, pair)
         _embed(head, candidates, states, n_cells, n, m)

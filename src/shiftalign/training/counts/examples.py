@@ -44,9 +44,11 @@ def examples_of(
     pairs: Sequence[Pair],
     targets: Sequence[Targets],
     opinions: Sequence[Alignment] | None = None,
+    *,
+    is_wide: bool = False,
 ) -> list[Example]:
-    """`opinions` are a fused model's links."""
-    any_head = Head.of(initial_weights(1, 0), model.n_keys)
+    """`opinions` are a fused model's links. `is_wide` is as in `Head`."""
+    any_head = Head.of(initial_weights(1, 0), model.n_keys)._replace(is_wide=is_wide)
     examples = []
     for k, (pair, wanted) in enumerate(zip(pairs, targets, strict=True)):
         opinion = Opinion.none(1) if opinions is None else Opinion.of(opinions[k : k + 1])

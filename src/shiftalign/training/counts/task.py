@@ -30,7 +30,7 @@ class CountsHeadTask(Task[Sequence[Example]]):
 
     def __init__(self, name: str, title: str, weights: Weights, n_keys: int = 1) -> None:
         self.name, self.title = name, title
-        self._fixed = {key: x for key, x in weights.items() if key == "vector_keys"}
+        self._fixed = {key: x for key, x in weights.items() if key in ("vector_keys", "wide")}
         self._vector_rows = Head.of(weights, n_keys).vector_rows if self._fixed else None
         self._weights = {
             key: torch.tensor(x, requires_grad=True)

@@ -26,9 +26,9 @@ log = logger_for(__name__)
 
 _MAX_WORDS = 60  # The teacher is slow on longer pairs, and the head learns no more from them.
 _N_CHECKED = 150  # Pairs by which to tell, at least, whether the teacher knows the languages.
-_N_PASSES = 12
+_N_PASSES = 24
 _MOST_SEEN = 100_000  # Pairs, over all passes.
-_LEARNING_RATE = 4e-3
+_LEARNING_RATE = 6e-3
 
 
 class Teacher:
@@ -60,10 +60,11 @@ def teach(learned: Learned, corpus: NumberedCorpus, n_pairs: int, engine: Engine
         )
         return learned.weights
     pairs = [Pair(label.source, label.target) for label in labels]
-    examples = examples_of(learned.model, pairs, list(map(model_targets, labels)))
+    examples = examples_of(learned.model, pairs, list(map(model_targets, labels)), is_wide=True)
     if not examples:
         return learned.weights
     start, n_keys = with_word_vectors(learned.weights, learned.model), learned.model.n_keys
+    start = {**start, "wide": np.ones(1, np.uint8)}
     passes = [examples] * min(_N_PASSES, _MOST_SEEN // len(examples))
     with tempfile.TemporaryDirectory() as scratch:
         # One thread, so that the weights do not depend on the number of cores.

@@ -53,7 +53,9 @@ def tune(request: GoldRequest) -> GoldResult | None:
 
         def fitted(name: str, title: str, items: Sequence[Labelled], time_share: float) -> Weights:
             targets = [gold_targets(gold) for _, gold in items]
-            examples = examples_of(model, [pair for pair, _ in items], targets)
+            examples = examples_of(
+                model, [pair for pair, _ in items], targets, is_wide="wide" in learned.weights
+            )
             start = with_word_vectors(learned.weights, model)
             task = CountsHeadTask(name, title, start, model.n_keys)
             return fit_counts_head(run, task, [examples] * _N_PASSES, _LEARNING_RATE, time_share)
