@@ -75,8 +75,9 @@ def align(
     spaces.
     """
     from shiftalign.methods.loading import learns_from_input
-    from shiftalign.pipeline.shards import AlignJob, shards
+    from shiftalign.pipeline.shards import QUICK_SHARD_ROWS, AlignJob, shards
     from shiftalign.pipeline.spool import spooled
+    from shiftalign.pipeline.windows import WINDOW_PAIRS
 
     method = parse_method(flags["method"])
     whole = learns_from_input(method, flags["model"])
@@ -105,7 +106,9 @@ def align(
     arguments = {**flags, "model": list(flags["model"])}
     job = AlignJob(arguments, bitext.raw, format_name, splitter)
     total = bitext.count() if shown or bitext.target_path or bitext.is_memory else None
-    rows = rows_of(bitext)
+    rows, shard_rows = rows_of(bitext), 1 if line_buffered else WINDOW_PAIRS
+    if method and method.links_itself and not flags["model"]:
+        shard_rows = QUICK_SHARD_ROWS
     report = LineReport(bitext.name, "aligned", strict=strict, unit=bitext.unit)
     with ExitStack() as stack:
         stack.callback(gc.set_threshold, *gc.get_threshold())
@@ -124,12 +127,12 @@ def align(
                 worker.prepare(spool.record(rows), show)
             rest, total = spool.replay(), spool.n_rows
         else:
-            first = next(shards(rows, one_each=line_buffered), [])
+            first = next(shards(rows, shard_rows), [])
             worker.prepare(first)
             rest = chain(first, rows)
         report.go_on(*file.begin(rest, worker.identity))
         with progress_bar("Aligning", shown=shown) as show:
-            remaining = shards(rest, one_each=line_buffered)
+            remaining = shards(rest, shard_rows)
             for done in worker.map(remaining, read_ahead=not line_buffered):
                 _write(done, file, report)
                 show(report.n_lines, total)

@@ -83,6 +83,14 @@ class Alignment:
         return as_svg(Scene(self.source, self.target, {"links": links}, None))
 
 
+class Line(NamedTuple):
+    """One pair's output, with what is to be reported about it."""
+
+    text: str
+    error: str | None
+    warnings: tuple[str, ...]
+
+
 def likeness_of(alignment: Alignment) -> tuple[float, ...]:
     """For each link. As a member of `Alignment`, it would be public for good."""
     given = alignment._likeness  # noqa: SLF001

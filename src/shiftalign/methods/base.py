@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from shiftalign.backbones.backbone import Backbone
 from shiftalign.decoding.scores import Scores
 from shiftalign.folders.head_folder import LinkHead
-from shiftalign.links.alignment import Alignment
+from shiftalign.links.alignment import Alignment, Line
 from shiftalign.methods.models import Model
 from shiftalign.methods.settings import Settings
 from shiftalign.methods.table import Method
@@ -94,6 +94,9 @@ class Linker(Protocol):
         self, pairs: Sequence[Pair], threshold: float, opinions: Sequence[Alignment] | None
     ) -> list[Alignment]:
         """`opinions` are the links of a model that it is fused with, weak ones too."""
+
+    def pharaoh(self, pairs: Sequence[Pair], threshold: float) -> list[Line]:
+        """What `link` would give, as lines. An object for each link costs more than finding it."""
 
 
 class LinkingMethod(LoadedMethod):

@@ -32,18 +32,18 @@ class LanguageCheck(ABC):
 
     def __init__(self) -> None:
         self._scores: dict[Pair, float] = {}
-        self._has_decided = False
+        self.has_decided = False
 
     def warning(self, alignments: Iterable[Alignment]) -> str | None:
         """Only if these are the pairs that settle it."""
-        if self._has_decided:
+        if self.has_decided:
             return None
         for each in alignments:
             if not each.error and min(len(each.source), len(each.target)) >= _FEWEST_WORDS:
                 self._scores[Pair(each.source, each.target)] = _sure_score(each)
         if len(self._scores) < _FEWEST_PAIRS:
             return None
-        scores, self._scores, self._has_decided = self._scores, {}, True
+        scores, self._scores, self.has_decided = self._scores, {}, True
         return self._judge(scores)
 
     @abstractmethod

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import chain, tee
+from itertools import chain, starmap, tee
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from shiftalign.decoding.link_head import LinkHeadDecoder, LinkHeadNetwork
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.folders import description
 from shiftalign.folders.head_folder import LinkHead
-from shiftalign.links.alignment import Alignment
+from shiftalign.links.alignment import Alignment, Line
 from shiftalign.links.pairs import RawPair, TokenisedPair
 from shiftalign.methods.base import Linker, LinkingMethod, Progress, Scorer
 from shiftalign.methods.fusion import FusionScorer
@@ -46,6 +46,8 @@ class Started(NamedTuple):
     """For one window."""
     linker: Linker | None
     language_check: LanguageCheck | None = None
+    pharaoh: Callable[[Sequence[Pair]], list[Line]] | None = None
+    """A shorter way to the lines of `align`'s results, if there is one."""
 
 
 class Pipeline:
@@ -130,7 +132,9 @@ class Pipeline:
             if self._links_itself:
                 threshold = _thresholds(self._settings)[weak_links]
                 check = CountsCheck() if with_head and self._has_usual_scores else None
-                return Started(partial(self._link, linker, scorers, threshold), linker, check)
+                align = partial(self._link, linker, scorers, threshold)
+                pharaoh = None if scorers else partial(linker.pharaoh, threshold=threshold)
+                return Started(align, linker, check, pharaoh)
             scorers.append(linker.scorer)
         scorer = scorers[0] if len(scorers) == 1 else FusionScorer(*scorers)
         align = partial(align_window, scorer=scorer, decoder=decoder, engine=self.engine)
@@ -203,6 +207,21 @@ class Session:
         """For pairs that are already split into words."""
         for window in windows(pairs, max(len(pairs), WINDOW_PAIRS)):
             yield from self._align_window(window)
+
+    def pharaoh(self, pairs: Iterable[tuple[Sentence, Sentence]]) -> list[Line] | None:
+        """For tokenised pairs. None if the way to their lines is through `align`."""
+        if self._started is None or self._started.pharaoh is None:
+            return None
+        if (check := self._started.language_check) and not check.has_decided:
+            return None
+        split_pairs = list(starmap(TokenisedPair.of, pairs))
+        lines = self._started.pharaoh([pair.words for pair in split_pairs])
+        return [
+            line._replace(warnings=line.warnings + pair.warnings)
+            if pair.warnings and not line.error
+            else line
+            for pair, line in zip(split_pairs, lines, strict=True)
+        ]
 
     def _align_window(self, window: Sequence[Pair]) -> list[Alignment]:
         if self._started is None:

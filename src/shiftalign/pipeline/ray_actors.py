@@ -17,12 +17,13 @@ from typing import Any
 
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.records import Row
+from shiftalign.links.alignment import Line
 from shiftalign.methods.base import Progress
 from shiftalign.methods.loading import learns_from_input
 from shiftalign.methods.settings import parse_method
 from shiftalign.pipeline.ray_cluster import Cluster, Variables, set_variables
 from shiftalign.pipeline.ray_replicas import replicated
-from shiftalign.pipeline.shards import AlignJob, DoneShard, Line, Worker
+from shiftalign.pipeline.shards import AlignJob, DoneShard, Worker
 from shiftalign.reporting import counted
 
 log = logger_for(__name__)

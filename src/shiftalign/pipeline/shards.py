@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from itertools import chain, starmap
-from typing import Any, NamedTuple
+from itertools import chain, islice, starmap
+from typing import Any
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.json_lines import Record
 from shiftalign.formats.records import LinkRecord, Row
 from shiftalign.formats.table import LinkType, file_types
-from shiftalign.links.alignment import Alignment
+from shiftalign.links.alignment import Alignment, Line
 from shiftalign.methods.base import Progress
 from shiftalign.pipeline.aligner import Aligner, pipeline_of
 from shiftalign.pipeline.subwords import SubwordSplitter
@@ -20,16 +20,11 @@ from shiftalign.pipeline.windows import WINDOW_PAIRS
 from shiftalign.runtime.replicas import Replicate
 from shiftalign.text.words import Pair, Sentence
 
+QUICK_SHARD_ROWS = 8 * WINDOW_PAIRS
+"""For a method that aligns a window in about the time that its checkpoint takes."""
+
 _SHARD_CHARACTERS = 1_000_000
 _SHARDS_AT_ONCE = 2
-
-
-class Line(NamedTuple):
-    """One pair's output, with what is to be reported about it."""
-
-    text: str
-    error: str | None
-    warnings: tuple[str, ...]
 
 
 DoneShard = tuple[list[Row], list[Line]]
@@ -47,13 +42,13 @@ class AlignJob:
     splitter: SubwordSplitter | None = None
 
 
-def shards(rows: Iterable[Row], *, one_each: bool = False) -> Iterator[list[Row]]:
+def shards(rows: Iterable[Row], size: int = WINDOW_PAIRS) -> Iterator[list[Row]]:
     """Each is given as soon as it is full, and where it ends depends only on its own rows."""
     shard, n_characters = [], 0
     for row in rows:
         shard.append(row)
         n_characters += _n_characters(row.source) + _n_characters(row.target)
-        if one_each or len(shard) == WINDOW_PAIRS or n_characters >= _SHARD_CHARACTERS:
+        if len(shard) == size or n_characters >= _SHARD_CHARACTERS:
             yield shard
             shard, n_characters = [], 0
     if shard:
@@ -102,6 +97,8 @@ class Worker:
 
     def align(self, rows: Sequence[Row]) -> list[Line]:
         if self._split is None:
+            if lines := self._short_way(rows):
+                return lines
             results = self._results(rows)
             return [self._line(row, result) for row, result in zip(rows, results, strict=True)]
         split_rows = [self._split(row) for row in rows]
@@ -115,6 +112,9 @@ class Worker:
         if self._n_at_once == 1 or not read_ahead:
             yield from ((rows, self.align(rows)) for rows in shards)
             return
+        shards = iter(shards)
+        for rows in islice(shards, 1):  # Alone, since the whole input is judged on its start.
+            yield rows, self.align(rows)
         begun: deque[tuple[list[Row], Future[list[Line]]]] = deque()
         with ThreadPoolExecutor(self._n_at_once) as pool:
             try:
@@ -126,6 +126,17 @@ class Worker:
                 yield from starmap(_finished, begun)
                 raise
             yield from starmap(_finished, begun)
+
+    def _short_way(self, rows: Sequence[Row]) -> list[Line] | None:
+        if self._job.raw or self._job.format_name != "pharaoh":
+            return None
+        lines = self._session.pharaoh((row.source, row.target) for row in rows)
+        if lines is None:
+            return None
+        return [
+            line._replace(error=row.error) if row.error else line
+            for row, line in zip(rows, lines, strict=True)
+        ]
 
     def _results(self, rows: Sequence[Row]) -> Iterator[Alignment]:
         windows = self._session.align(((row.source, row.target) for row in rows), raw=self._job.raw)

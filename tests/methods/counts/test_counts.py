@@ -47,14 +47,21 @@ def test_the_bytes_do_not_depend_on_threads_or_on_how_the_text_comes(cli, write)
     assert len({link[2] for line in one.splitlines() for link in json.loads(line)["links"]}) > 20
 
 
-def test_pharaoh_and_jsonl_have_the_same_links_and_warnings(cli):
-    text = TEXT + "\n ||| pa\nbaba, bebe! ||| papa\n你好世界啊 ||| pa pe pi\nba\rbe ||| pa\n"
+@pytest.mark.parametrize("way", ["learned", "fast", "swapped"])
+def test_pharaoh_and_jsonl_have_the_same_links_and_warnings(way, cli, saved):
+    """Past its first lines, Pharaoh is written by a shorter way."""
+    flags = {"fast": [*COUNTS, "--fast"], "swapped": ["--model", saved, "--langs", "xx,en"]}
+    text = (
+        texts.bitext(pair[1::-1] for pair in CORPUS) * 4
+        + "\n ||| pa\nbaba, bebe! ||| papa\n你好世界啊 ||| pa pe pi\nba\rbe ||| pa\n"
+    )
     plain, full = (
-        cli("align", "-", *COUNTS, "--format", name, stdin=text) for name in ("pharaoh", "jsonl")
+        cli("align", "-", *flags.get(way, COUNTS), "--format", name, stdin=text)
+        for name in ("pharaoh", "jsonl")
     )
     records = map(json.loads, full.stdout.splitlines())
     assert plain.stdout.splitlines() == [pharaoh(k[:2] for k in r["links"]) for r in records]
-    assert plain.stderr == full.stderr and plain.stderr.count("line 12") == 5
+    assert plain.stderr == full.stderr and plain.stderr.count("line 480") == 5
 
 
 def test_raw_text_gets_offsets_and_a_mismatch_a_low_score():

@@ -63,8 +63,9 @@ class Found(NamedTuple):
         return cls(np.empty((n_links, 2), np.int32), np.empty(n_links, np.float32), starts)
 
     def swapped(self) -> "Found":
-        """No longer sorted."""
-        return self._replace(cells=self.cells[:, ::-1].copy())
+        owners = np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+        order = np.lexsort((*self.cells.T, owners))
+        return Found(self.cells[order, ::-1].copy(), self.probabilities[order], self.starts)
 
     def trimmed(self) -> "Found":
         n_links = self.starts[-1]

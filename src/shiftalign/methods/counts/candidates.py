@@ -46,6 +46,10 @@ class Opinion(NamedTuple):
         likeness = np.array([k for each in alignments for k in likeness_of(each)], np.float32)
         return cls(found, likeness, np.array([each.score for each in alignments], float))
 
+    def swapped(self) -> "Opinion":
+        """Its links are then no longer sorted, which nothing needs."""
+        return self._replace(links=self.links._replace(cells=self.links.cells[:, ::-1].copy()))
+
     @classmethod
     def none(cls, n_pairs: int) -> "Opinion":
         return cls(Found.room_for(0, n_pairs), np.zeros(0, np.float32), np.zeros(n_pairs))

@@ -1,14 +1,15 @@
 """From a window of pairs to their links, by the counts and their head."""
 
 import hashlib
-from collections.abc import Sequence
-from functools import cached_property, partial
-from itertools import chain, pairwise
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache, partial
+from itertools import chain, pairwise, repeat
+from typing import TypeVar
 
 import numpy as np
 
 from shiftalign.decoding.scores import Direction, PieceScores, Scores
-from shiftalign.links.alignment import Alignment, Link
+from shiftalign.links.alignment import Alignment, Line, Link, pharaoh
 from shiftalign.methods.base import BatchScorer
 from shiftalign.methods.counts.blocks import BLOCK_PAIRS, Found
 from shiftalign.methods.counts.candidates import Opinion
@@ -19,6 +20,8 @@ from shiftalign.runtime.engine import Engine
 from shiftalign.runtime.ops import Array, Weights
 from shiftalign.text.pieces import doubts_of_words
 from shiftalign.text.words import MAX_WORDS, Pair, refusal
+
+Links = TypeVar("Links")
 
 _as_link = partial(tuple.__new__, Link)  # Twice as fast as Link's own constructor.
 
@@ -46,27 +49,46 @@ class CountsLinker:
     def link(
         self, pairs: Sequence[Pair], threshold: float, opinions: Sequence[Alignment] | None
     ) -> list[Alignment]:
+        results = self._results(pairs, threshold, opinions, _as_links)
+        return [
+            Alignment(*pair, links or (), error, warnings)
+            for pair, (links, error, warnings) in zip(pairs, results, strict=True)
+        ]
+
+    def pharaoh(self, pairs: Sequence[Pair], threshold: float) -> list[Line]:
+        results = self._results(pairs, threshold, None, _as_pharaoh)
+        return [Line(f"{text or ''}\n", error, warnings) for text, error, warnings in results]
+
+    def _results(
+        self,
+        pairs: Sequence[Pair],
+        threshold: float,
+        opinions: Sequence[Alignment] | None,
+        convert: Callable[[Found], list[Links]],
+    ) -> list[tuple[Links | None, str | None, tuple[str, ...]]]:
+        """Each pair's links in the form that `convert` gives, its error, and its warnings."""
         errors = list(map(refusal, pairs))
         usable = [k for k, error in enumerate(errors) if not error]
 
-        def link_block(numbers: Sequence[int]) -> list[Alignment]:
+        def link_block(numbers: Sequence[int]) -> list[tuple[Links, None, tuple[str, ...]]]:
+            own = [pairs[k] for k in numbers]
             given = None if opinions is None else [opinions[k] for k in numbers]
-            return self._link_block([pairs[k] for k in numbers], threshold, given)
+            found, n_unknown = self._find(own, threshold, given)
+            warnings = map(doubts_of_words, own, n_unknown.tolist())
+            return list(zip(convert(found), repeat(None), warnings))
 
         blocks = [usable[k : k + BLOCK_PAIRS] for k in range(0, len(usable), BLOCK_PAIRS)]
         linked = chain.from_iterable(self._engine.map(link_block, blocks))
-        return [
-            Alignment(*pair, error=error) if error else next(linked)
-            for pair, error in zip(pairs, errors, strict=True)
-        ]
+        return [(None, error, ()) if error else next(linked) for error in errors]
 
-    def _link_block(
+    def _find(
         self, pairs: Sequence[Pair], threshold: float, opinions: Sequence[Alignment] | None
-    ) -> list[Alignment]:
+    ) -> tuple[Found, Array]:
+        """With the numbers of unknown words, as [pair, side]."""
         block = self._model.block([k.swapped() for k in pairs] if self._is_swapped else pairs)
         opinion = Opinion.none(len(pairs)) if opinions is None else Opinion.of(opinions)
         if self._is_swapped:
-            opinion = opinion._replace(links=opinion.links.swapped())
+            opinion = opinion.swapped()
         if self._head is None:
             found, _ = agreed_links(self._model.counts, block, threshold ** (1 / AGREED_POWER))
             found = found._replace(probabilities=found.probabilities.clip(max=1) ** AGREED_POWER)
@@ -80,18 +102,26 @@ class CountsLinker:
             ]
         )
         if self._is_swapped:
-            found, n_unknown = found.swapped(), n_unknown[:, ::-1]
-        alignments = []
-        for pair, links, unknown in zip(pairs, _links(found), n_unknown.tolist(), strict=True):
-            in_order = tuple(sorted(links) if self._is_swapped else links)
-            alignments.append(Alignment(*pair, in_order, None, doubts_of_words(pair, unknown)))
-        return alignments
+            return found.swapped(), n_unknown[:, ::-1]
+        return found, n_unknown
 
 
-def _links(found: Found) -> list[list[Link]]:
+def _as_links(found: Found) -> list[tuple[Link, ...]]:
     columns = (*found.cells.T.tolist(), found.probabilities.tolist())
-    links = list(map(_as_link, zip(*columns, strict=True)))
+    links = tuple(map(_as_link, zip(*columns, strict=True)))
     return [links[start:stop] for start, stop in pairwise(found.starts.tolist())]
+
+
+def _as_pharaoh(found: Found) -> list[str]:
+    """Most cells are linked in many pairs, and are written once."""
+    distinct, places = np.unique(found.cells @ [MAX_WORDS, 1], return_inverse=True)
+    texts = np.array([_cell_text(cell) for cell in distinct.tolist()], object)[places].tolist()
+    return [" ".join(texts[start:stop]) for start, stop in pairwise(found.starts.tolist())]
+
+
+@lru_cache(maxsize=1 << 14)
+def _cell_text(cell: int) -> str:
+    return pharaoh([divmod(cell, MAX_WORDS)])
 
 
 class CountsScorer:
