@@ -16,8 +16,6 @@ import numpy as np
 from measure import data_argument, print_header, print_row
 from threadpoolctl import threadpool_limits
 
-from shiftalign.formats.links import pharaoh
-from shiftalign.formats.records import LinkRecord
 from shiftalign.methods.counts import candidates, hmm, storage
 from shiftalign.methods.counts.blocks import BLOCK_PAIRS
 from shiftalign.methods.counts.corpus import NumberedCorpus
@@ -92,8 +90,8 @@ def main(data: Path) -> None:
     both = list(zip(blocks, opinions, strict=True))
     with_head, _ = timed(lambda: sum(len(head_links(head, model.counts, *k, 0.5)) for k in both))
     linker = CountsLinker(model, None, engine, is_swapped=False)
-    results = (result for window in windows() for result in linker.link(window, 0.5, None))
-    whole, n_written = timed(lambda: sum(map(len, pharaoh.write(map(LinkRecord.of, results)))))
+    written = (line for window in windows() for line in linker.pharaoh(window, 0.5))
+    whole, n_written = timed(lambda: sum(len(line.text) for line in written))
 
     sizes = np.concatenate([block.sizes for block in blocks])
     n_cells, n_read = sizes.prod(axis=1).sum(), sum(len(line) for side in sides for line in side)
