@@ -1,21 +1,24 @@
 """`shiftalign align`"""
 
-import gc
 import hashlib
-from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from shiftalign.cli import options
-from shiftalign.cli.aligning import check_ray_flags, rows_of, take_bitext
+from shiftalign.cli.aligning import (
+    check_job_on_ray,
+    prepared,
+    rows_of,
+    shared_settings,
+    start_worker,
+    take_bitext,
+)
 from shiftalign.cli.reporting import is_watched
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.outputs import is_stream
-from shiftalign.formats.records import Row
 from shiftalign.formats.table import LinkType, PairType, file_types, type_of_file
 from shiftalign.methods.settings import parse_method
 from shiftalign.pipeline.resuming import Output, Stream, resumable, streamed
@@ -23,13 +26,7 @@ from shiftalign.pipeline.subwords import SubwordSplitter
 from shiftalign.reporting import LineReport, progress_bar
 
 if TYPE_CHECKING:
-    from shiftalign.pipeline.ray_actors import RayWorkers
-    from shiftalign.pipeline.shards import AlignJob, DoneShard, Worker
-
-# A model is known by its weights, wherever it lies. Threads change no link.
-_NOT_SETTINGS = ("model", "reverse_model", "device", "threads")
-# Python looks for garbage every 700 new objects, and a window of links makes tens of thousands.
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+    from shiftalign.pipeline.shards import AlignJob, DoneShard
 
 
 @click.command(epilog=f"Types of INPUT: {', '.join(file_types(PairType))}.")
@@ -75,21 +72,15 @@ def align(
     spaces.
     """
     from shiftalign.methods.loading import learns_from_input
-    from shiftalign.pipeline.shards import QUICK_SHARD_ROWS, AlignJob, shards
-    from shiftalign.pipeline.spool import spooled
-    from shiftalign.pipeline.windows import WINDOW_PAIRS
+    from shiftalign.pipeline.shards import AlignJob, shards
 
     method = parse_method(flags["method"])
     whole = learns_from_input(method, flags["model"])
-    check_ray_flags(address, workers)
+    check_job_on_ray(address, workers, flags)
     if resume and is_stream(output):
         raise ShiftalignError("--resume needs a file to go on with, as -o OUT")
     if address and line_buffered:
         raise ShiftalignError("--line-buffered does not go with --ray")
-    if address and whole and method and not method.links_itself:
-        raise ShiftalignError(
-            f"--method {method.name} learns from the input, and cannot be split over --ray"
-        )
     if whole and line_buffered and method and method.links_itself:
         raise ShiftalignError(
             f"--method {method.name} reads all its input first. For --line-buffered, give as "
@@ -106,68 +97,37 @@ def align(
     arguments = {**flags, "model": list(flags["model"])}
     job = AlignJob(arguments, bitext.raw, format_name, splitter)
     total = bitext.count() if shown or bitext.target_path or bitext.is_memory else None
-    rows, shard_rows = rows_of(bitext), 1 if line_buffered else WINDOW_PAIRS
-    if method and method.links_itself and not flags["model"]:
-        shard_rows = QUICK_SHARD_ROWS
+    rows = rows_of(bitext)
     report = LineReport(bitext.name, "aligned", strict=strict, unit=bitext.unit)
     with ExitStack() as stack:
-        stack.callback(gc.set_threshold, *gc.get_threshold())
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         settings = _settings(job, bitext, line_buffered)
         file: Output | Stream = (
             stack.enter_context(streamed(output, [*bitext.paths, *spm], format_name))
             if is_stream(output)
             else stack.enter_context(resumable(output, bitext.paths, spm, settings, resume=resume))
         )
-        worker = _worker(stack, job, address, workers)
-        rest: Iterator[Row]
-        if whole:
-            spool = stack.enter_context(spooled())
-            with progress_bar("Learning", shown=shown) as show:
-                worker.prepare(spool.record(rows), show)
-            rest, total = spool.replay(), spool.n_rows
-        else:
-            first = next(shards(rows, shard_rows), [])
-            worker.prepare(first)
-            rest = chain(first, rows)
+        worker = start_worker(stack, job, address, workers)
+        rest, shard_rows, n_rows = prepared(
+            stack, worker, job, rows, shown=shown, line_buffered=line_buffered
+        )
         report.go_on(*file.begin(rest, worker.identity))
         with progress_bar("Aligning", shown=shown) as show:
             remaining = shards(rest, shard_rows)
             for done in worker.map(remaining, read_ahead=not line_buffered):
                 _write(done, file, report)
-                show(report.n_lines, total)
+                show(report.n_lines, n_rows or total)
         report.close()
 
 
 def _settings(job: "AlignJob", bitext: Bitext, line_buffered: bool) -> dict[str, Any]:
     """All that a resumed run must share, by flag."""
-    settings = {k: v for k, v in job.arguments.items() if k not in _NOT_SETTINGS}
     models = job.splitter.models if job.splitter else ()
-    return settings | {
-        "no_final_punctuation": not settings["final_punctuation"],
-        "final_punctuation": None,
+    return shared_settings(job, bitext) | {
         "format": job.format_name,
-        "raw": job.raw,
         "line_buffered": line_buffered,
-        "encoding": bitext.encoding,
-        "columns": bitext.columns,
         "pieces": bool(job.splitter and not models),
         "spm": " and ".join(hashlib.sha256(model).hexdigest()[:16] for model in models) or None,
     }
-
-
-def _worker(
-    stack: ExitStack, job: "AlignJob", address: str | None, n_workers: int | None
-) -> "Worker | RayWorkers":
-    from shiftalign.pipeline.shards import Worker
-
-    if not address:
-        return Worker(job)
-    from shiftalign.pipeline.ray_actors import RayWorkers
-    from shiftalign.pipeline.ray_cluster import connected
-
-    n_cores = n_workers * (job.arguments["threads"] or 1) if n_workers else None
-    return RayWorkers(stack.enter_context(connected(address, n_cores)), job, n_workers)
 
 
 def _write(done: "DoneShard", file: Output | Stream, report: LineReport) -> None:

@@ -1,10 +1,11 @@
 """What file names such as corpus.en and corpus.fr say of the languages."""
 
 import re
+from itertools import islice
 
 from shiftalign.errors import logger_for
 from shiftalign.formats.bitext import Bitext
-from shiftalign.formats.files import plain_suffix
+from shiftalign.formats.files import is_pipe, plain_suffix
 from shiftalign.methods.settings import parse_langs
 
 log = logger_for(__name__)
@@ -27,3 +28,10 @@ def given_langs(langs: str | None, bitext: Bitext) -> tuple[str, str] | None:
             bitext.name,
         )
     return codes
+
+
+def known_langs(bitext: Bitext) -> tuple[str, str] | None:
+    """By --langs, or else as the files' suffixes or a translation memory name them."""
+    if bitext.langs or not bitext.is_memory or is_pipe(bitext.path):
+        return bitext.langs or from_suffixes(bitext)
+    return next((row.langs for row in islice(bitext, 100) if row.langs), None)

@@ -9,7 +9,9 @@ import click
 from shiftalign.cli.align import align
 from shiftalign.cli.analyze import analyze
 from shiftalign.cli.compat import compat
+from shiftalign.cli.filter import filter_pairs
 from shiftalign.cli.lexicon import lexicon
+from shiftalign.cli.pair import pair
 from shiftalign.cli.project import project
 from shiftalign.cli.remap import remap
 from shiftalign.cli.reporting import log_to_stderr
@@ -70,7 +72,9 @@ def _flush_or_drop() -> None:
         align,
         analyze,
         compat,
+        filter_pairs,
         lexicon,
+        pair,
         project,
         remap,
         score,

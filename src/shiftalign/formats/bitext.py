@@ -33,6 +33,7 @@ class Bitext:
     segmenter: str = "icu"
     columns: str | None = None
     may_read_ahead: bool = True
+    is_copied: bool = False
 
     @property
     def file_type(self) -> PairType:
@@ -94,7 +95,13 @@ class Bitext:
         if plain_suffix(self.path) in (".xls", ".ods", ".numbers"):
             raise ShiftalignError(f"{self.path}: save this spreadsheet as xlsx or CSV")
         file = InputFile(
-            self.path, self.encoding, self.raw, self.langs, self.columns, self.may_read_ahead
+            self.path,
+            self.encoding,
+            self.raw,
+            self.langs,
+            self.columns,
+            self.may_read_ahead,
+            self.is_copied,
         )
         if self.target_path is not None:
             return parallel.read(file, self.target_path)

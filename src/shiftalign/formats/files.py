@@ -18,6 +18,8 @@ from shiftalign.text.words import MAX_CHARACTERS, is_text
 
 Item = TypeVar("Item")
 
+MAX_COPIED_CHARACTERS = 50_000_000
+"""Of a line that is too long to be aligned, and is only written back."""
 _PEEKED_CHARACTERS = 50_000
 
 COMPRESSION: dict[str, Callable[..., Any]] = {

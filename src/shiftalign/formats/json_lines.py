@@ -25,9 +25,11 @@ class JsonLine(NamedTuple):
     """As it was read."""
 
 
-def json_lines(text: OpenText, encoding: str) -> Iterator[JsonLine]:
-    for number, line in enumerate(text.lines(MAX_RECORD_CHARACTERS), 1):
-        value, error = None, unreadable(line, encoding, MAX_RECORD_CHARACTERS)
+def json_lines(
+    text: OpenText, encoding: str, longest: int = MAX_RECORD_CHARACTERS
+) -> Iterator[JsonLine]:
+    for number, line in enumerate(text.lines(longest), 1):
+        value, error = None, unreadable(line, encoding, longest)
         if line and line.strip() and not error:
             try:
                 value = json.loads(line.lstrip("\ufeff"))

@@ -25,8 +25,9 @@ _PROMISES = {
     ".html": ("html", "xml"),
     ".htm": ("html", "xml"),
     **{f".{name}": (name,) for name in ("csv", "tmx", "tbx", "xlsx", "svg", "png", "pdf", "conll")},
+    **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mxliff", ".mqxliff"], ("xliff",)),
     **dict.fromkeys(
-        ".xlf .xliff .sdlxliff .mxliff .mqxliff .po .srt .vtt .xls .ods .doc .docx .odt .rtf .jpg "  # noqa: SIM905
+        ".po .srt .vtt .xls .ods .doc .docx .odt .rtf .jpg "  # noqa: SIM905
         ".jpeg .gif .parquet .arrow .npy .npz .pkl .yaml .yml .zip .tar .tgz .7z .zst".split(),
         (),
     ),
@@ -35,8 +36,10 @@ _PROMISES = {
 
 
 @contextmanager
-def open_output(path: str, inputs: Sequence[str], content: str) -> Iterator[io.TextIOWrapper]:
-    """UTF-8 output. A file is written as NAME.partial and takes its name only once it is whole.
+def open_output(
+    path: str, inputs: Sequence[str], content: str, encoding: str = "utf-8"
+) -> Iterator[io.TextIOWrapper]:
+    """A file is written as NAME.partial and takes its name only once it is whole.
 
     `content` names the type of file that is to be written, such as 'pharaoh'.
     """
@@ -52,7 +55,7 @@ def open_output(path: str, inputs: Sequence[str], content: str) -> Iterator[io.T
                 stream = stack.enter_context(partial.open("wb"))
             if compression := COMPRESSION.get(Path(path).suffix.lower()):
                 stream = stack.enter_context(compression(stream, "wb"))
-            yield stack.enter_context(as_text(stream, "utf-8"))
+            yield stack.enter_context(as_text(stream, encoding))
     except BrokenPipeError:
         raise
     except OSError as error:

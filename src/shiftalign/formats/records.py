@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.files import OpenText, display_name, open_text
+from shiftalign.formats.files import MAX_COPIED_CHARACTERS, OpenText, display_name, open_text
 from shiftalign.links.aer import Gold
 from shiftalign.links.alignment import Alignment, transpose
 from shiftalign.text.words import Pair, Sentence
@@ -26,6 +26,7 @@ class InputFile:
         langs: Which two languages to take, where the file names its languages.
         columns: The value of --columns, for a table.
         may_read_ahead: False if each line must be answered before the next is read.
+        is_copied: Whether its records are to be written back, even those that are far too long.
         opened: The file itself, if its first line had to be read to tell its type.
     """
 
@@ -35,7 +36,12 @@ class InputFile:
     langs: tuple[str, str] | None = None
     columns: str | None = None
     may_read_ahead: bool = True
+    is_copied: bool = False
     opened: OpenText | None = None
+
+    def longest(self, usual: int) -> int:
+        """The most characters of a line that is held."""
+        return MAX_COPIED_CHARACTERS if self.is_copied else usual
 
     @property
     def name(self) -> str:
@@ -50,11 +56,14 @@ class Original(NamedTuple):
 
     file_type: str
     text: str | None
-    """With its line ending. None if it was too long to be held."""
+    """With its line ending. None if it was too long to be held, and empty if it lies in the text
+    of the record before."""
     before: str = ""
     """What lies between it and the record before, such as a header or a comment."""
     after: str = ""
     """For the last record, the rest of the file."""
+    second: str | None = ""
+    """As `text`, in the second of two parallel files."""
 
     def whole(self) -> str:
         if self.text is None:
@@ -90,6 +99,8 @@ class Row(NamedTuple):
     original: Original | None = None
     line: int | None = None
     """Where it starts in its file, if headers or line breaks may set that apart from its place."""
+    langs: tuple[str, str] | None = None
+    """Those of its sides, if its file names them."""
 
     def as_read_from(self, file_type: str) -> str | None:
         """None if it was not read from that type of file."""

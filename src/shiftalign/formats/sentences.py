@@ -5,10 +5,10 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.documents import lines_of_one_side
 from shiftalign.formats.files import display_name, open_text, plain_suffix, unreadable
 from shiftalign.formats.glossary import glossary_of
 from shiftalign.formats.json_lines import JsonLine, json_lines, read_json_lines, starts_json_lines
+from shiftalign.formats.plain_lines import lines_of_one_side
 from shiftalign.text.terms import Glossary
 from shiftalign.text.words import MAX_CHARACTERS
 

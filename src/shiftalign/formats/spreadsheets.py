@@ -42,7 +42,7 @@ class SheetRow(NamedTuple):
 
 def delimited_rows(text: OpenText, file: InputFile) -> tuple[str, Iterator[SheetRow]]:
     """The delimiter, which is a tab, a semicolon or a comma, and the rows."""
-    lines = text.lines(MAX_CHARACTERS)
+    lines = text.lines(file.longest(MAX_CHARACTERS))
     sample = list(islice(lines, _N_SAMPLE_LINES if file.may_read_ahead else 1))
     declared = re.fullmatch(r"sep=(.)\r?\n", text.first_line)  # A hint for Excel.
     delimiter = declared[1] if declared else _delimiter("".join(filter(None, sample)), file.path)

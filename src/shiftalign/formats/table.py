@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TypeVar
 
+from shiftalign.formats import beads
 from shiftalign.formats.annotations import conll, markup, spans
+from shiftalign.formats.documents import docx, html, markdown, plain, subtitles
 from shiftalign.formats.files import plain_suffix
 from shiftalign.formats.json_lines import starts_json_lines
 from shiftalign.formats.links import giza, naacl, pharaoh
@@ -19,6 +21,8 @@ from shiftalign.formats.pairs import delimited, jsonl, tables, tmx, xliff
 from shiftalign.formats.records import AnnotatedText, InputFile, LinkRecord, Row
 from shiftalign.formats.terms import tables as term_table
 from shiftalign.formats.terms import tbx
+from shiftalign.links.beads import Bead
+from shiftalign.text.passages import Passage
 from shiftalign.text.terms import Entry
 
 Langs = tuple[str, str] | None
@@ -68,6 +72,21 @@ class TermType(FileType):
     write: Callable[[Iterable[Entry], Langs], Iterator[str | bytes]]
 
 
+@dataclass(frozen=True)
+class DocumentType(FileType):
+    """Holds running text in one language, and so can be a SOURCE or a TARGET of `pair`."""
+
+    read: Callable[[InputFile], Iterator[Passage]]
+
+
+@dataclass(frozen=True)
+class BeadType(FileType):
+    """Holds what `pair` finds."""
+
+    write: Callable[[Iterable[Bead], Langs], Iterator[str | bytes]]
+    names_languages: bool = False
+
+
 class Annotation(Enum):
     """What `project` can carry over."""
 
@@ -115,6 +134,18 @@ FILE_TYPES: list[FileType] = [
     TermType("csv", (".csv",), term_table.read, term_table.write_commas),
     TermType("xlsx", _XLSX, term_table.read_xlsx, term_table.write_xlsx),
     TermType("tbx", (".tbx", ".xml"), tbx.read, tbx.write),
+    DocumentType("plain", (), plain.read),
+    DocumentType("markdown", (".md", ".markdown", ".mdx"), markdown.read),
+    DocumentType("html", (".html", ".htm", ".xhtml"), html.read),
+    DocumentType("docx", (".docx", ".docm"), docx.read),
+    DocumentType("srt", (".srt",), subtitles.read_srt),
+    DocumentType("vtt", (".vtt",), subtitles.read_vtt),
+    BeadType("tsv", (".tsv",), beads.write_tabs),
+    BeadType("beads", (".beads",), beads.write_numbers),
+    BeadType("jsonl", (".jsonl", ".ndjson"), beads.write_jsonl),
+    BeadType("tmx", (".tmx",), beads.write_tmx, names_languages=True),
+    BeadType("csv", (".csv",), beads.write_csv),
+    BeadType("xlsx", (".xlsx",), beads.write_xlsx),
     AnnotationType(
         "conll", (), Annotation.LABELS, conll.read, conll.read_translations, conll.write
     ),

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from shiftalign.errors import ShiftalignError
+from shiftalign.jobs.terms.sides import sides_of
 from shiftalign.links.alignment import Alignment
 from shiftalign.text.terms import is_term
 from shiftalign.text.words import is_punctuation
@@ -73,7 +74,8 @@ def _words(alignment: Alignment) -> Iterator[tuple[str, str]]:
 
 def _groups(alignment: Alignment) -> Iterator[tuple[str, str]]:
     """Words that are joined by links. A group with a gap, or a long one, is counted by words."""
-    by_source, by_target = alignment.by_source(), alignment.by_target()
+    source, target = sides_of(alignment)
+    by_source, by_target = source.partners, target.partners
     left = {i for i, partners in enumerate(by_source) if partners}
     while left:
         rows: set[int] = set()
@@ -84,22 +86,8 @@ def _groups(alignment: Alignment) -> Iterator[tuple[str, str]]:
             grown = {i for j in columns for i in by_target[j]}
         left -= rows
         if all(max(k) - min(k) + 1 == len(k) <= _MAX_PHRASE_WORDS for k in (rows, columns)):
-            yield (
-                _phrase(alignment.source, alignment.source_offsets, sorted(rows)),
-                _phrase(alignment.target, alignment.target_offsets, sorted(columns)),
-            )
+            yield source.text(min(rows), max(rows) + 1), target.text(min(columns), max(columns) + 1)
         else:
             yield from (
                 (alignment.source[i], alignment.target[j]) for i in rows for j in by_source[i]
             )
-
-
-def _phrase(
-    words: tuple[str, ...], offsets: tuple[tuple[int, int], ...] | None, places: list[int]
-) -> str:
-    """Raw text has a space only where it had one."""
-    text = words[places[0]]
-    for k in places[1:]:
-        is_spaced = not offsets or offsets[k - 1][1] < offsets[k][0]
-        text += f" {words[k]}" if is_spaced else words[k]
-    return text.strip()

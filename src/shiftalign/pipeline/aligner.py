@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, TypeAlias
 
-from shiftalign.errors import logger_for
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.links.alignment import Alignment
 from shiftalign.methods.loading import needs_float32, runs_no_network
 from shiftalign.methods.settings import (
@@ -147,6 +147,13 @@ class Aligner:
 
     def __repr__(self) -> str:
         return f"<Aligner: {self._pipeline}, on {self._pipeline.engine}>"
+
+
+def checked_aligner(aligner: Aligner | None, user: str) -> Aligner:
+    """The default one for None. `user` names the class that was given it."""
+    if aligner is not None and not isinstance(aligner, Aligner):
+        raise ShiftalignError(f"give an Aligner, as in {user}(Aligner({aligner!r:.60}))")
+    return aligner or Aligner()
 
 
 def pipeline_of(aligner: Aligner) -> Pipeline:

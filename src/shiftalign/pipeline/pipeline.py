@@ -8,7 +8,7 @@ from itertools import chain, starmap, tee
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shiftalign.backbones.backbone import whole_digest
+from shiftalign.backbones.backbone import Backbone, whole_digest
 from shiftalign.decoding.argmax import ArgmaxDecoder
 from shiftalign.decoding.decoder import Decoder
 from shiftalign.decoding.hmm import HmmDecoder
@@ -78,7 +78,7 @@ class Pipeline:
         has_head = self._head is not None
         if self._linking:
             has_head = self._is_fused or not settings.fast
-        name = self._decoder_name = settings.decoder_name(has_link_head=has_head)
+        name = self.decoder_name = settings.decoder_name(has_link_head=has_head)
         self._links_itself = bool(self._linking) and (
             name == "learned" or (name == "hmm" and not self._is_fused)
         )
@@ -100,6 +100,11 @@ class Pipeline:
         folders = [description.fingerprint(folder) for folder in self._folders]
         heads = [method.link_head.weights for method in methods if method.link_head]
         return [*fingerprints, *folders, self.engine.arithmetic, whole_digest(backbones, heads)]
+
+    @property
+    def encoder(self) -> Backbone | None:
+        method = self._by_kind.get(ModelKind.ENCODER)
+        return method.backbones[0] if method else None
 
     def session(
         self, *, weak_links: bool = False, on_doubt: Callable[[str], None] = log.warning
@@ -127,7 +132,7 @@ class Pipeline:
         scorers = [k.scorer(first_pairs) for k in self._methods if k is not self._linking]
         decoder = self._weak_decoder if weak_links else self._decoder
         if self._linking:
-            with_head = self._decoder_name == "learned"
+            with_head = self.decoder_name == "learned"
             linker = self._linking.linker(first_pairs, learned, with_head=with_head)
             if self._links_itself:
                 threshold = _thresholds(self._settings)[weak_links]
@@ -144,7 +149,7 @@ class Pipeline:
         """For an encoder alone. A translation model is for languages that the user has named."""
         if list(self._by_kind) != [ModelKind.ENCODER]:
             return None
-        decoder = self._decoder_name if self._has_usual_scores else None
+        decoder = self.decoder_name if self._has_usual_scores else None
         return EncoderCheck(self._methods[0].backbones[0].name, scorer.vocabularies[0], decoder)
 
     def _link(
@@ -157,7 +162,7 @@ class Pipeline:
 
     def __str__(self) -> str:
         methods = " fused with ".join(method.description for method in self._methods)
-        return f"{methods}, {self._decoder_name} decoder"
+        return f"{methods}, {self.decoder_name} decoder"
 
 
 class Session:

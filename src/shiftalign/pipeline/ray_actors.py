@@ -23,7 +23,7 @@ from shiftalign.methods.loading import learns_from_input
 from shiftalign.methods.settings import parse_method
 from shiftalign.pipeline.ray_cluster import Cluster, Variables, set_variables
 from shiftalign.pipeline.ray_replicas import replicated
-from shiftalign.pipeline.shards import AlignJob, DoneShard, Worker
+from shiftalign.pipeline.shards import AlignJob, DoneShard
 from shiftalign.reporting import counted
 
 log = logger_for(__name__)
@@ -48,7 +48,7 @@ class _Actor:
         logger, self._logged = logging.getLogger("shiftalign"), BufferingHandler(1000)
         logger.setLevel(logging.INFO)
         logger.addHandler(self._logged)
-        self._worker = Worker(job)
+        self._worker = job.worker()
         if learned is None:
             self._worker.prepare(first)
         else:
@@ -106,7 +106,7 @@ class RayWorkers:
         arguments = self._job.arguments
         if learns_from_input(parse_method(arguments["method"]), arguments["model"]):
             replicate = partial(replicated, self._cluster, self._n_workers, arguments["threads"])
-            learned = Worker(self._job).learn(rows, progress, replicate)
+            learned = self._job.worker().learn(rows, progress, replicate)
             self._learned = self._ray.put(pickle.dumps(learned))
         else:
             self._first = list(rows)

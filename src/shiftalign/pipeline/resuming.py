@@ -52,7 +52,7 @@ class Output:
     a checkpoint that is true of the file's start."""
 
     def __init__(self, name: str, partial: Path, fresh: Progress, *, resume: bool) -> None:
-        self._name, self._partial, self._record = name, partial, _beside(partial, ".json")
+        self._name, self.partial, self._record = name, partial, _beside(partial, ".json")
         self._rows = hashlib.sha256()
         self._file: IO[bytes] | None = None
         found = self._record.is_file() and partial.is_file()
@@ -78,7 +78,7 @@ class Output:
         if not self.done.n_rows:
             self._record.unlink(missing_ok=True)
         self.done = replace(self.done, models=models)
-        self._file = self._partial.open("r+b" if self.done.n_rows else "wb", buffering=0)
+        self._file = self.partial.open("r+b" if self.done.n_rows else "wb", buffering=0)
         self._file.truncate(self._file.seek(self.done.n_bytes))
         if self.done.n_rows:
             log.info("Going on with %s after line %s.", self._name, f"{self.done.n_rows:,}")
@@ -105,7 +105,7 @@ class Output:
             n_bytes=done.n_bytes + len(data),
             crc=zlib.crc32(data, done.crc),
         )
-        new = _beside(self._partial, ".new")
+        new = _beside(self.partial, ".new")
         with new.open("w", encoding="utf-8") as file:
             json.dump(asdict(self.done), file)
             file.flush()
@@ -116,13 +116,13 @@ class Output:
         if not self.done.n_rows:
             self.write("")  # An empty file is no valid gzip.
         self.close()
-        outputs.replace_file(self._partial, final)
+        outputs.replace_file(self.partial, final)
         self._record.unlink(missing_ok=True)
 
     def close(self) -> None:
         if self._file:
             self._file.close()
-        _beside(self._partial, ".new").unlink(missing_ok=True)
+        _beside(self.partial, ".new").unlink(missing_ok=True)
 
     def _hash(self, rows: Iterable[Row]) -> None:
         for row in rows:
@@ -141,8 +141,8 @@ class Output:
             hashes = zip(saved.inputs, fresh.inputs, strict=False)
             if any(then and now and then != now for then, now in hashes):
                 raise self._refusal("the input has changed")
-            if _crc(self._partial, saved.n_bytes) != saved.crc:
-                raise self._refusal(f"{self._partial} has been changed or cut short")
+            if _crc(self.partial, saved.n_bytes) != saved.crc:
+                raise self._refusal(f"{self.partial} has been changed or cut short")
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise self._refusal(f"{self._record} is damaged") from error
         if saved.version != __version__:

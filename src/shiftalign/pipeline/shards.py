@@ -41,6 +41,9 @@ class AlignJob:
     """Of a file type that holds links."""
     splitter: SubwordSplitter | None = None
 
+    def worker(self) -> "Worker":
+        return Worker(self)
+
 
 def shards(rows: Iterable[Row], size: int = WINDOW_PAIRS) -> Iterator[list[Row]]:
     """Each is given as soon as it is full, and where it ends depends only on its own rows."""
@@ -62,9 +65,11 @@ def _n_characters(sentence: Sentence) -> int:
 class Worker:
     """Loads the model once, and turns shards of rows into lines of output."""
 
+    weak_links = False
+
     def __init__(self, job: AlignJob) -> None:
-        pipeline = pipeline_of(Aligner(**job.arguments))
-        self._job, self._session = job, pipeline.session()
+        pipeline = self._pipeline = pipeline_of(Aligner(**job.arguments))
+        self._job, self._session = job, pipeline.session(weak_links=self.weak_links)
         self._split = job.splitter.compile() if job.splitter else None
         self._file_type = file_types(LinkType)[job.format_name]
         self._n_at_once = (

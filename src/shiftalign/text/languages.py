@@ -18,6 +18,13 @@ def base_language(code: str) -> str:
         return code
 
 
+def language_name(code: str) -> str:
+    """In English. One that has none comes back as it is."""
+    from babel import Locale
+
+    return Locale("en").languages.get(base_language(code), code)
+
+
 def best_tags(wanted: str, tags: Collection[str]) -> list[str]:
     """The tags that are the wanted one, or else those of its language that do not contradict it."""
     exact = [tag for tag in tags if _parts(tag) == _parts(wanted)]

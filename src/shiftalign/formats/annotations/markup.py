@@ -12,7 +12,7 @@ from html.entities import html5
 from itertools import accumulate
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.documents import plain_texts
+from shiftalign.formats.plain_lines import plain_texts
 from shiftalign.formats.records import AnnotatedText, InputFile
 from shiftalign.text.words import MAX_CHARACTERS
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.documents import plain_texts
 from shiftalign.formats.files import plain_suffix
 from shiftalign.formats.json_lines import (
     MAX_RECORD_CHARACTERS,
@@ -14,6 +13,7 @@ from shiftalign.formats.json_lines import (
     json_lines,
     starts_json_lines,
 )
+from shiftalign.formats.plain_lines import plain_texts
 from shiftalign.formats.records import AnnotatedText, InputFile
 from shiftalign.text.offsets import other_units
 from shiftalign.text.values import plain

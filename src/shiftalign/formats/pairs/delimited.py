@@ -10,10 +10,10 @@ from itertools import chain, islice
 
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.columns import N_SAMPLE_ROWS, Layout, find_layout
-from shiftalign.formats.documents import plain_lines
 from shiftalign.formats.headers import AmbiguousColumnsError, is_header
 from shiftalign.formats.pairs.sheet_rows import in_cell, table_rows
 from shiftalign.formats.pairs.tabs import tabbed_rows
+from shiftalign.formats.plain_lines import plain_lines
 from shiftalign.formats.records import InputFile, Original, Row
 from shiftalign.formats.spreadsheets import SheetRow
 from shiftalign.text.words import MAX_CHARACTERS
@@ -66,7 +66,7 @@ def warn_of_ids(name: str) -> None:
 
 def _read(file: InputFile, file_type: str, *, tabbed: bool) -> Iterator[Row]:
     with file.open() as text:
-        rows = tabbed_rows(plain_lines(text.lines(MAX_CHARACTERS), file.name), file)
+        rows = tabbed_rows(plain_lines(text.lines(file.longest(MAX_CHARACTERS)), file.name), file)
         start = list(islice(rows, N_SAMPLE_ROWS if file.may_read_ahead else 1))
         rows = chain(start, rows)
         if layout := _table_layout(start, file, tabbed):

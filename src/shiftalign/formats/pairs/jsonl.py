@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from shiftalign.formats.json_lines import as_line, json_lines
+from shiftalign.formats.json_lines import MAX_RECORD_CHARACTERS, as_line, json_lines
 from shiftalign.formats.records import InputFile, Original, Row
 from shiftalign.text.words import Pair
 
 
 def read(file: InputFile) -> Iterator[Row]:
     with file.open() as text:
-        for line in json_lines(text, file.encoding):
+        for line in json_lines(text, file.encoding, file.longest(MAX_RECORD_CHARACTERS)):
             row = Row(error=line.error) if line.error else _row(line.value, file.raw)
             yield row._replace(original=Original("jsonl", line.text))
 

@@ -1,10 +1,12 @@
 """Pairs in CSV files and Excel workbooks."""
 
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
 from shiftalign.formats.columns import with_layout
+from shiftalign.formats.json_lines import as_line
 from shiftalign.formats.pairs import delimited
 from shiftalign.formats.pairs.delimited import BARS
 from shiftalign.formats.pairs.sheet_rows import table_rows
@@ -22,7 +24,11 @@ def read_csv(file: InputFile) -> Iterator[Row]:
 
 
 def read_xlsx(file: InputFile) -> Iterator[Row]:
-    return table_rows(*with_layout(workbook_rows(file), file), file, None)
+    """If the file `is_copied`, an original has the cells of each of its rows as a line of JSON."""
+    if not file.is_copied:
+        return table_rows(*with_layout(workbook_rows(file), file), file, None)
+    rows = (row._replace(text=as_line(row.cells) + "\n") for row in workbook_rows(file))
+    return table_rows(*with_layout(rows, file), file, "xlsx")
 
 
 def write_csv(rows: Iterable[Row], langs: tuple[str, str] | None) -> Iterator[str]:
@@ -37,7 +43,11 @@ def write_xlsx(rows: Iterable[Row], langs: tuple[str, str] | None) -> Iterator[b
     """A new workbook. The styles of one that the rows came from are not kept."""
     rows = iter(rows)
     first = list(islice(rows, 1))
-    yield workbook_bytes(chain(map(_headings, first), map(_cells, chain(first, rows))))
+    if first and first[0].as_read_from("xlsx") is not None:
+        texts = (row.as_read_from("xlsx") or "" for row in chain(first, rows))
+        yield workbook_bytes(json.loads(line) for text in texts for line in text.splitlines())
+    else:
+        yield workbook_bytes(chain(map(_headings, first), map(_cells, chain(first, rows))))
 
 
 def _headings(row: Row) -> list[str]:

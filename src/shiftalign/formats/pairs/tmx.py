@@ -12,7 +12,7 @@ from shiftalign.formats.pairs.units import (
     write_units,
 )
 from shiftalign.formats.records import InputFile, Row
-from shiftalign.formats.xml import DECLARATION, ElementStream, language_of, name_of, quoted
+from shiftalign.formats.xml import DECLARATION, ElementStream, escaped, language_of, name_of, quoted
 from shiftalign.text.languages import best_tags, same_base
 from shiftalign.version import __version__
 
@@ -55,7 +55,7 @@ def _rows(units: ElementStream, file: InputFile) -> Iterator[Row]:
         if source.text and target.text:
             n_whole += 1
         row = unit_row(source, target, unit.get("tuid", ""), original)
-        yield row._replace(error=_other_variety(sides, langs or ()))
+        yield row._replace(error=_other_variety(sides, langs or ()), langs=langs)
     if not n_whole:
         held = f"Its languages are {', '.join(sorted(seen))}" if seen else "It seems not to be TMX"
         wanted = " and ".join(langs) if langs else "two languages"
@@ -91,5 +91,9 @@ def _write_new(rows: Iterable[Row], langs: tuple[str, str]) -> Iterator[str]:
             for code, markup in zip(langs, sides_as_markup(row), strict=True)
         )
         attributes = f" tuid={quoted(row.id)}" if row.id else ""
-        yield f"<tu{attributes}>{variants}</tu>\n"
+        properties = "".join(
+            f"<prop type={quoted(f'x-{name}')}>{escaped(str(value))}</prop>"
+            for name, value in (row.extra or {}).items()
+        )
+        yield f"<tu{attributes}>{properties}{variants}</tu>\n"
     yield "</body>\n</tmx>\n"

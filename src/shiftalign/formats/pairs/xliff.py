@@ -17,17 +17,19 @@ from shiftalign.text.languages import best_tags
 
 
 def read(file: InputFile) -> Iterator[Row]:
-    units = ElementStream(file.path, ("trans-unit", "segment"), "xliff")
-    return ending_with(units.rest, _rows(units, file))
+    units = ElementStream(file.path, ("trans-unit", "unit"), "xliff")
+    skipped: list[str] = []
+    rows = _rows(_parts(units, skipped), file)
+    return ending_with(lambda: "".join(skipped) + units.rest(), rows)
 
 
 def write(rows: Iterable[Row], langs: tuple[str, str] | None) -> Iterator[str]:
     return write_units(rows, langs, "xliff", _write_version_1)
 
 
-def _rows(units: ElementStream, file: InputFile) -> Iterator[Row]:
+def _rows(parts: Iterable[tuple[Element, Original]], file: InputFile) -> Iterator[Row]:
     is_empty = True
-    for unit, original in units:
+    for unit, original in parts:
         is_empty, declared = False, _languages(unit)
         as_declared = not file.langs or not declared or _match(file.langs, declared)
         if not _is_translatable(unit):
@@ -35,13 +37,29 @@ def _rows(units: ElementStream, file: InputFile) -> Iterator[Row]:
         elif as_declared or (file.langs and _match(file.langs, declared[::-1])):
             for name, source, target in _segments(unit):
                 sides = (source, target) if as_declared else (target, source)
-                yield unit_row(*sides, name, original)
+                langs = (declared[0], declared[1]) if declared else None
+                yield unit_row(*sides, name, original)._replace(langs=file.langs or langs)
                 original = Original(original.file_type, "")  # The first has the whole unit.
         else:
             error = f"its languages are {' and '.join(declared)}"
             yield Row(error=error, id=_id(unit), original=original)
     if is_empty:
         raise ShiftalignError(f"{file.path} has no trans-unit or segment. It seems not to be XLIFF")
+
+
+def _parts(units: ElementStream, skipped: list[str]) -> Iterator[tuple[Element, Original]]:
+    """Each trans-unit of version 1, and each segment of version 2, whose first has its whole unit.
+
+    A unit with no segment waits in `skipped` for the next original.
+    """
+    for unit, original in units:
+        parts = unit.findall("{*}segment") if name_of(unit) == "unit" else [unit]
+        if not parts:
+            skipped.append(original.whole())
+        for part in parts:
+            yield part, original._replace(before="".join(skipped) + original.before)
+            original = Original(original.file_type, "")
+            skipped.clear()
 
 
 def _segments(unit: Element) -> Iterator[tuple[str, CodedText, CodedText]]:

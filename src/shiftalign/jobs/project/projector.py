@@ -10,7 +10,7 @@ from shiftalign.jobs.project.results import Projection
 from shiftalign.jobs.project.spans import SpanJob
 from shiftalign.jobs.project.tags import TagJob
 from shiftalign.links.alignment import Alignment
-from shiftalign.pipeline.aligner import Aligner, pipeline_of
+from shiftalign.pipeline.aligner import Aligner, checked_aligner, pipeline_of
 from shiftalign.pipeline.pipeline import Pipeline
 from shiftalign.pipeline.windows import WINDOW_PAIRS
 from shiftalign.text.values import each_checked
@@ -36,9 +36,7 @@ class Projector:
     """
 
     def __init__(self, aligner: Aligner | None = None) -> None:
-        if aligner is not None and not isinstance(aligner, Aligner):
-            raise ShiftalignError(f"give an Aligner, as in Projector(Aligner({aligner!r:.60}))")
-        self._aligner = aligner or Aligner()
+        self._aligner = checked_aligner(aligner, "Projector")
         if self._pipeline.learns_from_input:
             raise ShiftalignError(
                 "to project with a statistical aligner, first save one with 'shiftalign train "

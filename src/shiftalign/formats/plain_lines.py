@@ -31,8 +31,12 @@ _CELLS = {".csv": re.compile(r'^"|[,;\t]\S'), ".tsv": re.compile(r"\t\S")}
 def plain_lines(lines: Iterable[TextLine], name: str) -> Iterator[TextLine]:
     """The same lines. Any of the first few that gives a document away is an error."""
     for number, line in enumerate(lines, 1):
-        if line and number <= _N_LINES:
-            _check(line, number, name)
+        if line and number <= _N_LINES and (kind := document_kind(line, number)):
+            raise ShiftalignError(
+                f"{name}, line {number}: this seems to be {kind}, and is not read as lines of "
+                "text. Give its sentences, one on each line; 'pair' makes those from two "
+                "documents. 'align' also reads TMX and XLIFF, as one file under its own suffix"
+            )
         yield line
 
 
@@ -48,15 +52,12 @@ def lines_of_one_side(lines: Iterable[TextLine], name: str) -> Iterator[TextLine
         yield line
 
 
-def _check(line: str, number: int, name: str) -> None:
-    for signs in [_FIRST_LINE, _ANY_EARLY_LINE] if number == 1 else [_ANY_EARLY_LINE]:
-        for kind, sign in signs.items():
-            if sign.match(line):
-                raise ShiftalignError(
-                    f"{name}, line {number}: this seems to be {kind}, and is not read as lines of "
-                    "text. Give its sentences, one on each line. 'align' also reads TMX and XLIFF, "
-                    "as one file under its own suffix"
-                )
+def document_kind(line: str, number: int) -> str | None:
+    """Such as 'subtitles', if this line of a file gives that away."""
+    if number > _N_LINES:
+        return None
+    signs = [*(_FIRST_LINE.items() if number == 1 else ()), *_ANY_EARLY_LINE.items()]
+    return next((kind for kind, sign in signs if sign.match(line)), None)
 
 
 def plain_texts(text: OpenText, file: InputFile, max_characters: int) -> Iterator[AnnotatedText]:

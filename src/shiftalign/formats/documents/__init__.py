@@ -1,0 +1,1 @@
+"""File types that hold running text in one language, for `pair`."""

@@ -1,0 +1,68 @@
+"""SRT and WebVTT subtitles, without their styling and the dashes that mark a change of speaker."""
+
+import html
+import io
+import re
+from collections.abc import Iterator, Sequence
+
+from shiftalign.errors import ShiftalignError
+from shiftalign.formats.documents.whole import read_text
+from shiftalign.formats.records import InputFile
+from shiftalign.text.passages import Passage, Times
+
+_TIME = r"(?:\d+:)?\d\d?:\d\d?\.\d{1,3}"
+_SRT_TIME = r"\d\d?:\d\d?:\d\d?[.,]\d{1,3}"
+_SPEAKER = re.compile(r"(?:^|\n)\s*[-–—](?!-)(?!\d) *|(?<=[.!?…]) +[-–—] +")
+
+
+def read_srt(file: InputFile) -> Iterator[Passage]:
+    import pysubs2
+
+    text = read_text(file)
+    _check_timings(text, _SRT_TIME, "00:01:02,500 --> 00:01:04,000", file)
+    # The parser takes a number that ends a cue for the next one's, so the last needs a next one.
+    for cue in pysubs2.SSAFile.from_string(text + "\n\n0\n", format_="srt"):
+        yield from _turns(cue.plaintext, (cue.start / 1000, cue.end / 1000))
+
+
+def read_vtt(file: InputFile) -> Iterator[Passage]:
+    import webvtt
+
+    text = read_text(file)
+    if not text.startswith("WEBVTT"):
+        raise ShiftalignError(f"{file.name}, line 1: a WebVTT file starts with WEBVTT")
+    timings = _check_timings(text, _TIME, "00:01:02.500 --> 00:01:04.000", file)
+    try:
+        cues = webvtt.from_buffer(io.StringIO(text)).captions
+    except (webvtt.errors.MalformedFileError, webvtt.errors.MalformedCaptionError) as error:
+        raise ShiftalignError(f"{file.name} is not valid WebVTT: {error}") from error
+    if len(cues) != len(timings):
+        raise ShiftalignError(
+            f"{file.name} has {len(timings)} timings but {len(cues)} whole cues. Put a blank line "
+            "before each cue"
+        )
+    for cue in cues:
+        times = _seconds(cue.start), _seconds(cue.end)
+        yield from _turns(html.unescape(cue.text), times)
+
+
+def _check_timings(text: str, time: str, example: str, file: InputFile) -> Sequence[int]:
+    """Their line numbers. Both parsers would pass over a cue whose timing they cannot read."""
+    numbers = []
+    for number, line in enumerate(text.split("\n"), 1):
+        if re.match(rf"\s*{time}\s*-->\s*{time}", line):
+            numbers.append(number)
+        elif re.match(r"\s*-?\d+:[\d:.,]+\s*-+ ?>", line):
+            raise ShiftalignError(f"{file.name}, line {number}: a timing looks like {example}")
+    if not numbers and text.removeprefix("WEBVTT").strip():
+        raise ShiftalignError(f"{file.name} has no cue, with a timing such as {example}")
+    return numbers
+
+
+def _seconds(timestamp: str) -> float:
+    parts = reversed(timestamp.split(":"))
+    return sum(float(part) * 60**place for place, part in enumerate(parts))
+
+
+def _turns(text: str, times: Times) -> Iterator[Passage]:
+    return (Passage(turn, times) for turn in _SPEAKER.split(text))

@@ -1,0 +1,1 @@
+"""Keep or reject each pair of a corpus, with reasons."""

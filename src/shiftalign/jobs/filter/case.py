@@ -1,0 +1,31 @@
+"""All that a check may look at, for one pair."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from shiftalign.formats.records import Code
+from shiftalign.jobs.filter.content import Content, LinkKind
+from shiftalign.links.alignment import Alignment
+from shiftalign.text.placeholders import without_protected
+
+
+@dataclass(frozen=True)
+class Case:
+    """Each pair of values is the source's and the target's."""
+
+    texts: tuple[str, str]
+    alignment: Alignment
+    """Of the raw texts, with weak links too."""
+    link_kind: LinkKind
+    langs: tuple[str | None, str | None]
+    codes: tuple[Sequence[Code], Sequence[Code]] = ((), ())
+
+    @cached_property
+    def prose(self) -> list[str]:
+        """The texts, with spaces for their placeholders, tags and addresses."""
+        return [without_protected(text) for text in self.texts]
+
+    @cached_property
+    def content(self) -> Content:
+        return Content(self.alignment, self.link_kind)

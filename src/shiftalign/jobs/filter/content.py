@@ -1,0 +1,161 @@
+"""What a pair's links say: whether it is a translation at all, and whether one side says more.
+
+Each is a logistic regression on a few measures of how much text is linked, none of which names a
+word or a language. `benchmarks/filtering.py fit` writes their weights.
+"""
+
+import json
+import math
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
+from math import log, log1p, sqrt
+from operator import mul
+from pathlib import Path
+from typing import Literal
+
+from shiftalign.links.alignment import Alignment, likeness_of
+from shiftalign.text.words import Words
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+
+LinkKind = Literal["network", "counted", "counted fast"]
+"""Links of each kind are strong and weak in their own way, and have weights of their own."""
+
+_DENSE = [
+    (re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f]"), 2.6),  # Han.
+    (re.compile("[\uac00-\ud7a3\u1200-\u137f]"), 2.2),  # Hangul and Ethiopic syllables.
+    (re.compile("[\u3040-\u30ff\u0590-\u06ff]"), 1.25),  # Kana, Hebrew and Arabic.
+]
+_STOPS = frozenset(".!?。！？؟।")
+_FUNCTION_WORD = 3  # Letters.
+
+
+class Side:
+    """How much of one side is linked. Lengths are in Latin letters' worth, and marks have none."""
+
+    def __init__(self, words: Words, strengths: Sequence[float], chances: Sequence[float]) -> None:
+        """For each word: the strength of its best link, and the probability of its likeliest."""
+        sizes = list(map(_size, words))
+        solid = [(size, own) for size, own in zip(sizes, strengths, strict=True) if size]
+        self.length, self.n_words = sum(sizes), len(solid)
+        self.linked = sum(map(mul, sizes, strengths))
+        self.probable = sum(map(mul, sizes, chances))
+        self.lost_content = sum(max(size - _FUNCTION_WORD, 0) * (1 - own) for size, own in solid)
+        self.first, self.last = (solid[0][1], solid[-1][1]) if solid else (0.0, 0.0)
+        self.n_stops = sum(word in _STOPS for word in words[:-2])
+        self.is_closed = not sizes[-1]
+        self.run, self.run_length, self.edge_length = _unlinked_run(sizes, strengths)
+
+
+def _unlinked_run(sizes: Sequence[float], strengths: Sequence[float]) -> tuple[range, float, float]:
+    """The words in which unlinked text most outweighs linked text, and by how much. Then that
+    amount for a run that starts or ends the sentence."""
+    best, run, start, total, lowest, highest = -math.inf, range(1), 0, 0.0, 0.0, 0.0
+    for k, size in enumerate(sizes):
+        total += size * (1 - 2 * strengths[k])
+        if size and total - lowest > best:
+            best, run = total - lowest, range(start, k + 1)
+        if total <= lowest:
+            lowest, start = total, k + 1
+        elif total > highest:
+            highest = total
+    return run, max(best, 0), max(highest, total - lowest)
+
+
+@lru_cache(maxsize=1 << 16)
+def _size(word: str) -> float:
+    if not any(map(str.isalnum, word)):
+        return 0.0
+    return len(word) + sum((worth - 1) * len(script.findall(word)) for script, worth in _DENSE)
+
+
+def measure(alignment: Alignment) -> tuple[Side, Side]:
+    """A word that shares its partner with a better claimant has only part of that link."""
+    words = alignment.source, alignment.target
+    links = [
+        (i, j, chance, chance * likeness)
+        for (i, j, chance), likeness in zip(alignment.links, likeness_of(alignment), strict=True)
+        if _size(words[0][i]) and _size(words[1][j])
+    ]
+    best, chances, strengths = ([[0.0] * len(own) for own in words] for _ in range(3))
+    for i, j, chance, strength in links:
+        for side, k in (0, i), (1, j):
+            best[side][k] = max(best[side][k], strength)
+            chances[side][k] = max(chances[side][k], chance)
+    for i, j, _, strength in links:
+        strengths[0][i] = max(strengths[0][i], strength**2 / (best[1][j] + 1e-9))
+        strengths[1][j] = max(strengths[1][j], strength**2 / (best[0][i] + 1e-9))
+    source, target = map(Side, words, strengths, chances)
+    return source, target
+
+
+def mismatch_features(first: Side, second: Side) -> dict[str, float]:
+    """The same whichever side comes first."""
+    both = first, second
+    features = {
+        "bias": 1.0,
+        "length": log(first.length + second.length + 5),
+        "length ratio": abs(log((first.length + 5) / (second.length + 5))),
+        "linked": log1p((first.linked + second.linked) / 5),
+    }
+    for name, values in {
+        "linked share": [sqrt(side.linked / (side.length + 2)) for side in both],
+        "probable share": [sqrt(side.probable / (side.length + 2)) for side in both],
+        "lost content": [log1p(side.lost_content / 3) for side in both],
+        "run": [log1p(side.run_length / 5) for side in both],
+    }.items():
+        features[f"lesser {name}"], features[f"greater {name}"] = sorted(values)
+    return features
+
+
+def surplus_features(own: Side, other: Side) -> dict[str, float]:
+    """For whether `own` has text that the other lacks."""
+    features = {
+        "bias": 1.0,
+        "length": log(own.length + other.length + 5),
+        "length ratio": log((own.length + 5) / (other.length + 5)),
+        "word ratio": log((own.n_words + 1) / (other.n_words + 1)),
+        "more sentences": max(-1, min(own.n_stops - other.n_stops, 1)),
+        "other is cut short": own.is_closed and not other.is_closed,
+    }
+    for name, side in ("own", own), ("other", other):
+        features |= {
+            f"{name} linked share": side.linked / (side.length + 2),
+            f"{name} probable share": side.probable / (side.length + 2),
+            f"{name} lost content": log1p(side.lost_content / 3),
+            f"{name} run": log1p(side.run_length / 5),
+            f"{name} run share": side.run_length / (side.length + 5),
+            f"{name} run at an end": log1p(side.edge_length / 5),
+            f"{name} first word": side.first,
+            f"{name} last word": side.last,
+        }
+    return features
+
+
+class Content:
+    """The chances, from 0 to 1, of each fault."""
+
+    def __init__(self, alignment: Alignment, kind: LinkKind) -> None:
+        self._offsets = alignment.source_offsets or (), alignment.target_offsets or ()
+        self._sides, weights = measure(alignment), _weights()[kind]
+        self.mismatch = _chance(mismatch_features(*self._sides), weights["mismatch"])
+        self.surplus = [
+            _chance(surplus_features(*sides), weights["surplus"])
+            for sides in (self._sides, self._sides[::-1])
+        ]
+        """For the source and for the target: that it has text which the other lacks."""
+
+    def unlinked_run(self, side: int) -> tuple[int, int]:
+        """Where it starts and ends in that side's text."""
+        run, offsets = self._sides[side].run, self._offsets[side]
+        return offsets[run[0]][0], offsets[run[-1]][1]
+
+
+@cache
+def _weights() -> dict[str, dict[str, dict[str, float]]]:
+    return json.loads(WEIGHTS_FILE.read_bytes())
+
+
+def _chance(features: Mapping[str, float], weights: Mapping[str, float]) -> float:
+    return (1 + math.tanh(sum(weights[name] * value for name, value in features.items()) / 2)) / 2

@@ -1,0 +1,1 @@
+"""Terms of several words, and how a given term is translated."""

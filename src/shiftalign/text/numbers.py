@@ -1,0 +1,122 @@
+"""Compare the numbers of two texts, however each language writes them."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+_POWERS = {"千": 3, "천": 3, "万": 4, "萬": 4, "만": 4, "亿": 8, "億": 8, "억": 8, "兆": 12}
+_MYRIADS = "".join(_POWERS)
+_NUMBER = re.compile(
+    rf"(?:\d+[{_MYRIADS}])+\d+[{_MYRIADS}]?"
+    r"|\d+(?:[.,٫٬．]\d+|(?:[ '’，\xa0\u202f\u2009]| [.,] )\d{3}(?!\d)| [.,] \d\d?(?!\d))*"
+)
+_SCALED = re.compile(
+    rf"\s?-?(?:[{_MYRIADS}百조]|[kKM]\b|m\b|bn\b|(?i:[mb]il+[ijhaoóõe]|tril|thousand|tausend|mil\b|tys"
+    r"|mio\b|mrd\b|mln\b|lakh|crore|мил|млн|млрд|тыс|тис|хил|مليون|مليار|ألف|लाख|करोड़|triệu|tỷ))"
+)
+_AFTERNOON = re.compile(r"(?:[:.]\d\d)?\s?(?:p\. ?m|pm\b|o'clock|点|時)", re.IGNORECASE)
+_DECADE = re.compile(r"['’]?s\b|er|年代|-?[ехt]")
+_MOST_DIGITS = 100
+
+
+class Number(NamedTuple):
+    """As it stands in a text."""
+
+    start: int
+    end: int
+    values: frozenset[Decimal]
+    """What it may mean: 1,500 is a thousand and a half, or one and a half."""
+    is_scaled: bool = False
+    """Whether a word such as 'million' follows."""
+
+
+def unmatched_numbers(source: str, target: str) -> tuple[list[Number], list[Number]]:
+    """Those of each text that the other lacks. A date or a time may match part by part."""
+    first, second = _unmatched(_numbers(source), _numbers(target))
+    if not first and not second:
+        return first, second
+    parts = _unmatched(_parts(first, source), _parts(second, target))
+    is_swap = len(first) == len(second) == 1 and first[0].values and second[0].values
+    if is_swap and len(_parts(first, source)) == len(_parts(second, target)):
+        return first, second  # 1.5 is not 5.1.
+    return _holding(first, parts[0]), _holding(second, parts[1])
+
+
+def _holding(numbers: Sequence[Number], parts: Sequence[Number]) -> list[Number]:
+    """The numbers that these parts are of. The 00 of 10:00 is often left out."""
+    starts = [part.start for part in parts if part.values != {0} or part.end - part.start != 2]
+    return [k for k in numbers if any(k.start <= start < k.end for start in starts)]
+
+
+def _unmatched(
+    first: Sequence[Number], second: Sequence[Number]
+) -> tuple[list[Number], list[Number]]:
+    """A number may be said once on one side, and twice on the other."""
+
+    def lacking(numbers: Sequence[Number], others: Sequence[Number]) -> list[Number]:
+        values = {value for other in others for value in other.values}
+        digits = {_digits(value) for value in values}
+        scaled = {_digits(value) for other in others if other.is_scaled for value in other.values}
+        return [
+            number
+            for number in numbers
+            if values.isdisjoint(number.values)
+            and (digits if number.is_scaled else scaled).isdisjoint(map(_digits, number.values))
+        ]
+
+    return lacking(first, second), lacking(second, first)
+
+
+def _digits(value: Decimal) -> tuple[int, ...]:
+    """The same for 1.5 million and 150万."""
+    return value.normalize().as_tuple().digits
+
+
+def _numbers(text: str) -> list[Number]:
+    return [_number(found, 0, text) for found in _NUMBER.finditer(text)]
+
+
+def _parts(numbers: Sequence[Number], text: str) -> list[Number]:
+    return [
+        _number(found, number.start, text)
+        for number in numbers
+        for found in re.finditer(r"\d+", text[number.start : number.end])
+    ]
+
+
+def _number(found: re.Match[str], offset: int, text: str) -> Number:
+    start, end = offset + found.start(), offset + found.end()
+    values = _readings(found[0][:_MOST_DIGITS])
+    if _AFTERNOON.match(text, end):
+        values |= {value + 12 for value in values if value < 12}
+    if _DECADE.match(text, end):
+        values |= {value % 100 for value in values if 1000 < value < 2100}
+    return Number(start, end, frozenset(values), bool(_SCALED.match(text, end)))
+
+
+def _readings(written: str) -> set[Decimal]:
+    if written.isdecimal():
+        return {Decimal(written)}
+    if re.search(f"[{_MYRIADS}]", written):
+        terms = re.findall(r"(\d+)(\D?)", written)
+        return {Decimal(sum(int(digits) * 10 ** _POWERS.get(unit, 0) for digits, unit in terms))}
+    plain = unicodedata.normalize("NFKC", written).replace("٫", ".")
+    groups = re.findall(r"\d+", plain)
+    marks = [mark.strip() for mark in re.findall(r"\D+", plain)][: len(groups) - 1]
+    readings = set()
+    if _is_grouped(groups, marks):
+        readings.add(Decimal("".join(groups)))
+    has_point = marks and marks[-1] in (".", ",") and marks[-1] not in marks[:-1]
+    if has_point and _is_grouped(groups[:-1], marks[:-1]):
+        readings.add(Decimal(f"{''.join(groups[:-1])}.{groups[-1]}"))
+    return readings
+
+
+def _is_grouped(groups: Sequence[str], marks: Sequence[str]) -> bool:
+    """In thousands, or in India's lakhs."""
+    if len(groups) == 1:
+        return True
+    are_even = len(groups[-1]) == 3 and all(len(group) in (2, 3) for group in groups[1:])
+    return are_even and len(groups[0]) <= 3 and int(groups[0]) > 0 and len(set(marks)) == 1
