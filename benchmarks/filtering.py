@@ -110,20 +110,24 @@ def training_corpora(data: Path, kind: str) -> list[tuple[list[Texts], int]]:
         ([Texts(k.target, k.source) for k in gold["ja-en"][:500]], 70),
         (gold["ro-en"], 30),
         (testament(data, ["en", "lv"], 0, 400), 55),
+        (testament(data, ["en", "gu"], 400, 700), 40),
     ]
 
 
-def regression(examples: Sequence[tuple[dict[str, float], bool]]) -> dict[str, float]:
-    """Logistic, by Newton's method."""
+def regression(examples: Sequence[tuple[dict[str, float], bool]], power: float) -> dict[str, float]:
+    """Logistic, by Newton's method. Damage is harder to see in a short pair, so it counts for more
+    there: by 400 letters over the pair's length, to this power."""
     import numpy as np
 
     x = np.array([list(features.values()) for features, _ in examples], float)
     y, weights = np.array([label for _, label in examples]), np.zeros(x.shape[1])
+    lengths = np.exp([features["length"] for features, _ in examples])
+    worth = np.where(y, np.clip(400 / lengths, 1, 10) ** power, 1)
     penalty = np.diag(2 * x.var(0) + 1e-3)
     for _ in range(20):
         p = 1 / (1 + np.exp(-x @ weights))
-        curvature = (x.T * p * (1 - p)) @ x + penalty
-        weights -= np.linalg.solve(curvature, x.T @ (p - y) + penalty @ weights)
+        curvature = (x.T * worth * p * (1 - p)) @ x + penalty
+        weights -= np.linalg.solve(curvature, x.T @ (worth * (p - y)) + penalty @ weights)
     return dict(zip(examples[0][0], weights.round(3).tolist(), strict=True))
 
 
@@ -151,7 +155,7 @@ def fit(data: Path) -> None:
                 if damage != "mismatch":
                     surplus.append((content.surplus_features(source, target), damage == "missing"))
                     surplus.append((content.surplus_features(target, source), damage == "added"))
-        weights[kind] = {"mismatch": regression(mismatch), "surplus": regression(surplus)}
+        weights[kind] = {"mismatch": regression(mismatch, 0.4), "surplus": regression(surplus, 0.9)}
     content.WEIGHTS_FILE.write_text(json.dumps(weights, indent=2) + "\n")
 
 

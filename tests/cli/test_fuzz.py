@@ -18,6 +18,7 @@ from shiftalign.formats.link_file import LinkFile
 from shiftalign.formats.records import InputFile
 from shiftalign.formats.sentences import read_sentences
 from shiftalign.formats.workbooks import workbook_bytes
+from shiftalign.jobs.pair.reading import text_of_file
 from shiftalign.training import config
 
 TROUBLE = [
@@ -52,7 +53,16 @@ def glossary(path):
     return read_glossary(path, LANGS)
 
 
+def document(path):
+    return text_of_file(InputFile(path), "de", lines=False)
+
+
 FILES = {
+    "document.txt": (document, "A b c\nd. E f.\n\n- g\n- h\n"),
+    "a.md": (document, "---\na: b\n---\n# A\n\n*b* [c](d).\n\n| e |\n|---|\n| f |\n"),
+    "a.html": (document, '<html><p>A<br>b <a href="#fn1">1</a>&amp;</p><style>c</style></html>'),
+    "a.srt": (document, "1\n00:00:01,000 --> 00:00:02,000\n<i>A</i>\n- b.\n"),
+    "a.vtt": (document, "WEBVTT\n\nNOTE a\n\n00:01.000 --> 00:02.000\n<v b>C &amp; d.\n"),
     "a.txt": (pairs, 'a b ||| x y\n"c ""d"""\tz\n'),
     "a.jsonl": (pairs, '{"source": ["a", "b"], "target": "x y"}\n'),
     "a.tsv": (pairs, 'id\ten\tfr\n1\t"a\nb"\tx\n2\tc\ty\n'),

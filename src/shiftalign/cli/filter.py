@@ -145,7 +145,7 @@ def _parse_cutoff(text: str) -> tuple[str, float]:
         return name.strip(), float(value)
     except ValueError as error:
         raise ShiftalignError(
-            f"--cutoff takes a check and a number, as in added=0.5; not {text!r}"
+            f"--cutoff takes a check and a number, as in added=0.8; not {text!r}"
         ) from error
 
 

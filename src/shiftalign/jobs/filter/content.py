@@ -134,14 +134,14 @@ def surplus_features(own: Side, other: Side) -> dict[str, float]:
 
 
 class Content:
-    """The chances, from 0 to 1, of each fault."""
+    """How strongly each fault is suspected, from 0 to 1."""
 
     def __init__(self, alignment: Alignment, kind: LinkKind) -> None:
         self._offsets = alignment.source_offsets or (), alignment.target_offsets or ()
         self._sides, weights = measure(alignment), _weights()[kind]
-        self.mismatch = _chance(mismatch_features(*self._sides), weights["mismatch"])
+        self.mismatch = _suspicion(mismatch_features(*self._sides), weights["mismatch"])
         self.surplus = [
-            _chance(surplus_features(*sides), weights["surplus"])
+            _suspicion(surplus_features(*sides), weights["surplus"])
             for sides in (self._sides, self._sides[::-1])
         ]
         """For the source and for the target: that it has text which the other lacks."""
@@ -157,5 +157,5 @@ def _weights() -> dict[str, dict[str, dict[str, float]]]:
     return json.loads(WEIGHTS_FILE.read_bytes())
 
 
-def _chance(features: Mapping[str, float], weights: Mapping[str, float]) -> float:
+def _suspicion(features: Mapping[str, float], weights: Mapping[str, float]) -> float:
     return (1 + math.tanh(sum(weights[name] * value for name, value in features.items()) / 2)) / 2

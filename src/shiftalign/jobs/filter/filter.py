@@ -28,7 +28,7 @@ class Filter:
         langs: The languages that the sides should be in. The default is those of most of a call's
             first pairs, if it has at least ten.
         skip: Names of checks to turn off, such as "duplicate".
-        cutoffs: By the name of a check, such as {"missing": 0.5}. With a higher one, more is kept.
+        cutoffs: By the name of a check, such as {"missing": 0.8}. With a higher one, more is kept.
     """
 
     def __init__(

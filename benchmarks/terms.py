@@ -1,0 +1,72 @@
+"""`lexicon` on localisation files: how many of a file's short entries its longer ones yield."""
+
+import csv
+import json
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+import click
+from babel.messages.pofile import read_po
+from measure import SHIFTALIGN, data_argument, print_header, print_row
+
+from shiftalign.formats.bitext import Bitext
+from shiftalign.text.terms import term_key
+
+FILES = {
+    "dev": ["wise.es.xlf.xz", "paperless.ja.xlf.xz"],
+    "test": ["paperless.de.xlf.xz", "tmxeditor.fr.xlf.xz", "django-admin.de.po"],
+}
+VARIANTS = [[], ["--phrases"], ["--phrases", "4"]]
+SHORT_ENTRY = re.compile(r"[^\W\d]+(?: [^\W\d]+){1,2}")
+
+
+def entries(path: Path) -> set[tuple[str, str]]:
+    if path.suffix == ".po":
+        with path.open("rb") as file:
+            pairs = [(k.id, k.string) for k in read_po(file) if k.id and not k.pluralizable]
+    else:
+        pairs = [row.texts for row in Bitext(str(path), raw=True)]
+    texts = ((" ".join(source.split()), " ".join(target.split())) for source, target in pairs)
+    return {(source, target) for source, target in texts if source and target and source != target}
+
+
+def reference(short: set[tuple[str, str]], long: list[tuple[str, str]]) -> set[tuple[str, str]]:
+    """The entries of two or three words that a longer one holds on both sides."""
+    keys = [(f" {term_key(source)} ", term_key(target)) for source, target in long]
+    return {
+        (source, target)
+        for source, target in ((term_key(source), term_key(target)) for source, target in short)
+        if any(re.search(rf"\b{source}\b", first) for first, second in keys if target in second)
+    }
+
+
+@click.command()
+@data_argument
+@click.argument("split", type=click.Choice(list(FILES)))
+def main(data: Path, split: str) -> None:
+    print_header(["", "Flags", "reference", "found whole, %", "entries", "median rank"])
+    with tempfile.TemporaryDirectory() as scratch:
+        text, links, out = (Path(scratch, name) for name in ("text.jsonl", "links.jsonl", "a.csv"))
+        for name in FILES[split]:
+            pairs = entries(data / "localisation" / name)
+            long = sorted(pair for pair in pairs if len(pair[0].split()) > 3)
+            wanted = reference({pair for pair in pairs if SHORT_ENTRY.fullmatch(pair[0])}, long)
+            text.write_text("".join(json.dumps({"source": a, "target": b}) + "\n" for a, b in long))
+            command = [*SHIFTALIGN, "align", text, "--raw", "-o", links]
+            subprocess.run(command, capture_output=True, check=True)
+            for flags in VARIANTS:
+                command = [*SHIFTALIGN, "lexicon", text, "--raw", "--links", links, "-o", out]
+                subprocess.run([*command, *flags], capture_output=True, check=True)
+                with out.open(encoding="utf-8") as file:
+                    found = [(term_key(k[0]), term_key(k[1])) for k in list(csv.reader(file))[1:]]
+                ranks = [rank for rank, term in enumerate(found, 1) if term in wanted]
+                share = 100 * len(wanted.intersection(found)) / len(wanted)
+                median = ranks[len(ranks) // 2] if ranks else ""
+                label = f"`{' '.join(flags)}`" if flags else "None"
+                print_row([name.removesuffix(".xz"), label, len(wanted), share, len(found), median])
+
+
+if __name__ == "__main__":
+    main()
