@@ -123,7 +123,7 @@ def test_standard_input_and_an_empty_file(cli, split):
 
 def test_the_reasons_and_the_report_keep_text_as_text(cli, write, tmp_path):
     source = "=cmd <script>alert(1)</script> 15"
-    path = write("<i>.txt", f"a ||| b\n{source} ||| x 50\na ||| b\n")
+    path = write("<i>.txt", f"a ||| b\n{source} ||| 50\na ||| b\n")
     cli("filter", path, *FLAGS, "--reasons", tmp_path / "a.csv", "--report", tmp_path / "a.html")
     first, second = csv.DictReader((tmp_path / "a.csv").read_text().splitlines())
     assert (first["line"], first["source"]) == ("2", "'" + source)
@@ -134,7 +134,7 @@ def test_the_reasons_and_the_report_keep_text_as_text(cli, write, tmp_path):
     assert "Rejected266.7%" in page.text_content() and page.xpath("//svg/rect")
     cli("filter", path, *FLAGS, "--reasons", tmp_path / "a.jsonl")
     record = json.loads((tmp_path / "a.jsonl").read_text().splitlines()[0])
-    assert record["reasons"][0]["target_spans"] == [[2, 4]]
+    assert record["reasons"][0]["target_spans"] == [[0, 2]]
 
 
 def test_what_is_refused_leaves_no_file(cli, write, tmp_path):

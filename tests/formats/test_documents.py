@@ -100,6 +100,10 @@ def test_a_number_that_ends_the_last_cue_is_kept(write):
     ]
 
 
+def test_a_cue_with_no_blank_line_before_it_is_kept(write):
+    assert read(write("a.vtt", DOCUMENTS["a.vtt"].replace("\n\n00:10", "\n00:10"))) == SENTENCES
+
+
 def test_lines_keep_their_numbers(write):
     assert read(write("a", "One. Two.\n\nThree\x0cfour\n"), lines=True) == [
         "One. Two.",
@@ -121,7 +125,6 @@ def test_lines_keep_their_numbers(write):
         ("a.docx", "text", "not a whole DOCX"),
         ("a.srt", "Only text.", "has no cue"),
         ("a.srt", DOCUMENTS["a.srt"].replace("09,000 -->", "09 ->"), "line 6: a timing"),
-        ("a.vtt", DOCUMENTS["a.vtt"].replace("\n\n00:10", "\n00:10"), "blank line"),
         ("a.vtt", DOCUMENTS["a.srt"], "starts with WEBVTT"),
         ("a.txt", "Go on.\n" * (MAX_SENTENCES + 1), "over 50,000 sentences"),
     ],

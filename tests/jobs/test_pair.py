@@ -34,16 +34,16 @@ def test_beads_of_every_shape(pairer):
         "We had no money.",
         "Nobody in the village would help us.",
         "Copyright 1998 by the Northern Publishing Company.",
-        "My mother sold her ring. She bought bread,",
-        "and then she found a room near the harbour.",
+        "My mother sold her ring and her best coat, and she bought bread, milk and eggs.",
+        "Then she found a room near the harbour.",
         "The winter was long.",
     ]
     target = [
         "Der Zug verließ den Bahnhof im Morgengrauen.",
         "Die Kinder schliefen bis Mittag.",
         "Wir hatten kein Geld, und niemand im Dorf wollte uns helfen.",
-        "Meine Mutter verkaufte ihren Ring.",
-        "Sie kaufte Brot und fand dann ein Zimmer in der Nähe des Hafens.",
+        "Meine Mutter verkaufte ihren Ring und ihren besten Mantel.",
+        "Sie kaufte Brot, Milch und Eier und fand dann ein Zimmer in der Nähe des Hafens.",
         "Der Winter war lang.",
     ]
     beads = pairer.pair(source, target)

@@ -12,7 +12,7 @@ from shiftalign.text.sentences import joined, split_sentences
         ("en", "Dr. Weber met Mr. J. R. Smith at 5 p.m. on Monday. |It was No. 7, e.g. Fig. 2."),
         ("en", '"Why?" he asked. |So did I. |Take vitamin C. |It helps.'),
         ("en", "1. Introduction"),
-        ("en", "It costs $3.50. |I said no. |He left… |Really?! |Yes."),
+        ("en", "It costs $3.50. |I said no. |He left... |Really?! |Yes."),
         ("de", "Am 3. Oktober kam z. B. Prof. Dr. Huber. |Es waren 12. |Sie kam als die 2. Frau."),
         ("de", "„Komm!“ rief sie. |Er kam."),
         ("fr", "Il a dit : « Viens. » |M. Dupont est venu. |« Pourquoi ? » demanda-t-il."),

@@ -39,8 +39,11 @@ class ElementStream:
     same XML, in UTF-8, though not with the same quotation marks and character references.
     """
 
-    def __init__(self, path: str, names: Collection[str], file_type: str) -> None:
-        self._path, self._names, self._file_type = path, names, file_type
+    def __init__(
+        self, path: str, names: Collection[str], file_type: str, whole: str | None = None
+    ) -> None:
+        """The children of an element named `whole` come with it, and never on their own."""
+        self._path, self._names, self._file_type, self._whole = path, names, file_type, whole
         self._open: list[Element] = []  # Their start tags are written, and their end tags are not.
         self._written: Element | None = None  # Whole, but for the text that follows it.
         self._root: Element | None = None
@@ -57,6 +60,9 @@ class ElementStream:
                     metered, tag=tags, resolve_entities=False, strip_cdata=False
                 )
                 for _, element in events:
+                    parent = element.getparent()
+                    if self._whole and parent is not None and name_of(parent) == self._whole:
+                        continue
                     for entity in element.iter(etree.Entity):
                         raise ShiftalignError(
                             f"{self._path}, line {element.sourceline}: the entity {entity.text} is "

@@ -39,7 +39,7 @@ def segments_of(passages: Sequence[Passage], language: str) -> Iterator[Segment]
 
 def _runs(passages: Sequence[Passage]) -> Iterator[list[Passage]]:
     """Cues that one sentence runs over are put together, if the file marks where sentences end."""
-    is_punctuated = 4 * sum(ends_sentence(passage.text) for passage in passages) > len(passages)
+    is_punctuated = 8 * sum(ends_sentence(passage.text) for passage in passages) > len(passages)
     run: list[Passage] = []
     for passage in passages:
         if run and not (is_punctuated and len(run) < _MOST_CUES and _goes_on(run[-1], passage)):

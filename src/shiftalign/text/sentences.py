@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from shiftalign.text.words import is_unspaced
 
@@ -10,6 +10,7 @@ _SPACES = re.compile("[ \t\n\r\f\v\x1c-\x1f\x85\u2028\u2029]+")  # No-break spac
 _CLOSERS = "\"'”’“»«›)]」』）"
 _STOP = re.compile(rf"[.!?…。！？؟।॥۔։።][\s{re.escape(_CLOSERS)}]*$")
 _STRAY_CLOSER = re.compile(r"(?:\s*[»›](?=\s|$))+")  # French puts a space before it.
+_CHINESE_STOP = re.compile("[。！？]")
 _LIST_NUMBER = re.compile(r"\W*(?:\d{1,3}(?:\.\d{1,3})*|[IVX]{1,5}|[a-zA-Z])\.")
 # Those that stand before a name or a noun, and so hardly ever end a sentence.
 _LEADING = re.compile(
@@ -34,10 +35,8 @@ _GERMAN_MONTH = re.compile(r"(?:Januar|Februar|März|April|Mai|Ju[nl]i|August|\w
 
 def split_sentences(text: str, language: str = "") -> list[str]:
     """Of one paragraph. White space is collapsed, and nothing else is changed or lost."""
-    from icu4py.breakers import SentenceBreaker
-
     found: list[str] = []
-    for piece in SentenceBreaker(collapsed(text), ""):
+    for piece in _pieces(collapsed(text)):
         if found and (closer := _STRAY_CLOSER.match(piece)) and "«" in text:
             found[-1] += closer[0]
             piece = piece[closer.end() :]
@@ -46,6 +45,18 @@ def split_sentences(text: str, language: str = "") -> list[str]:
         else:
             found.append(piece)
     return [sentence.strip() for sentence in found if sentence.strip()]
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """ICU's. It would leave the mark that opens a Chinese quotation with the sentence before."""
+    from icu4py.breakers import SentenceBreaker
+
+    opener = ""
+    for own in SentenceBreaker(text, ""):
+        piece = own.rstrip("“‘「『（《") if _CHINESE_STOP.search(own[-6:]) else own
+        yield opener + piece
+        opener = own[len(piece) :]
+    yield opener
 
 
 def _goes_on(before: str, after: str, language: str) -> bool:

@@ -17,7 +17,7 @@ from shiftalign.text.languages import best_tags
 
 
 def read(file: InputFile) -> Iterator[Row]:
-    units = ElementStream(file.path, ("trans-unit", "unit"), "xliff")
+    units = ElementStream(file.path, ("trans-unit", "unit", "segment"), "xliff", whole="unit")
     skipped: list[str] = []
     rows = _rows(_parts(units, skipped), file)
     return ending_with(lambda: "".join(skipped) + units.rest(), rows)

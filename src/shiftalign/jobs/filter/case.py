@@ -29,3 +29,8 @@ class Case:
     @cached_property
     def content(self) -> Content:
         return Content(self.alignment, self.link_kind)
+
+    @property
+    def is_same(self) -> bool:
+        """If so, only the check for copies has anything to judge."""
+        return self.texts[0].casefold().split() == self.texts[1].casefold().split()

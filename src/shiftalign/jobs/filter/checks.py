@@ -29,12 +29,14 @@ class Check:
 
 
 def _check_mismatch(case: Case, cutoff: float) -> Reason | None:
-    return Reason("mismatch", "not a translation") if case.content.mismatch > cutoff else None
+    if case.is_same or case.content.mismatch <= cutoff:
+        return None
+    return Reason("mismatch", "not a translation")
 
 
 def _check_surplus(side: int, case: Case, cutoff: float) -> Reason | None:
     """Text that only this side has."""
-    if case.content.surplus[side] <= cutoff:
+    if case.is_same or case.content.surplus[side] <= cutoff:
         return None
     span = case.content.unlinked_run(side)
     words = case.texts[side][slice(*span)]

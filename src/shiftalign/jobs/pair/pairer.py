@@ -4,16 +4,18 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import chain
 
 from shiftalign.backbones.backbone import Backbone
 from shiftalign.backbones.encoder import Encoder
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.records import InputFile
 from shiftalign.formats.scratch import scratch_file
+from shiftalign.jobs.filter.content import Content
 from shiftalign.jobs.pair.reading import Text, text_of, text_of_file
 from shiftalign.jobs.pair.scores import Document, scored
 from shiftalign.jobs.pair.search import Step, best_path, posteriors
-from shiftalign.jobs.pair.second_pass import revised
+from shiftalign.jobs.pair.second_pass import link_evidence, rescored
 from shiftalign.jobs.pair.vectors import DocumentVectors
 from shiftalign.links.beads import Bead
 from shiftalign.methods.settings import parse_langs
@@ -25,7 +27,8 @@ log = logger_for(__name__)
 
 Progress = Callable[[int, int], object]
 
-_DEPTH = 0.75  # Of the encoder's layers.
+_DEPTH = 0.5  # Of the encoder's layers.
+_FEW_SENTENCES = 20
 _LEAST_PAIRED = 0.4  # Of the shorter document's sentences.
 
 
@@ -99,9 +102,10 @@ def pair_texts(
     first, second = ([own for own in side.segments if own.text] for side in (source, target))
     if first and second:
         with encoded(first, second, encoder_of(aligner), progress) as documents:
-            steps = best_path(posteriors(scored(*documents)))
+            lattice = scored(*documents)
         texts = [[segment.text for segment in side] for side in (first, second)]
-        steps = list(revised(steps, texts, pipeline_of(aligner)))
+        evidence = link_evidence(lattice, posteriors(lattice), texts, pipeline_of(aligner))
+        steps = best_path(posteriors(rescored(lattice, evidence)))
     else:
         steps = [Step(range(k, k + 1), range(0), 1.0) for k in range(len(first))]
         steps += [Step(range(0), range(k, k + 1), 1.0) for k in range(len(second))]
@@ -115,6 +119,8 @@ def pair_texts(
         )
         for step in steps
     ]
+    if min(len(first), len(second)) < _FEW_SENTENCES:
+        beads = _verified(beads, aligner)
     _warn_if_unrelated(beads, source, target)
     return list(_with_blanks(beads, len(source.segments), len(target.segments)))
 
@@ -132,6 +138,18 @@ def encoded(
         own = DocumentVectors(texts[0], encoder, first, lambda n: show(n, total))
         other = DocumentVectors(texts[1], encoder, second, lambda n: show(len(source) + n, total))
         yield Document(source, own), Document(target, other)
+
+
+def _verified(beads: Sequence[Bead], aligner: Aligner) -> list[Bead]:
+    """In a short document a sentence has few rivals, so a bead must also look like a translation."""
+    pairs = {k: (k.source_text, k.target_text) for k in beads if k.source and k.target}
+    windows = pipeline_of(aligner).session(weak_links=True).align(pairs.values(), raw=True)
+    doubts = {
+        bead: Content(alignment, "network").mismatch
+        for bead, alignment in zip(pairs, chain.from_iterable(windows), strict=True)
+        if not alignment.error
+    }
+    return [k._replace(confidence=k.confidence * (1 - doubts.get(k, 0))) for k in beads]
 
 
 def _warn_if_unrelated(beads: Sequence[Bead], source: Text, target: Text) -> None:

@@ -15,23 +15,23 @@ from shiftalign.text.passages import Segment
 from shiftalign.text.sentences import ends_sentence
 
 WEIGHTS = {
-    "evidence": 0.019,
-    "unexplained": 0.045,
-    "heads": 4.76,
-    "tails": 2.8,
-    "crossing": -2.05,
-    "length": -2.17,
-    "bead": 1.44,
-    "merges": 0.031,
-    "merges on both sides": -0.27,
+    "evidence": 0.024,
+    "unexplained": 0.048,
+    "heads": 4.6,
+    "tails": 3.09,
+    "crossing": -2.7,
+    "length": -2.24,
+    "bead": 1.69,
+    "merges": 0.082,
+    "merges on both sides": -0.37,
     "cut at a colon": -1.94,
-    "cut before lower case": 1.58,
-    "cut at one quotation's end": -1.26,
+    "cut before lower case": 1.69,
+    "cut at one quotation's end": -1.34,
     "unfinished": -3.08,
-    "letterless": -2.66,
+    "letterless": -3.13,
 }
-"""From `benchmarks/pairing.py fit`."""
-GAP, OPENING = -0.34, -3.0
+"""From `benchmarks/pairing_fit.py`."""
+GAP, OPENING = -0.44, -3.0
 
 _MARGIN = 5  # Sentences around the anchors.
 

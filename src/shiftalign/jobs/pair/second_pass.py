@@ -1,81 +1,133 @@
-"""Look again at the beads that are in doubt, with the links of their words."""
+"""Score the beads that are in doubt again, with the links of their words.
+
+Each stretch in which beads compete is aligned once, as one long pair. A right bead has no sure link
+that leaves it, and no sentence without links.
+"""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain
+from itertools import chain
+from typing import NamedTuple
 
-from shiftalign.jobs.filter.content import Content
-from shiftalign.jobs.pair.search import Step
-from shiftalign.links.alignment import Alignment
+import numpy as np
+
+from shiftalign.jobs.pair.search import SHAPES, Lattice
+from shiftalign.links.alignment import Alignment, likeness_of
 from shiftalign.pipeline.pipeline import Pipeline
+from shiftalign.runtime.ops import Array
 
-_FEW_SENTENCES = 20
-_SURE = 0.98
-_UNLINKED, _LINKED, _FEWEST_LETTERS = 0.12, 0.4, 10
+WEIGHTS = {
+    "first pass": 0.6,
+    "bead": 1.35,
+    "merges": -0.47,
+    "merges on both sides": -0.38,
+    "links that leave": -1.41,
+    "unlinked sentences": -1.47,
+}
+GAP_WEIGHTS = {"gap": -0.83, "unlinked": 2.56}
+"""Both are from `benchmarks/pairing_fit.py`."""
+
+_UNLIKELY = 0.004  # A bead below this is dropped, and one as near to 1 is settled.
+_SETTLED = 12.0  # Its score.
+_SURE_LINK = 0.5
 
 
-def revised(
-    steps: Sequence[Step], texts: Sequence[Sequence[str]], pipeline: Pipeline
-) -> Iterator[Step]:
-    """A sentence at a bead's edge leaves it if next to none of its words are linked.
+class _Stretch(NamedTuple):
+    """Sentences of both documents, and the beads that compete for them."""
 
-    In a short document a sentence has few rivals, so there the links also lower a wrong bead's
-    probability. `texts` are each side's sentences.
-    """
-    is_short = min(map(len, texts)) < _FEW_SENTENCES
-    doubtful = [
-        step
-        for step in steps
-        if step.source and step.target
-        if is_short or (len(step.source) + len(step.target) > 2 and step.probability < _SURE)
-    ]
-    pairs = [
-        [" ".join(texts[side][k] for k in _run(step, side)) for side in (0, 1)] for step in doubtful
-    ]
+    source: slice
+    target: slice
+    beads: list[tuple[int, int]]
+    """Each as its node and its shape."""
+
+
+class Evidence(NamedTuple):
+    """What the weights are applied to."""
+
+    settled: Array
+    """[nodes, shapes]: a score that is high for a settled bead, and -inf for a dropped one."""
+    places: tuple[Array, Array]
+    """The node and the shape of each bead in doubt."""
+    beads: Array
+    """[beads in doubt, weights]"""
+    gaps: list[Array]
+    """For each side, [sentences, gap weights]."""
+
+
+def rescored(first: Lattice, evidence: Evidence) -> Lattice:
+    beads = evidence.settled.copy()
+    beads[evidence.places] = evidence.beads @ list(WEIGHTS.values())
+    source_gaps, target_gaps = (own @ list(GAP_WEIGHTS.values()) for own in evidence.gaps)
+    return Lattice(first.band, beads, source_gaps, target_gaps, first.opening)
+
+
+def link_evidence(
+    first: Lattice, probable: Lattice, texts: Sequence[Sequence[str]], pipeline: Pipeline
+) -> Evidence:
+    """`probable` has the first lattice's posteriors, and `texts` are each side's sentences."""
+    settled = np.where(probable.beads > 1 - _UNLIKELY, _SETTLED, -np.inf).astype(np.float32)
+    gaps = [np.ones((len(side), len(GAP_WEIGHTS))) for side in texts]
+    stretches, (rows, columns) = list(_stretches(probable)), first.band.nodes
+    pairs = ((" ".join(texts[0][k.source]), " ".join(texts[1][k.target])) for k in stretches)
     session = pipeline.session(weak_links=True, on_doubt=lambda doubt: None)
-    alignments = chain.from_iterable(session.align(pairs, raw=True))
-    found = {step: own for step, own in zip(doubtful, alignments, strict=True) if not own.error}
-    for step in steps:
-        if step not in found:
-            yield step
-        elif parts := _without_stray(step, texts, found[step]):
-            yield from parts
-        else:
-            doubt = Content(found[step], "network").mismatch if is_short else 0
-            yield step._replace(probability=step.probability * (1 - doubt))
+    places, features = [], []
+    for own, found in zip(
+        stretches, chain.from_iterable(session.align(pairs, raw=True)), strict=True
+    ):
+        if found.error:  # It is too long, so the first pass stands.
+            for place in own.beads:
+                settled[place] = (
+                    first.beads[place] + sum(SHAPES[place[1]]) * GAP_WEIGHTS["unlinked"]
+                )
+            continue
+        linked, sure = _links_by_sentence(found, texts[0][own.source], texts[1][own.target])
+        gaps[0][own.source, 1], gaps[1][own.target, 1] = (
+            np.exp(-linked.sum(1)),
+            np.exp(-linked.sum(0)),
+        )
+        for node, shape in own.beads:
+            a, b = SHAPES[shape]
+            i, j = rows[node] - own.source.start, columns[node] - own.target.start
+            source, target = slice(i - a, i), slice(j - b, j)
+            leaving = sure[source].sum() + sure[:, target].sum() - 2 * sure[source, target].sum()
+            unlinked = sum(np.exp(-linked[source, target].sum(axis)).sum() for axis in (0, 1))
+            score = first.beads[node, shape]
+            features.append([score, 1, a + b - 2, min(a, b) - 1, np.log1p(leaving), unlinked])
+        places += own.beads
+    nodes, shapes = np.array(places, int).reshape(-1, 2).T
+    return Evidence(settled, (nodes, shapes), np.reshape(features, (-1, len(WEIGHTS))), gaps)
 
 
-def _without_stray(step: Step, texts: Sequence[Sequence[str]], alignment: Alignment) -> list[Step]:
-    """The bead and a gap, in their order; or nothing if all its sentences belong."""
-    chance = max(1 - step.probability, 0.5)
-
-    def with_run(side: int, own: range, other: range) -> Step:
-        return Step(other, own, chance) if side else Step(own, other, chance)
-
-    for side in 0, 1:
-        run, other = _run(step, side), _run(step, 1 - side)
-        edges = [0, *accumulate(len(texts[side][k]) + 1 for k in run)]
-        if len(run) > 1 and _is_stray(range(*edges[:2]), side, alignment):
-            return [with_run(side, run[:1], range(0)), with_run(side, run[1:], other)]
-        if len(run) > 1 and _is_stray(range(*edges[-2:]), side, alignment):
-            return [with_run(side, run[:-1], other), with_run(side, run[-1:], range(0))]
-    return []
-
-
-def _is_stray(characters: range, side: int, alignment: Alignment) -> bool:
-    words = (alignment.source, alignment.target)[side]
-    offsets = (alignment.source_offsets, alignment.target_offsets)[side] or ()
-    chances = [0.0] * len(words)
-    for link in alignment.links:
-        k = link.target if side else link.source
-        chances[k] = max(chances[k], link.probability)
-    letters, linked = {True: 0, False: 0}, {True: 0.0, False: 0.0}  # Inside it, and outside.
-    for word, (start, _), chance in zip(words, offsets, chances, strict=True):
-        size = sum(map(str.isalnum, word))
-        letters[start in characters] += size
-        linked[start in characters] += size * chance
-    is_unlinked = letters[True] >= _FEWEST_LETTERS and linked[True] < _UNLINKED * letters[True]
-    return is_unlinked and linked[False] > _LINKED * letters[False]
+def _stretches(probable: Lattice) -> Iterator[_Stretch]:
+    nodes, shapes = np.nonzero(np.abs(probable.beads - 0.5) <= 0.5 - _UNLIKELY)
+    ends = np.stack([own[nodes] for own in probable.band.nodes], axis=1)
+    starts = ends - SHAPES[shapes]
+    order = np.lexsort(starts.T[::-1])
+    # A stretch ends where all beads so far have ended, on both sides, before any later one starts.
+    reached = np.maximum.accumulate(ends[order])
+    coming = np.minimum.accumulate(starts[order][::-1])[::-1]
+    cuts = 1 + np.flatnonzero((reached[:-1] <= coming[1:]).all(1))
+    for own in np.split(order, cuts) if len(order) else ():
+        source, target = map(slice, starts[own].min(0).tolist(), ends[own].max(0).tolist())
+        yield _Stretch(
+            source, target, list(zip(nodes[own].tolist(), shapes[own].tolist(), strict=True))
+        )
 
 
-def _run(step: Step, side: int) -> range:
-    return step.target if side else step.source
+def _links_by_sentence(alignment: Alignment, source: Sequence[str], target: Sequence[str]) -> Array:
+    """[2, source sentences, target sentences]: the sums of all links, and of the sure ones."""
+    first, second = (
+        np.searchsorted(
+            np.cumsum([len(k) + 1 for k in texts]), [k for k, _ in offsets or ()], "right"
+        )
+        for texts, offsets in (
+            (source, alignment.source_offsets),
+            (target, alignment.target_offsets),
+        )
+    )
+    sums = np.zeros((2, len(source), len(target)))
+    for (i, j, chance), likeness in zip(alignment.links, likeness_of(alignment), strict=True):
+        if any(map(str.isalnum, alignment.source[i])) and any(
+            map(str.isalnum, alignment.target[j])
+        ):
+            sums[:, first[i], second[j]] += chance, chance * likeness * (chance > _SURE_LINK)
+    return sums
