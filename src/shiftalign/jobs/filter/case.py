@@ -32,5 +32,7 @@ class Case:
 
     @property
     def is_same(self) -> bool:
-        """If so, only the check for copies has anything to judge."""
+        """Or has only marks. If so, its links have nothing to say."""
+        if not any(map(str.isalnum, "".join(self.texts))):
+            return True
         return self.texts[0].casefold().split() == self.texts[1].casefold().split()

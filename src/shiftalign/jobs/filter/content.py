@@ -22,13 +22,16 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 LinkKind = Literal["network", "counted", "counted fast"]
 """Links of each kind are strong and weak in their own way, and have weights of their own."""
 
-_DENSE = [
+_WORTH = [
     (re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f]"), 2.6),  # Han.
     (re.compile("[\uac00-\ud7a3\u1200-\u137f]"), 2.2),  # Hangul and Ethiopic syllables.
-    (re.compile("[\u3040-\u30ff\u0590-\u06ff]"), 1.25),  # Kana, Hebrew and Arabic.
+    (re.compile("[\u30a0-\u30ff\u0590-\u06ff]"), 1.25),  # Katakana, Hebrew and Arabic.
+    (re.compile("[\u3040-\u309f]"), 0.3),  # Hiragana, which mostly spells grammar.
 ]
 _STOPS = frozenset(".!?。！？؟।")
 _FUNCTION_WORD = 3  # Letters.
+_FEWEST_WORDS, _FEWEST_LETTERS = 4, 12
+_LABEL_POWER = 4  # Between two labels, only a strong suspicion is left standing.
 
 
 class Side:
@@ -38,13 +41,15 @@ class Side:
         """For each word: the strength of its best link, and the probability of its likeliest."""
         sizes = list(map(_size, words))
         solid = [(size, own) for size, own in zip(sizes, strengths, strict=True) if size]
-        self.length, self.n_words = sum(sizes), len(solid)
+        self.length, self.n_words = sum(sizes), sum(size >= 1 for size in sizes)
         self.linked = sum(map(mul, sizes, strengths))
         self.probable = sum(map(mul, sizes, chances))
         self.lost_content = sum(max(size - _FUNCTION_WORD, 0) * (1 - own) for size, own in solid)
         self.first, self.last = (solid[0][1], solid[-1][1]) if solid else (0.0, 0.0)
         self.n_stops = sum(word in _STOPS for word in words[:-2])
         self.is_closed = not sizes[-1]
+        self.is_label = self.n_words < _FEWEST_WORDS or self.length < _FEWEST_LETTERS
+        """Such a text is often translated by what it is for, and not by its words."""
         self.run, self.run_length, self.edge_length = _unlinked_run(sizes, strengths)
 
 
@@ -67,7 +72,7 @@ def _unlinked_run(sizes: Sequence[float], strengths: Sequence[float]) -> tuple[r
 def _size(word: str) -> float:
     if not any(map(str.isalnum, word)):
         return 0.0
-    return len(word) + sum((worth - 1) * len(script.findall(word)) for script, worth in _DENSE)
+    return len(word) + sum((worth - 1) * len(script.findall(word)) for script, worth in _WORTH)
 
 
 def measure(alignment: Alignment) -> tuple[Side, Side]:
@@ -140,9 +145,11 @@ class Content:
         self._offsets = alignment.source_offsets or (), alignment.target_offsets or ()
         self._sides, weights = measure(alignment), _weights()[kind]
         self.mismatch = _suspicion(mismatch_features(*self._sides), weights["mismatch"])
+        if all(side.is_label for side in self._sides):
+            self.mismatch **= _LABEL_POWER
         self.surplus = [
-            _suspicion(surplus_features(*sides), weights["surplus"])
-            for sides in (self._sides, self._sides[::-1])
+            _suspicion(surplus_features(own, other), weights["surplus"]) * (not own.is_label)
+            for own, other in (self._sides, self._sides[::-1])
         ]
         """For the source and for the target: that it has text which the other lacks."""
 

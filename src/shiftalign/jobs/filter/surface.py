@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from shiftalign.jobs.filter.case import Case
 from shiftalign.jobs.filter.verdicts import Reason
@@ -14,6 +14,7 @@ from shiftalign.text.placeholders import placeholders
 from shiftalign.text.words import Pair
 
 _FEWEST_IDENTIFIED_BYTES = 12
+_FOR_A_LABEL = 5  # Times the usual lead.
 _MANY_NAMES = 5
 _OFTEN_IMPLIED = 2  # As in 'a', 'both' and 'half'.
 _SPELLED_OUT = 0.2  # The weakest link by which a word counts as a number's translation.
@@ -43,10 +44,16 @@ def check_language(case: Case, cutoff: float) -> Reason | None:
         n_bytes = len("".join(filter(str.isalpha, text)).encode())
         if expected and n_bytes >= _FEWEST_IDENTIFIED_BYTES and len(words[k]) > 1:
             found, lead = other_language(text, expected)
-            if lead > cutoff:
+            if lead > cutoff * (_FOR_A_LABEL if _is_label(words[k]) else 1):
                 names = f"{language_name(found)}, not {language_name(expected)}"
                 return Reason("language", f"wrong language: the {side} seems to be {names}")
     return None
+
+
+def _is_label(words: Sequence[str]) -> bool:
+    """A few words, or a title. So is a little Japanese that happens to have no kana."""
+    is_brief = len(words) < 3 or sum(map(len, words)) < 10
+    return is_brief or (len(words) < _MANY_NAMES and all(word[0].isupper() for word in words))
 
 
 def _plain_words(case: Case) -> list[list[str]]:

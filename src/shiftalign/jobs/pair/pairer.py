@@ -141,7 +141,7 @@ def encoded(
 
 
 def _verified(beads: Sequence[Bead], aligner: Aligner) -> list[Bead]:
-    """In a short document a sentence has few rivals, so a bead must also look like a translation."""
+    """In a short document a sentence has few rivals, so each bead is checked on its own."""
     pairs = {k: (k.source_text, k.target_text) for k in beads if k.source and k.target}
     windows = pipeline_of(aligner).session(weak_links=True).align(pairs.values(), raw=True)
     doubts = {

@@ -17,7 +17,8 @@ SHAPES = np.array(
     [(a, b) for a in range(1, LONGEST_RUN + 1) for b in range(1, LONGEST_RUN + 1) if a + b <= 8]
 )
 """[shapes, 2]: how many source and target sentences a bead has."""
-_PRICE = 0.4  # Of each step. Without one, two doubtful steps would beat one that is less so.
+# The expected F1 is highest if each step pays half of it. A gap adds to precision alone.
+_PRICE, _GAP_WORTH = 0.47, 0.5
 
 
 @dataclass(frozen=True)
@@ -81,10 +82,11 @@ def posteriors(lattice: Lattice) -> Lattice:
 
 
 def best_path(probable: Lattice) -> list[Step]:
-    """From `posteriors`: the path with the most right steps to be expected, less their price."""
+    """From `posteriors`: the path with the highest F1 to be expected."""
     band = probable.band
     chances = probable.beads, probable.source_gaps, probable.target_gaps
-    gains = Lattice(band, chances[0] - _PRICE, chances[1] - _PRICE, chances[2] - _PRICE)
+    source_gaps, target_gaps = (_GAP_WORTH * own - _PRICE for own in chances[1:])
+    gains = Lattice(band, probable.beads - _PRICE, source_gaps, target_gaps)
     best, starts = _sweep(gains, np.maximum), _starts(band)
     above, left = band.before(1, 0), band.before(0, 1)
     path, node = [], len(starts) - 1
@@ -92,7 +94,8 @@ def best_path(probable: Lattice) -> list[Step]:
         i, j = (int(ends[node]) for ends in band.nodes)
         earlier = [*starts[node], above[node], left[node]]
         own = [*chances[0][node], chances[1][i - 1], chances[2][j - 1]]
-        k = int(np.argmax(best[earlier] + own))
+        gained = [*gains.beads[node], source_gaps[i - 1], target_gaps[j - 1]]
+        k = int(np.argmax(best[earlier] + gained))
         n_source, n_target = [*SHAPES.tolist(), (1, 0), (0, 1)][k]
         path.append(Step(range(i - n_source, i), range(j - n_target, j), float(own[k])))
         node = earlier[k]
