@@ -3,11 +3,12 @@
 import csv
 import gzip
 import json
+import tarfile
 
 import invented
 import openpyxl
 import pytest
-from conftest import TINY
+from conftest import ROOT, TINY
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree, html
@@ -122,7 +123,7 @@ def test_standard_input_and_an_empty_file(cli, split):
 
 
 def test_the_reasons_and_the_report_keep_text_as_text(cli, write, tmp_path):
-    source = "=cmd <script>alert(1)</script> 15"
+    source = "=cmd <script>alert()</script> 15"
     path = write("<i>.txt", f"a ||| b\n{source} ||| 50\na ||| b\n")
     cli("filter", path, *FLAGS, "--reasons", tmp_path / "a.csv", "--report", tmp_path / "a.html")
     first, second = csv.DictReader((tmp_path / "a.csv").read_text().splitlines())
@@ -189,6 +190,14 @@ def test_a_resumed_run_judges_only_the_rest_and_gives_the_same_bytes(
     assert sum(sizes[3:]) == TEXT.count("\n") - 1024
     assert_same_outputs(tmp_path, "whole", "cut")
     assert len(list(tmp_path.iterdir())) == 9
+
+
+def test_an_unfinished_run_of_format_1_goes_on(cli, tmp_path):
+    with tarfile.open(ROOT / "tests/fixtures/filter-resume-1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    command = "filter", tmp_path / "text", *FLAGS
+    assert "after line 512" in cli(*command, "-o", tmp_path / "kept", "--resume").stderr
+    assert (tmp_path / "kept").read_text() == cli(*command).stdout
 
 
 @pytest.mark.slow

@@ -32,7 +32,7 @@ def read(*arguments):
         ("a.tsv", '"the ""red"" car"\tla voiture rouge\t\t\r\ncafé\tun café\t\t\r\n', "utf-8"),
         ("a.txt", CLEAN.encode("cp1252"), "cp1252"),
         ("a.txt", CLEAN.encode("utf-16"), "utf-16"),
-        ("a.txt.gz", gzip.compress(CLEAN.encode()), "utf-8"),
+        ("a.txt.gz", gzip.compress(CLEAN.encode(), mtime=0), "utf-8"),
         ("a.txt.bz2", bz2.compress(CLEAN.encode()), "utf-8"),
         ("a.txt.XZ", lzma.compress(CLEAN.encode()), "utf-8"),
     ],
@@ -92,7 +92,7 @@ def test_unequal_files_give_both_counts(sizes, write):
     ("name", "content", "encoding", "message"),
     [
         ("a", CLEAN.encode("utf-16"), "utf-8", "--encoding utf-16"),
-        ("a", gzip.compress(CLEAN.encode()), "utf-8", "compressed"),
+        ("a", gzip.compress(CLEAN.encode(), mtime=0), "utf-8", "compressed"),
         ("a", CLEAN.replace("\n", "\r"), "utf-8", "CR alone"),
         ("a", CLEAN, "klingon", "not a text encoding"),
         ("a", CLEAN, "utf-16", "not utf-16 text"),
