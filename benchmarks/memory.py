@@ -50,6 +50,7 @@ CASES = [
         for name in ("a.txt", "a.tsv", "a.csv", "a.jsonl", "a.tmx", "1.xlf", "2.xlf")
     ),
     (3000, ["align", "source", "target", *MODEL]),
+    (3000, ["filter", "source", "target", "--reasons", "reasons.csv", *MODEL]),
     (3000, ["project", "tagged", "target", "--as", "xml", *MODEL]),
     (3000, ["project", "spans.jsonl", "target", "--as", "spans", *MODEL]),
     (3000, ["project", "source.conll", "target.conll", "--as", "conll", *MODEL]),

@@ -26,6 +26,7 @@ from shiftalign.text.placeholders import placeholders, without_protected
         ("2 billion", "2000 millones"),
         ("in 2019 300 came", "2019 kamen 300"),
         ("1, 2, 3", "1,2,3"),
+        ("1998-99", "1998-1999"),
         ("the 1960s", "les années 60"),
     ],
 )

@@ -99,8 +99,6 @@ def _alignments(
     bitext: Bitext, links: str | None, key: str | None, flags: dict[str, Any], *, shown: bool
 ) -> Iterator[Alignment]:
     """Given the `key` of a term, pairs that cannot hold it may be left out."""
-    from shiftalign.pipeline.aligner import pipeline_of
-
     total = bitext.count() if shown or bitext.target_path else None
     report = LineReport(bitext.name, "counted", strict=False, unit=bitext.unit)
     aligned: Iterable[tuple[Row, Alignment]]
@@ -108,6 +106,8 @@ def _alignments(
         linked = with_links(bitext, LinkFile(links))
         aligned = ((k.row, _located(k.row, k.alignment, bitext)) for k in linked)
     else:
+        from shiftalign.pipeline.aligner import pipeline_of
+
         rows, aligner = rows_of(bitext), load_aligner(flags)
         if key and not pipeline_of(aligner).learns_from_input:
             rows, total = _holding(rows, key, bitext), None

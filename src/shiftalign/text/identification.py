@@ -8,7 +8,7 @@ from typing import Any
 
 from shiftalign.text.languages import base_language
 
-_MOST_CHARACTERS = 400
+_MOST_CHARACTERS = 160
 _FEWEST_BYTES = 25
 _NO_LANGUAGE = "zxx"
 # Too close to be told apart on one sentence.
@@ -51,7 +51,8 @@ def other_language(text: str, expected: str) -> tuple[str, float]:
     text, labels = text[:_MOST_CHARACTERS], _labels(expected)
     if _identifier().classify(text)[0] in labels:
         return expected, 0.0
-    ranked = [both for both in _identifier().rank(text) if both[0] != _NO_LANGUAGE]
+    # On a line of names, the best guess is often a small language, which has a longer code.
+    ranked = [k for k in _identifier().rank(text) if len(k[0]) == 2 or k[0] in labels]
     own = max(score for label, score in ranked if label in labels)
     return ranked[0][0], (ranked[0][1] - own) / math.sqrt(len(text.encode(errors="replace")) or 1)
 

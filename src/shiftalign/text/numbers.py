@@ -18,6 +18,7 @@ _SCALED = re.compile(
 )
 _AFTERNOON = re.compile(r"(?:[:.]\d\d)?\s?(?:p\. ?m|pm\b|o'clock|点|時)", re.IGNORECASE)
 _DECADE = re.compile(r"['’]?s\b|er|年代|-?[ехt]")
+_YEAR_BEFORE = re.compile(r"(?<!\d)(\d\d)\d\d ?[-–/] ?$")  # As in 1998-99.
 _MOST_DIGITS = 100
 
 
@@ -93,6 +94,8 @@ def _number(found: re.Match[str], offset: int, text: str) -> Number:
         values |= {value + 12 for value in values if value < 12}
     if _DECADE.match(text, end):
         values |= {value % 100 for value in values if 1000 < value < 2100}
+    if end - start == 2 and (year := _YEAR_BEFORE.search(text[max(start - 8, 0) : start])):
+        values |= {value + 100 * int(year[1]) for value in values}
     return Number(start, end, frozenset(values), bool(_SCALED.match(text, end)))
 
 

@@ -35,12 +35,19 @@ def segment(text: str, segmenter: str = "icu") -> Offsets:
     found: list[tuple[int, int]] = []
     start = 0
     for piece in _pieces(text, segmenter):
-        for solid in _SOLID.finditer(piece):
-            if any(unicodedata.category(char) not in ("Cc", "Cf") for char in solid[0]):
-                cuts = [0, *_joints(solid[0]), len(solid[0])]
-                found += pairwise(start + solid.start() + cut for cut in cuts)
+        if piece.isalnum():  # As most are.
+            found.append((start, start + len(piece)))
+        elif piece != " ":
+            found += _words_in(piece, start)
         start += len(piece)
     return tuple(found)
+
+
+def _words_in(piece: str, start: int) -> Iterator[tuple[int, int]]:
+    for solid in _SOLID.finditer(piece):
+        if any(unicodedata.category(char) not in ("Cc", "Cf") for char in solid[0]):
+            cuts = [0, *_joints(solid[0]), len(solid[0])]
+            yield from pairwise(start + solid.start() + cut for cut in cuts)
 
 
 def words_at(text: str, offsets: Offsets) -> Words:

@@ -7,7 +7,7 @@ word or a language. `benchmarks/filtering.py fit` writes their weights.
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from math import log, log1p, sqrt
 from operator import mul
@@ -37,13 +37,15 @@ _LABEL_POWER = 4  # Between two labels, only a strong suspicion is left standing
 class Side:
     """How much of one side is linked. Lengths are in Latin letters' worth, and marks have none."""
 
-    def __init__(self, words: Words, strengths: Sequence[float], chances: Sequence[float]) -> None:
-        """For each word: the strength of its best link, and the probability of its likeliest."""
-        sizes = list(map(_size, words))
+    def __init__(
+        self, words: Words, sizes: Sequence[float], strengths: Sequence[float], probable: float
+    ) -> None:
+        """A word's strength is that of its best link. `probable` is as `linked`, but by the links'
+        probabilities alone."""
         solid = [(size, own) for size, own in zip(sizes, strengths, strict=True) if size]
         self.length, self.n_words = sum(sizes), sum(size >= 1 for size in sizes)
         self.linked = sum(map(mul, sizes, strengths))
-        self.probable = sum(map(mul, sizes, chances))
+        self.probable = probable
         self.lost_content = sum(max(size - _FUNCTION_WORD, 0) * (1 - own) for size, own in solid)
         self.first, self.last = (solid[0][1], solid[-1][1]) if solid else (0.0, 0.0)
         self.n_stops = sum(word in _STOPS for word in words[:-2])
@@ -78,21 +80,28 @@ def _size(word: str) -> float:
 def measure(alignment: Alignment) -> tuple[Side, Side]:
     """A word that shares its partner with a better claimant has only part of that link."""
     words = alignment.source, alignment.target
+    sizes = [list(map(_size, own)) for own in words]
     links = [
         (i, j, chance, chance * likeness)
         for (i, j, chance), likeness in zip(alignment.links, likeness_of(alignment), strict=True)
-        if _size(words[0][i]) and _size(words[1][j])
+        if sizes[0][i] and sizes[1][j]
     ]
-    best, chances, strengths = ([[0.0] * len(own) for own in words] for _ in range(3))
-    for i, j, chance, strength in links:
-        for side, k in (0, i), (1, j):
-            best[side][k] = max(best[side][k], strength)
-            chances[side][k] = max(chances[side][k], chance)
-    for i, j, _, strength in links:
-        strengths[0][i] = max(strengths[0][i], strength**2 / (best[1][j] + 1e-9))
-        strengths[1][j] = max(strengths[1][j], strength**2 / (best[0][i] + 1e-9))
-    source, target = map(Side, words, strengths, chances)
-    return source, target
+    both = links, [(j, i, chance, strength) for i, j, chance, strength in links]
+    best = [_highest((k, own) for k, _, _, own in side) for side in both]
+    sides = []
+    for side, own_links in enumerate(both):
+        rivals, places = best[1 - side], range(len(words[side]))
+        chances = _highest((k, chance) for k, _, chance, _ in own_links)
+        shares = _highest((k, own**2 / (rivals[other] + 1e-9)) for k, other, _, own in own_links)
+        strengths = [shares.get(k, 0.0) for k in places]
+        probable = sum(sizes[side][k] * chance for k, chance in chances.items())
+        sides.append(Side(words[side], sizes[side], strengths, probable))
+    return sides[0], sides[1]
+
+
+def _highest(values: Iterable[tuple[int, float]]) -> dict[int, float]:
+    """Of each word's."""
+    return dict(sorted(values))
 
 
 def mismatch_features(first: Side, second: Side) -> dict[str, float]:

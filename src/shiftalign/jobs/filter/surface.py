@@ -51,9 +51,9 @@ def check_language(case: Case, cutoff: float) -> Reason | None:
 
 
 def _is_label(words: Sequence[str]) -> bool:
-    """A few words, or a title. So is a little Japanese that happens to have no kana."""
+    """A few words, or mostly names. So is a little Japanese that happens to have no kana."""
     is_brief = len(words) < 3 or sum(map(len, words)) < 10
-    return is_brief or (len(words) < _MANY_NAMES and all(word[0].isupper() for word in words))
+    return is_brief or 4 * sum(word.istitle() for word in words) >= 3 * len(words)
 
 
 def _plain_words(case: Case) -> list[list[str]]:

@@ -3,10 +3,8 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 from itertools import chain
 
-from shiftalign.backbones.backbone import Backbone
 from shiftalign.backbones.encoder import Encoder
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.records import InputFile
@@ -86,11 +84,6 @@ def encoder_of(aligner: Aligner) -> Encoder:
     backbone = pipeline_of(aligner).encoder
     if backbone is None:
         raise ShiftalignError("pairing sentences needs an encoder, such as the default model")
-    return _compiled(backbone)
-
-
-@lru_cache(maxsize=1)
-def _compiled(backbone: Backbone) -> Encoder:
     layer = max(1, round(_DEPTH * backbone.config.encoder.n_layers))
     return Encoder(backbone, [layer], attention=False)
 
@@ -103,6 +96,7 @@ def pair_texts(
     if first and second:
         with encoded(first, second, encoder_of(aligner), progress) as documents:
             lattice = scored(*documents)
+        del documents  # The second pass needs the memory.
         texts = [[segment.text for segment in side] for side in (first, second)]
         evidence = link_evidence(lattice, posteriors(lattice), texts, pipeline_of(aligner))
         steps = best_path(posteriors(rescored(lattice, evidence)))
