@@ -77,6 +77,16 @@ def halved(own: Texts, other: Texts, rng: random.Random) -> str | None:
     return text[: starts[quarter]] + text[starts[quarter + half] :]
 
 
+def spliced(own: Texts, other: Texts, rng: random.Random) -> str | None:
+    """Half of it is another sentence's, as if the two only shared a frame."""
+    first, second = ([start for start, _ in segment(k.target)] for k in (own, other))
+    if min(len(first), len(second)) < 5 or not 0.5 < len(first) / len(second) < 2:
+        return None
+    texts = [(own.target, first[len(first) // 2]), (other.target, second[len(second) // 2])]
+    (head, end), (tail, start) = rng.sample(texts, 2)
+    return head[:end] + tail[start:]
+
+
 def extended(own: Texts, other: Texts, rng: random.Random) -> str | None:
     if len(segment(other.target)) < 4:
         return None
@@ -102,13 +112,14 @@ def in_third_language(own: Texts, other: Texts, rng: random.Random) -> str | Non
 
 DAMAGE: dict[str, Callable[[Texts, Texts, random.Random], str | None]] = {
     "mismatch": mismatched,
+    "spliced": spliced,
     "missing": halved,
     "added": extended,
     "copy": copied,
     "numbers": renumbered,
     "language": in_third_language,
 }
-"""By the reason that it should get. Each gives the new target, or None if the pair will not do."""
+"""Each gives the new target, or None if the pair will not do."""
 
 
 def damaged(

@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import click
-from damage import DAMAGE, Texts, barred, damaged, parallel, questions, requests, testament
+from damage import Texts, barred, damaged, parallel, questions, requests, testament
 from measure import SHIFTALIGN, data_argument, long_hansards, print_header, print_row, run
 
-OF_CONTENT = ["mismatch", "missing", "added"]
+OF_CONTENT = ["mismatch", "spliced", "missing", "added"]
+REPORTED = ["mismatch", "missing", "added", "copy", "numbers", "language"]
 ALIGNERS = {
     "network": {},
     "counted": {"method": "counts"},
@@ -43,9 +44,12 @@ def corpora(data: Path, split: str) -> dict[str, tuple[str, list[Texts]]]:
         "XQuAD questions, zh": ("en,zh", questions(data, ["en", "zh", "es"])),
         "The same, up to 8 words": ("en,zh", short(questions(data, ["en", "zh", "es"]), 8)),
         "XL-WA, bg": ("en,bg", bulgarian),
-        "The same, up to 12 words": ("en,bg", short(bulgarian, 12)),
         "Multi30k captions, de": ("en,de", captions),
         "New Testament, ru": ("en,ru", testament(data, ["en", "ru", "uk"], 3000, 3700)),
+        "The same, up to 14 words": (
+            "en,ru",
+            short(testament(data, ["en", "ru", "uk"], 0, 4000), 14),
+        ),
         "Hansards, fr": ("en,fr", barred(data / "gold/test/en-fr.txt")),
     }
 
@@ -66,17 +70,17 @@ def accuracy(data: Path, split: str, flags: tuple[str, ...]) -> None:
         captions = parallel([data / f"bitext/multi30k/train.{code}.xz" for code in ("en", "de")])
         chosen["Multi30k captions, de"] = "en,de", captions
         chosen["Hansards, fr"] = "en,fr", hansards(data, 500_000, 550_000)
-    print_header(["", "pairs", "clean", *DAMAGE])
+    print_header(["", "pairs", "clean", *REPORTED])
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "corpus.jsonl")
         for name, (langs, pairs) in chosen.items():
-            rows = damaged(pairs, list(DAMAGE), len(pairs) // (30 if split == "crawl" else 12))
+            rows = damaged(pairs, REPORTED, len(pairs) // (30 if split == "crawl" else 12))
             records = (dict(zip(("kind", "source", "target"), row, strict=True)) for row in rows)
             path.write_text("".join(json.dumps(record) + "\n" for record in records))
             command = [*SHIFTALIGN, "filter", path, "--langs", langs, *flags]
             lines = subprocess.run(command, capture_output=True, check=True).stdout.splitlines()
             kept, total = Counter(json.loads(k)["kind"] for k in lines), Counter(k[0] for k in rows)
-            rejected = (100 - 100 * kept[k] / total[k] if total[k] > 4 else "" for k in DAMAGE)
+            rejected = (100 - 100 * kept[k] / total[k] if total[k] > 4 else "" for k in REPORTED)
             print_row([name, len(rows), 100 * kept["clean"] / total["clean"], *rejected])
 
 
@@ -150,9 +154,9 @@ def fit(data: Path) -> None:
                 if found.error or n_seen[damage] > 4 * n_each:
                     continue
                 source, target = content.measure(found)
-                if damage in ("clean", "mismatch"):
+                if damage in ("clean", "mismatch", "spliced"):
                     mismatch.append((content.mismatch_features(source, target), damage != "clean"))
-                if damage != "mismatch":
+                if damage in ("clean", "missing", "added"):
                     surplus.append((content.surplus_features(source, target), damage == "missing"))
                     surplus.append((content.surplus_features(target, source), damage == "added"))
         weights[kind] = {"mismatch": regression(mismatch, 0.4), "surplus": regression(surplus, 0.9)}

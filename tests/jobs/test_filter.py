@@ -32,6 +32,10 @@ MANUAL = [line.split("\t") for line in (ROOT / "examples/manual.tsv").read_text(
         ("es", "Where is the railway station?", "Où se trouve la gare ferroviaire ?", "language"),
         ("de", "Open the door.", "Open the door.", "copy"),
         ("de", "Hello <b>{name}</b>, welcome.", "Hallo <b>{Name}</b>, willkommen.", "placeholders"),
+        ("de", "%s has %d files.", "%d hat %s Dateien.", "placeholders"),
+        ("de", "Delete All Files", "Delete All Files", "copy"),
+        ("de", "Take 2 tablets daily.", "Nehmen Sie täglich Tabletten.", "numbers"),
+        ("de", "Settings", "Hund", "mismatch"),
         ("de", "Open the door.", " ", "malformed"),
     ],
 )

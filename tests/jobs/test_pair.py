@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 
 import pytest
 from conftest import ROOT, TINY
@@ -96,11 +97,24 @@ def test_wrong_arguments(pairer):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.tsv", "a.jsonl", "a.tmx", "a.csv", "a.xlsx", "a.txt"])
 def test_each_output_is_read_again_as_pairs(name, cli, write, tmp_path):
-    source = ['"Stop," he said. "Now."', *ENGLISH[:3], "- Is 1 < 2 & 3?"]
-    target = ['"Arrête", dit-il. "Maintenant."', *FRENCH[:3], "- Est-ce que 1 < 2 & 3 ?"]
+    source = [
+        '"Stop," he said. "Now."',
+        *ENGLISH[:3],
+        "- Is 1 < 2 & 3?",
+        "=SUM(A1) adds up.",
+        "-5 °C is cold.",
+    ]
+    target = [
+        '"Arrête", dit-il. "Maintenant."',
+        *FRENCH[:3],
+        "- Est-ce que 1 < 2 & 3 ?",
+        "=SUM(A1) additionne.",
+        "-5 °C est froid.",
+    ]
     paths = write("a.en", "\n".join(source)), write("a.fr", "\n".join(target))
     cli("pair", *paths, "--lines", "-o", tmp_path / name)
     rows = Bitext(str(tmp_path / name), raw=True)
+    assert not re.search(rb"(?m)(^|[,\t])=SUM", (tmp_path / name).read_bytes())
     assert [row.texts for row in rows] == list(zip(source, target, strict=True))
 
 

@@ -1,6 +1,7 @@
 """Terms of several words, and looking one up."""
 
 import pytest
+from conftest import TINY
 
 from shiftalign import Alignment, Link, ShiftalignError, extract_terms, look_up
 from shiftalign.formats.glossary import read_glossary
@@ -111,3 +112,9 @@ def test_lookup_as_a_page_and_as_a_table(lexicon, tmp_path):
     lexicon("--lookup", "circuit breaker", "-o", tmp_path / "a.csv")
     assert "circuit breaker,Schutzschalter,1," in (tmp_path / "a.csv").read_text()
     assert "not found" in lexicon("--lookup", "fuse").stderr
+
+
+def test_lookup_finds_words_with_marks_on_them_and_those_with_no_translation(cli, write):
+    path = write("a.tsv", "The fuse.\tDie Sicherung.\nA fuse, then\t\n")
+    shown = cli("lexicon", path, "--lookup", "fuse", "--model", TINY).stdout
+    assert shown.startswith("fuse: 2 times") and "A [[fuse]], then" in shown

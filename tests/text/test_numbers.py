@@ -26,6 +26,13 @@ from shiftalign.text.placeholders import placeholders, without_protected
         ("2 billion", "2000 millones"),
         ("in 2019 300 came", "2019 kamen 300"),
         ("1, 2, 3", "1,2,3"),
+        ("-20 °C", "minus 20 °C"),
+        ("10 -20", "10 à 20"),
+        ("5 billion", "5 Milliarden"),
+        ("3 million", "3 milhões"),
+        ("3 million", "3 Millionen"),
+        ("3 million", "3 miljoen"),
+        ("5 m", "5 Meter"),
         ("1998-99", "1998-1999"),
         ("the 1960s", "les années 60"),
     ],
@@ -41,6 +48,14 @@ def test_the_same_number_written_another_way(source, target):
 def test_other_numbers(source, target):
     (first,), (second,) = unmatched_numbers(f"a {source} b 7", f"7 {target}")
     assert (first.end - first.start, second.end - second.start) == (len(source), len(target))
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [("at -20 °C", "bei 20 °C"), ("5 million", "5 Milliarden"), ("1.5 million", "15万")],
+)
+def test_a_sign_and_a_scale_count(source, target):
+    assert all(unmatched_numbers(source, target))
 
 
 @given(st.text("019٣ ,.'万億a", max_size=30))
@@ -60,6 +75,7 @@ def test_a_text_has_its_own_numbers(text):
         ('<a href="en">x</a>', '<a href="fr">y</a>', True),
         ("<b>x</b>", "<b>y", False),
         ("50% sure, 100%% done", "%50 emin", True),
+        ("Press <Enter>", "<Eingabe> drücken", True),
         ("a < b and c > d", "a &lt; b", True),
         ("see http://a.org/%de", "voir", True),
         ("{n, plural, one {file} other {files}}", "{n, plural, other {ファイル}}", True),

@@ -52,6 +52,13 @@ def rows_of(bitext: Bitext) -> Iterator[Row]:
     return iter(bitext) if "-" in bitext.paths else started(iter(bitext))
 
 
+def as_texts(rows: Iterator[Row]) -> Iterator[Row]:
+    """JSONL may give a side as a list of words."""
+    for row in rows:
+        is_text = isinstance(row.source, str) and isinstance(row.target, str)
+        yield row if is_text else row._replace(source=row.texts[0], target=row.texts[1])
+
+
 def aligned_rows(
     aligner: "Aligner", rows: Iterator[Row], *, raw: bool, line_buffered: bool = False
 ) -> Iterator[tuple[Row, Alignment]]:

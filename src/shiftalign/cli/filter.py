@@ -1,7 +1,7 @@
 """`shiftalign filter`"""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import chain, islice
@@ -11,6 +11,7 @@ import click
 
 from shiftalign.cli import options
 from shiftalign.cli.aligning import (
+    as_texts,
     check_job_on_ray,
     prepared,
     rows_of,
@@ -38,7 +39,7 @@ if TYPE_CHECKING:
 log = logger_for(__name__)
 
 _N_FIRST_ROWS = 512
-_MANY_PAIRS = 20
+_MANY_PAIRS, _N_ERRORS_SAID = 20, 3
 _CUTOFFS = ", ".join(f"{k.name}={k.cutoff}" for k in CHECKS.values() if k.cutoff is not None)
 
 
@@ -94,7 +95,9 @@ def filter_pairs(
     total = bitext.count() if shown or bitext.target_path or bitext.is_memory else None
     first = list(islice(rows, _N_FIRST_ROWS))
     langs = bitext.langs or from_suffixes(bitext) or next((k.langs for k in first if k.langs), None)
-    job, named = _job(flags, cutoffs, langs, first), replace(bitext, langs=langs)
+    job = _job(flags, cutoffs, langs, first)
+    source, target = job.langs
+    named = replace(bitext, langs=langs or ((source, target) if source and target else None))
     with ExitStack() as stack:
         journal = None
         if not is_stream(kept_names[0]):
@@ -115,7 +118,7 @@ def filter_pairs(
         sorter = Sorter(kept, others, seen, _noting(stack, tally, reasons, bitext))
         worker = start_worker(stack, job, address, workers)
         rest, size, n_rows = prepared(
-            stack, worker, job, _as_texts(chain(first, rows)), shown=shown, whole_rows=True
+            stack, worker, job, as_texts(chain(first, rows)), shown=shown, whole_rows=True
         )
         if journal:
             replay(journal, rest, worker.identity, sorter)
@@ -171,20 +174,18 @@ def _job(
     return FilterJob(arguments, True, "jsonl", cutoffs=cutoffs, langs=expected)
 
 
-def _as_texts(rows: Iterator[Row]) -> Iterator[Row]:
-    """JSONL may give a side as a list of words."""
-    for row in rows:
-        is_text = isinstance(row.source, str) and isinstance(row.target, str)
-        yield row if is_text else row._replace(source=row.texts[0], target=row.texts[1])
-
-
 def _noting(
     stack: ExitStack, tally: Tally, path: str | None, bitext: Bitext
 ) -> Callable[[Judged], None]:
     write = stack.enter_context(open_reasons(path, bitext.paths, bitext.unit)) if path else None
 
+    said: set[str] = set()
+
     def note(judged: Judged) -> None:
         tally.add(judged)
+        if judged.row.error and judged.row.error not in said and len(said) < _N_ERRORS_SAID:
+            said.add(judged.row.error)
+            log.warning("%s, %s %d: %s", bitext.name, bitext.unit, judged.number, judged.row.error)
         if write and not judged.verdict.keep:
             write(judged)
 

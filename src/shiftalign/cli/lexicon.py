@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from shiftalign.cli import options
-from shiftalign.cli.aligning import aligned_rows, load_aligner, rows_of, take_bitext
+from shiftalign.cli.aligning import aligned_rows, as_texts, load_aligner, rows_of, take_bitext
 from shiftalign.cli.langs import known_langs
 from shiftalign.cli.reporting import is_watched
 from shiftalign.errors import logger_for, printable
@@ -78,7 +78,14 @@ def lexicon(
     langs = known_langs(bitext)
     next(file_type.write([], langs), None)  # So that it refuses now, if it is going to.
     with open_output(output, [*bitext.paths, *filter(None, [links])], file_type.name) as file:
-        alignments = _alignments(bitext, links, key, flags, shown=is_watched(output))
+        alignments = _alignments(
+            bitext,
+            links,
+            key,
+            flags,
+            raw=bitext.raw or bool(key or max_words),
+            shown=is_watched(output),
+        )
         if lookup is not None:
             found = [k for k in look_up(lookup, alignments) if k.count >= min_count]
             if not found:
@@ -96,7 +103,13 @@ def lexicon(
 
 
 def _alignments(
-    bitext: Bitext, links: str | None, key: str | None, flags: dict[str, Any], *, shown: bool
+    bitext: Bitext,
+    links: str | None,
+    key: str | None,
+    flags: dict[str, Any],
+    *,
+    raw: bool,
+    shown: bool,
 ) -> Iterator[Alignment]:
     """Given the `key` of a term, pairs that cannot hold it may be left out."""
     total = bitext.count() if shown or bitext.target_path else None
@@ -111,10 +124,11 @@ def _alignments(
         rows, aligner = rows_of(bitext), load_aligner(flags)
         if key and not pipeline_of(aligner).learns_from_input:
             rows, total = _holding(rows, key, bitext), None
-        aligned = aligned_rows(aligner, rows, raw=bitext.raw)
+        aligned = aligned_rows(aligner, as_texts(rows) if raw else rows, raw=raw)
     with progress_bar("Counting", shown=shown) as show:
         for row, alignment in aligned:
-            report.check(row.line, alignment.error, alignment.warnings)
+            is_untranslated = key and not row.error and not all(row.texts)
+            report.check(row.line, None if is_untranslated else alignment.error, alignment.warnings)
             show(report.n_lines, total)
             yield alignment
     report.close()
@@ -124,7 +138,7 @@ def _holding(rows: Iterable[Row], key: str, bitext: Bitext) -> Iterator[Row]:
     unread = LineReport(bitext.name, "searched", strict=False, unit=bitext.unit)
     for number, row in enumerate(rows, 1):
         unread.check(row.line, row.error, ())
-        if all(row.texts) and may_hold(row.texts, key):
+        if may_hold(row.texts, key):
             yield row._replace(line=row.line or number)
     unread.close()
 

@@ -1,19 +1,15 @@
 """Write paired sentences. Every type but the list of beads can be read again as sentence pairs."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from shiftalign.formats.json_lines import as_line
 from shiftalign.formats.pairs import tables, tmx
 from shiftalign.formats.pairs.delimited import on_one_line
 from shiftalign.formats.records import Row
-from shiftalign.formats.spreadsheets import guarded
+from shiftalign.formats.spreadsheets import lightly_guarded
 from shiftalign.links.beads import Bead
 
 Langs = tuple[str, str] | None
-
-# Speech or a list's item. TSV goes to programs, which would take an apostrophe before it for text.
-_DASHED_LINE = re.compile(r"-+ ?[^\W\d](?!.*(?:\w\(|\|))")
 
 
 def write_numbers(beads: Iterable[Bead], langs: Langs) -> Iterator[str]:
@@ -62,7 +58,5 @@ def _rows(beads: Iterable[Bead]) -> Iterator[Row]:
 
 def _cell(text: str) -> str:
     """Wrapped only if a reader would take its own quotation mark for the start of a wrapping."""
-    text = on_one_line(text)
-    if not _DASHED_LINE.match(text):
-        text = guarded(text)
+    text = lightly_guarded(on_one_line(text))
     return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text

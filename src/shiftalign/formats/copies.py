@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from io import TextIOWrapper
 from typing import IO, Protocol
 
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.files import is_pipe, open_input, plain_suffix
 from shiftalign.formats.outputs import open_output, write_all
@@ -14,6 +14,8 @@ from shiftalign.formats.pairs.delimited import BARS, write_tabs
 from shiftalign.formats.records import Original, Row
 from shiftalign.formats.scratch import Scratch, scratch
 from shiftalign.formats.table import PairType, type_of_file
+
+log = logger_for(__name__)
 
 _LINES = ("text", "tsv")  # Either may hold the other's lines.
 
@@ -59,6 +61,8 @@ def open_copy(names: Sequence[str], bitext: Bitext, own_type: str) -> Iterator[C
             ]
             yield _Unchanged(files, [_byte_order_mark(path, bitext) for path in bitext.paths])
             return
+        if bitext.is_memory:
+            log.warning("%s is of another type, so it gets no inline codes or notes", names[0])
         next(wanted.write([], bitext.langs), None)  # So that it refuses now, if it is going to.
         file = stack.enter_context(open_output(names[0], bitext.paths, wanted.name))
         if wanted.name in (*_LINES, "jsonl"):

@@ -15,6 +15,7 @@ from shiftalign.text.words import MAX_CHARACTERS
 _N_SAMPLE_LINES = 20
 _QUOTED = re.compile(r'(?<![^\t;,\n]) *"(?:[^"]|"")*+"')
 _FORMULA = re.compile("'*[=+@＝＋＠－-]")
+_WORKING_FORMULA = re.compile(r"'*(?:=|[+@-](?:[\d.$A-Z]*\d[-+*/^&]|.{0,200}(?:\w\(|\|\S)))")
 
 
 class SheetRow(NamedTuple):
@@ -93,6 +94,15 @@ def _rows(lines: Iterator[str | None], delimiter: str, file: InputFile) -> Itera
 def guarded(cell: str) -> str:
     """With an apostrophe in front if a spreadsheet would run it as a formula."""
     return "'" + cell if _FORMULA.match(cell) else cell
+
+
+def lightly_guarded(cell: str) -> str:
+    """For a corpus, which mostly goes to programs: a dash before speech or a number stays bare."""
+    return "'" + cell if _WORKING_FORMULA.match(cell) else cell
+
+
+def lightly_unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _WORKING_FORMULA.match(cell) else cell
 
 
 def unguarded(cell: str) -> str:

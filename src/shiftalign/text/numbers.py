@@ -12,9 +12,22 @@ _NUMBER = re.compile(
     rf"(?:\d+[{_MYRIADS}])+\d+[{_MYRIADS}]?"
     r"|\d+(?:[.,٫٬．]\d+|(?:[ '’，\xa0\u202f\u2009]| [.,] )\d{3}(?!\d)| [.,] \d\d?(?!\d))*"
 )
-_SCALED = re.compile(
-    rf"\s?-?(?:[{_MYRIADS}百조]|[kKM]\b|m\b|bn\b|(?i:[mb]il+[ijhaoóõe]|tril|thousand|tausend|mil\b|tys"
-    r"|mio\b|mrd\b|mln\b|lakh|crore|мил|млн|млрд|тыс|тис|хил|مليون|مليار|ألف|लाख|करोड़|triệu|tỷ))"
+# The words that scale a number, each with the powers of ten that it stands for in some language.
+_SCALES = {
+    (9,): r"milliard|mil[ij]+ard|miljard|mili[aá]rd|mil millones|bn\b|mrd\b|mld\b|млрд|мил+иард|"
+    r"мільярд|مليار|tỷ|十[亿億]",
+    (9, 12): r"bil+[ijhaoóõe]|tril|трил|трлн|兆|조|万亿",
+    (8,): r"[亿億억]",
+    (7,): r"千[万萬]|천만|crore|करोड़",
+    (6,): r"mil+[ijh]*[aoóõu]?[noõã]|mio\b|mln\b|m\b|млн|мил+ион|мільйон|مليون|triệu|百[万萬]",
+    (5,): r"lakh|लाख",
+    (4,): r"[万萬만]",
+    (3,): r"thousand|tausend|mil(?:le|a)?\b|k\b|tys|тыс|тис|хил|ألف|[千천]",
+}
+_SCALED = [(re.compile(rf"\s?-?(?:{words})", re.I), powers) for powers, words in _SCALES.items()]
+_NEGATIVE = re.compile(r"(?:^|[^\d\s]\s|\()[-−]$")
+_MAY_BE_NEGATIVE = re.compile(
+    r"[-−–—]|minus|moins|menos|meno|минус|零下|负|マイナス", re.IGNORECASE
 )
 _AFTERNOON = re.compile(r"(?:[:.]\d\d)?\s?(?:p\. ?m|pm\b|o'clock|点|時)", re.IGNORECASE)
 _DECADE = re.compile(r"['’]?s\b|er|年代|-?[ехt]")
@@ -30,7 +43,7 @@ class Number(NamedTuple):
     values: frozenset[Decimal]
     """What it may mean: 1,500 is a thousand and a half, or one and a half."""
     is_scaled: bool = False
-    """Whether a word such as 'million' follows."""
+    """Whether a word such as 'million' follows. Its values then have that in them."""
 
 
 def unmatched_numbers(source: str, target: str) -> tuple[list[Number], list[Number]]:
@@ -58,13 +71,16 @@ def _unmatched(
 
     def lacking(numbers: Sequence[Number], others: Sequence[Number]) -> list[Number]:
         values = {value for other in others for value in other.values}
-        digits = {_digits(value) for value in values}
-        scaled = {_digits(value) for other in others if other.is_scaled for value in other.values}
+        # A bare number may have a word after it that is not known here.
+        bare, scaled = (
+            {_digits(value) for other in others if other.is_scaled == own for value in other.values}
+            for own in (False, True)
+        )
         return [
             number
             for number in numbers
             if values.isdisjoint(number.values)
-            and (digits if number.is_scaled else scaled).isdisjoint(map(_digits, number.values))
+            and (bare if number.is_scaled else scaled).isdisjoint(map(_digits, number.values))
         ]
 
     return lacking(first, second), lacking(second, first)
@@ -96,7 +112,15 @@ def _number(found: re.Match[str], offset: int, text: str) -> Number:
         values |= {value % 100 for value in values if 1000 < value < 2100}
     if end - start == 2 and (year := _YEAR_BEFORE.search(text[max(start - 8, 0) : start])):
         values |= {value + 100 * int(year[1]) for value in values}
-    return Number(start, end, frozenset(values), bool(_SCALED.match(text, end)))
+    powers = next((own for words, own in _SCALED if words.match(text, end)), ())
+    if powers:
+        values = {value * 10**power for value in values for power in powers}
+    before = text[max(start - 8, 0) : start]
+    if _NEGATIVE.search(before):
+        values = {-value for value in values}
+    elif _MAY_BE_NEGATIVE.search(before):
+        values |= {-value for value in values}
+    return Number(start, end, frozenset(values), bool(powers))
 
 
 def _readings(written: str) -> set[Decimal]:

@@ -35,10 +35,17 @@ def placeholders(text: str) -> Counter[str]:
     for match in _PROTECTED.finditer(text):
         if match["tag"]:
             name = re.split(r"(?<=\w)[\s/>]", match[0])[0].lower()
-            if name != "<br":
+            is_key = match[0][1:-1].istitle() and f"</{name[1:]}" not in text.lower()  # <Enter>
+            if name != "<br" and not is_key:
                 found[f"{name}>"] += 1
         elif re.search(r"[({].*\w", match[0]) and not match["address"]:
             found[match[0].replace(" ", "")] = 1
         elif not match["address"] and not match["entity"] and match[0] != "%%":
             found[re.sub(r"\d+\$", "", match[0])] += 1
     return found
+
+
+def unnumbered(text: str) -> list[str]:
+    """The printf placeholders that are filled in their order."""
+    found = (match[0] for match in _PROTECTED.finditer(text)) if "%" in text else ()
+    return [own for own in found if re.fullmatch(r"%[^%($]+", own) and "{" not in own]

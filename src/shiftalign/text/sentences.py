@@ -10,6 +10,11 @@ _SPACES = re.compile("[ \t\n\r\f\v\x1c-\x1f\x85\u2028\u2029]+")  # No-break spac
 _CLOSERS = "\"'”’“»«›)]」』）"
 _STOP = re.compile(rf"[.!?…。！？؟।॥۔։።][\s{re.escape(_CLOSERS)}]*$")
 _STRAY_CLOSER = re.compile(r"(?:\s*[»›](?=\s|$))+")  # French puts a space before it.
+# Before a number, after a Greek question, and at the space that ends a Thai or Lao clause.
+_MISSED_CUT = re.compile(
+    r"(?<=[a-zäöüßéèàа-я]{4}\. )(?=\d)|(?<=[ά-ώ]; )(?=[Ά-Ω])"
+    r"|(?<=[\u0e01-\u0e45\u0e47-\u0e4e\u0e80-\u0eff]{12} )(?=[\u0e01-\u0eff]{8})"
+)
 _CHINESE_STOP = re.compile("[。！？]")
 _LIST_NUMBER = re.compile(r"\W*(?:\d{1,3}(?:\.\d{1,3})*|[IVX]{1,5}|[a-zA-Z])\.")
 # Those that stand before a name or a noun, and so hardly ever end a sentence.
@@ -48,13 +53,13 @@ def split_sentences(text: str, language: str = "") -> list[str]:
 
 
 def _pieces(text: str) -> Iterator[str]:
-    """ICU's. It would leave the mark that opens a Chinese quotation with the sentence before."""
+    """ICU's, cut further. It would leave the mark that opens a Chinese quotation behind."""
     from icu4py.breakers import SentenceBreaker
 
     opener = ""
     for own in SentenceBreaker(text, ""):
         piece = own.rstrip("“‘「『（《") if _CHINESE_STOP.search(own[-6:]) else own
-        yield opener + piece
+        yield from _MISSED_CUT.split(opener + piece)
         opener = own[len(piece) :]
     yield opener
 

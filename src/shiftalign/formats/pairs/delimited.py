@@ -15,7 +15,7 @@ from shiftalign.formats.pairs.sheet_rows import in_cell, table_rows
 from shiftalign.formats.pairs.tabs import tabbed_rows
 from shiftalign.formats.plain_lines import plain_lines
 from shiftalign.formats.records import InputFile, Original, Row
-from shiftalign.formats.spreadsheets import SheetRow
+from shiftalign.formats.spreadsheets import SheetRow, lightly_guarded
 from shiftalign.text.words import MAX_CHARACTERS
 
 log = logger_for(__name__)
@@ -139,7 +139,7 @@ def _sides(row: SheetRow, tabbed: bool, raw: bool) -> Sequence[str] | str:
 
 
 def _cell(text: str) -> str:
-    text = on_one_line(text)
+    text = lightly_guarded(on_one_line(text))
     if '"' not in text:
         return text
     return '"' + text.replace('"', '""') + '"'

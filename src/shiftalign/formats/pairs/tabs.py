@@ -10,7 +10,7 @@ from itertools import islice
 
 from shiftalign.formats.files import unreadable
 from shiftalign.formats.records import InputFile
-from shiftalign.formats.spreadsheets import SheetRow
+from shiftalign.formats.spreadsheets import SheetRow, lightly_unguarded
 from shiftalign.text.words import MAX_CHARACTERS
 
 _MAX_CELL_LINES = 100
@@ -35,7 +35,7 @@ def tabbed_rows(lines: Iterator[str | None], file: InputFile) -> Iterator[SheetR
         if error := unreadable(text, file.encoding, MAX_CHARACTERS):
             yield SheetRow(number, (), text, error)
         else:
-            cells = [_unquoted(cell, file.raw) for cell in _cells(text or "")]
+            cells = [lightly_unguarded(_unquoted(cell, file.raw)) for cell in _cells(text or "")]
             if len(cells) > 1:
                 width = len(cells)
             yield SheetRow(number, cells, text)

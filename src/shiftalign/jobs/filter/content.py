@@ -31,7 +31,7 @@ _WORTH = [
 _STOPS = frozenset(".!?。！？؟।")
 _FUNCTION_WORD = 3  # Letters.
 _FEWEST_WORDS, _FEWEST_LETTERS = 4, 12
-_LABEL_POWER = 4  # Between two labels, only a strong suspicion is left standing.
+_LABEL_POWER = 2  # Between two labels, only a strong suspicion is left standing.
 
 
 class Side:

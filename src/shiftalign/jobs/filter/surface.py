@@ -10,13 +10,13 @@ from shiftalign.links.alignment import Alignment
 from shiftalign.text.identification import other_language
 from shiftalign.text.languages import language_name
 from shiftalign.text.numbers import Number, unmatched_numbers
-from shiftalign.text.placeholders import placeholders
+from shiftalign.text.placeholders import placeholders, unnumbered
 from shiftalign.text.words import Pair
 
 _FEWEST_IDENTIFIED_BYTES = 12
 _FOR_A_LABEL = 5  # Times the usual lead.
-_MANY_NAMES = 5
-_OFTEN_IMPLIED = 2  # As in 'a', 'both' and 'half'.
+_LONGEST_NAME = 2  # Words.
+_OFTEN_IMPLIED = {0, 1}  # As in 'no' and 'a'.
 _SPELLED_OUT = 0.2  # The weakest link by which a word counts as a number's translation.
 
 
@@ -26,7 +26,7 @@ def check_copy(case: Case, cutoff: float) -> Reason | None:
     known = {word.casefold() for word in source}
     ordinary = [word for word in target if not word[0].isupper()]
     if [word.casefold() for word in source] == [word.casefold() for word in target]:
-        is_copy = len(target) >= (2 if ordinary else _MANY_NAMES)
+        is_copy = len(target) > (1 if ordinary else _LONGEST_NAME)
     else:
         n_copied = sum(word.casefold() in known for word in ordinary)
         is_copy = n_copied >= max(3, cutoff * len(ordinary))
@@ -76,9 +76,7 @@ def check_numbers(case: Case, cutoff: float) -> Reason | None:
         for side, numbers in enumerate(unmatched_numbers(*case.prose))
     ]
     if not all(lacking):
-        lacking = [
-            [k for k in own if not k.values or max(k.values) > _OFTEN_IMPLIED] for own in lacking
-        ]
+        lacking = [[k for k in own if k.values.isdisjoint(_OFTEN_IMPLIED)] for own in lacking]
     if not any(lacking):
         return None
     source, target = (tuple((k.start, k.end) for k in own) for own in lacking)
@@ -107,7 +105,12 @@ def check_placeholders(case: Case, cutoff: float) -> Reason | None:
         for text, codes in zip(case.texts, case.codes, strict=True)
     )
     if source == target:
-        return None
+        first, second = map(unnumbered, case.texts)
+        if len(first) != len(second) or first == second:
+            return None
+        return Reason(
+            "placeholders", f"placeholders differ: the target's order is {' '.join(second)}"
+        )
     lacking = list((source - target).elements()), list((target - source).elements())
     return Reason("placeholders", f"placeholders differ: {_only_in(*lacking)}")
 
