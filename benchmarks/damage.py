@@ -78,9 +78,9 @@ def halved(own: Texts, other: Texts, rng: random.Random) -> str | None:
 
 
 def spliced(own: Texts, other: Texts, rng: random.Random) -> str | None:
-    """Half of it is another sentence's, as if the two only shared a frame."""
+    """Half of it is another's, as if the two only shared a frame. Short sentences often do."""
     first, second = ([start for start, _ in segment(k.target)] for k in (own, other))
-    if min(len(first), len(second)) < 5 or not 0.5 < len(first) / len(second) < 2:
+    if not all(5 <= len(starts) <= 12 for starts in (first, second)):
         return None
     texts = [(own.target, first[len(first) // 2]), (other.target, second[len(second) // 2])]
     (head, end), (tail, start) = rng.sample(texts, 2)

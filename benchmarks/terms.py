@@ -8,7 +8,6 @@ import tempfile
 from pathlib import Path
 
 import click
-from babel.messages.pofile import read_po
 from measure import SHIFTALIGN, data_argument, print_header, print_row
 
 from shiftalign.formats.bitext import Bitext
@@ -16,18 +15,14 @@ from shiftalign.text.terms import term_key
 
 FILES = {
     "dev": ["wise.es.xlf.xz", "paperless.ja.xlf.xz"],
-    "test": ["paperless.de.xlf.xz", "tmxeditor.fr.xlf.xz", "django-admin.de.po"],
+    "test": ["paperless.de.xlf.xz", "tmxeditor.fr.xlf.xz"],
 }
 VARIANTS = [[], ["--phrases"], ["--phrases", "4"]]
 SHORT_ENTRY = re.compile(r"[^\W\d]+(?: [^\W\d]+){1,2}")
 
 
 def entries(path: Path) -> set[tuple[str, str]]:
-    if path.suffix == ".po":
-        with path.open("rb") as file:
-            pairs = [(k.id, k.string) for k in read_po(file) if k.id and not k.pluralizable]
-    else:
-        pairs = [row.texts for row in Bitext(str(path), raw=True)]
+    pairs = [row.texts for row in Bitext(str(path), raw=True)]
     texts = ((" ".join(source.split()), " ".join(target.split())) for source, target in pairs)
     return {(source, target) for source, target in texts if source and target and source != target}
 

@@ -31,7 +31,7 @@ _WORTH = [
 _STOPS = frozenset(".!?。！？؟।")
 _FUNCTION_WORD = 3  # Letters.
 _FEWEST_WORDS, _FEWEST_LETTERS = 4, 12
-_LABEL_POWER = 2  # Between two labels, only a strong suspicion is left standing.
+_LINKED_LABEL = 0.2  # A score. The regression was fitted to sentences, so labels go by this alone.
 
 
 class Side:
@@ -155,7 +155,7 @@ class Content:
         self._sides, weights = measure(alignment), _weights()[kind]
         self.mismatch = _suspicion(mismatch_features(*self._sides), weights["mismatch"])
         if all(side.is_label for side in self._sides):
-            self.mismatch **= _LABEL_POWER
+            self.mismatch = max(1 - alignment.score / _LINKED_LABEL, 0)
         self.surplus = [
             _suspicion(surplus_features(own, other), weights["surplus"]) * (not own.is_label)
             for own, other in (self._sides, self._sides[::-1])

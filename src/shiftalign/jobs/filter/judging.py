@@ -91,11 +91,13 @@ def expected_languages(given: tuple[str, str] | None, first_rows: Sequence[Row])
             codes.append(given[k])
         else:
             codes.append(main_language(texts, _MAJORITY) if len(texts) >= _FEWEST_ROWS else None)
-    if not given and first_rows:
+    if not given and first_rows and not any(codes):
+        log.info("No languages were named or are clear from the text, so none is checked.")
+    elif not given and first_rows:
         said = (
             f"the {side} is taken to be {language_name(code)}"
             if code
-            else f"the {side}'s is not checked"
+            else f"that of the {side} is not checked"
             for side, code in zip(Pair._fields, codes, strict=True)
         )
         log.info("No languages were named, so %s.", ", and ".join(said))
