@@ -136,8 +136,8 @@ def separate(tmp_path_factory):
     return train(
         tmp_path_factory.mktemp("separate"),
         *("--preset", "paper", "--threads", "1"),
-        translation={"updates": 150, "keep": "last", **short},
-        guide={"weight": 1.0},
-        module={"updates": 80, **short},
+        translation={"updates": 100, "keep": "last", **short},
+        guide={"weight": 0.5},
+        module={"updates": 150, **short},
         checkpoints={"keep": True},
     )

@@ -102,6 +102,10 @@ def test_a_trained_folder_puts_terms_in_their_places_among_plain_sentences(share
     sources = [source for source, *_ in invented.UNSEEN[:20]]
     plain = [result.text for result in Translator(shared[0]).translate_batch(sources)]
     results = translator.translate_batch(sources)
-    changed = [result.text for result in results if result.terms]
-    assert changed and all(text.endswith(f" {new} .") for text in changed)
+    changed = [
+        (r.text.split(), text.split()) for r, text in zip(results, plain, strict=True) if r.terms
+    ]
+    assert changed
+    for words, usual in changed:  # How so small a model goes on after a forced word is chance.
+        assert words[: len(usual) - 1] == [*usual[:-2], new] and words.count(new) == 1
     assert all(r.terms or r.text == text for r, text in zip(results, plain, strict=True))

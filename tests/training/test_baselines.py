@@ -78,7 +78,8 @@ def test_shift_aet_follows_the_labels_that_it_is_given(tune, write):
         return {(max(links)[0] if j == len(links) - 2 else i, j) for i, j in links}
 
     labels = write("links", "\n" + "".join(pharaoh(verb_to_stop(k)) + "\n" for *_, k in CORPUS))
-    aligner = Aligner(tune("--labels", labels), symmetrize="forward", final_punctuation=False)
+    folder = tune("--labels", labels, updates=200)  # It starts from heads that were taught others.
+    aligner = Aligner(folder, symmetrize="forward", final_punctuation=False)
     results = aligner.align_batch(pair[:2] for pair in invented.UNSEEN)
     assert sum((len(r.source) - 1, len(r.target) - 2) in cells(r) for r in results) > 90
 

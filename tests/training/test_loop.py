@@ -75,6 +75,7 @@ def stop_after_each_step(monkeypatch):
         {
             "model": {"shared": False},
             "translation": {"dropout": 0.3, "optimizer": "adam", "keep": "best", "updates": 3},
+            "guide": {"labels": 0.0},
             "labels": {"decoder": "argmax"},
             "module": {"dropout": 0.3, "updates": 2},
         },

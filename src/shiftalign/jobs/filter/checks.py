@@ -29,7 +29,7 @@ class Check:
 
 
 def _check_mismatch(case: Case, cutoff: float) -> Reason | None:
-    if case.is_same or case.content.mismatch <= cutoff:
+    if case.is_same or case.content.mismatch <= cutoff or case.content.is_partial:
         return None
     return Reason("mismatch", "not a translation")
 

@@ -31,6 +31,7 @@ _WORTH = [
 _STOPS = frozenset(".!?。！？؟।")
 _FUNCTION_WORD = 3  # Letters.
 _FEWEST_WORDS, _FEWEST_LETTERS = 4, 12
+_ALL_LINKED, _CLEAR = 0.7, 0.8
 _LINKED_LABEL = 0.2  # A score. The regression was fitted to sentences, so labels go by this alone.
 
 
@@ -161,6 +162,12 @@ class Content:
             for own, other in (self._sides, self._sides[::-1])
         ]
         """For the source and for the target: that it has text which the other lacks."""
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether one side is nearly all linked, and the other clearly says more."""
+        sides = zip(self._sides, self.surplus[::-1], strict=True)
+        return any(own.linked > _ALL_LINKED * own.length and more > _CLEAR for own, more in sides)
 
     def unlinked_run(self, side: int) -> tuple[int, int]:
         """Where it starts and ends in that side's text."""

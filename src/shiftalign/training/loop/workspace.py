@@ -94,7 +94,7 @@ class Workspace:
         if _RUN not in names and names - {_LOCK, f"{_RUN}.new"}:
             raise ShiftalignError(f"{self.path} is in the way, and is not an unfinished run")
         try:
-            with filelock.FileLock(self.path / _LOCK, blocking=False):
+            with filelock.FileLock(self.path / _LOCK, timeout=0):
                 yield
         except filelock.Timeout as error:
             raise ShiftalignError(f"another run is writing {self.path}") from error
