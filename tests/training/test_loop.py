@@ -108,16 +108,19 @@ def test_another_seed_gives_other_weights_and_needs_force(cli, command, tmp_path
 
 def test_a_killed_process_is_gone_on_from(cli, command, tmp_path):
     longer = {"translation": {"updates": 40}}
-    cli(*command("unbroken", **longer))
-    arguments = [*map(str, command(**longer))]
-    with subprocess.Popen([sys.executable, "-m", "shiftalign", *arguments]) as process:
+    # Each run has a process of its own, since what this one ran before may change torch's rounding.
+    program = [sys.executable, "-m", "shiftalign"]
+    subprocess.run([*program, *command("unbroken", **longer)], check=True)
+    arguments = command(**longer)
+    with subprocess.Popen([*program, *arguments]) as process:
         while not (tmp_path / "model.partial/translation.safetensors").exists():
             assert process.poll() is None
             time.sleep(0.01)
         process.kill()
     refusal = cli("align", arguments[1], "--model", tmp_path / "model", status=1).stderr
     assert "still being trained" in refusal
-    assert "Going on" in cli(*arguments).stderr
+    resumed = subprocess.run([*program, *arguments], capture_output=True, check=True)
+    assert b"Going on" in resumed.stderr
     assert same(tmp_path / "model", tmp_path / "unbroken")
 
 
