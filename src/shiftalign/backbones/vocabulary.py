@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shiftalign.backbones.config import BackboneConfig
+from shiftalign.text.spelling import as_usually_written
 from shiftalign.text.words import Words, is_punctuation
 
 WORD_MARKER = "▁"
@@ -33,6 +34,8 @@ class Vocabulary:
             else _SentencePieceBackend(folder, side, config)
         )
         self._glue_punctuation = config.glue_punctuation
+        # A translation model may have been trained on text with entities or vowel points.
+        self._is_encoder = config.decoder is None
         self.unknown_id = config.unknown_id
         self._control_ids = frozenset(config.control_ids)
         self.ids = lru_cache(maxsize=1 << 14)(self._ids)
@@ -55,7 +58,8 @@ class Vocabulary:
 
     def _ids(self, word: str) -> tuple[int, ...]:
         """Empty for a word that the model cannot see, such as a zero-width space."""
-        pieces, ids, _ = self.tokenise(unicodedata.normalize("NFC", word))
+        word = unicodedata.normalize("NFC", word)
+        pieces, ids, _ = self.tokenise(as_usually_written(word) if self._is_encoder else word)
         if all(piece == WORD_MARKER for piece in pieces):
             return ()
         if self._glue_punctuation and pieces[0] == WORD_MARKER and is_punctuation(word[0]):

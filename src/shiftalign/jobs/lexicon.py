@@ -9,6 +9,7 @@ from typing import NamedTuple
 from shiftalign.errors import ShiftalignError
 from shiftalign.jobs.terms.sides import sides_of
 from shiftalign.links.alignment import Alignment
+from shiftalign.text.protected import plain_form, protected
 from shiftalign.text.terms import is_term
 from shiftalign.text.words import is_punctuation
 
@@ -44,8 +45,9 @@ def lexicon(
     counts: Counter[tuple[str, str]] = Counter()
     sources: dict[str, Counter[str]] = {}
     targets: dict[str, Counter[str]] = {}
-    for both, n in spelled.items():
-        if is_term(*both) and not any(map(is_punctuation, both)):
+    for written, n in spelled.items():
+        both = plain_form(written[0]), plain_form(written[1])
+        if is_term(*both) and not any(is_punctuation(text) or protected(text) for text in both):
             source, target = (unicodedata.normalize("NFC", text).lower() for text in both)
             counts[source, target] += n
             sources.setdefault(source, Counter())[both[0]] += n

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.links.alignment import Alignment
-from shiftalign.text.segments import Offsets, segment, words_at
+from shiftalign.text.numbers import differing_numbers
+from shiftalign.text.segments import Offsets, joined_words, segment, words_at
 from shiftalign.text.words import Pair, Sentence, looks_raw, split
 
 _INNER_BREAK = re.compile(r"[^\s][\r\n][^\s]")
@@ -53,6 +54,18 @@ class TokenisedPair(NamedTuple):
         if not self.warnings or alignment.error:
             return alignment
         return replace(alignment, warnings=alignment.warnings + self.warnings)
+
+
+def with_number_warning(alignment: Alignment) -> Alignment:
+    """Links cannot tell 2 tablets from 6, and so neither can the score."""
+    if alignment.error:
+        return alignment
+    sides = (
+        (alignment.source, alignment.source_offsets),
+        (alignment.target, alignment.target_offsets),
+    )
+    warning = differing_numbers(*(joined_words(*side) for side in sides))
+    return replace(alignment, warnings=(*alignment.warnings, warning)) if warning else alignment
 
 
 def _has_inner_break(sentence: Sentence) -> bool:

@@ -17,7 +17,7 @@ from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.folders import description
 from shiftalign.folders.head_folder import LinkHead
 from shiftalign.links.alignment import Alignment, Line
-from shiftalign.links.pairs import RawPair, TokenisedPair
+from shiftalign.links.pairs import RawPair, TokenisedPair, with_number_warning
 from shiftalign.methods.base import Linker, LinkingMethod, Progress, Scorer
 from shiftalign.methods.fusion import FusionScorer
 from shiftalign.methods.loading import learns_from_input, load_methods
@@ -206,7 +206,10 @@ class Session:
             self.start(*self.learn(pairs, raw=raw))
         ahead, behind = tee(each_checked(lambda pair: self._split(pair, raw), pairs, "pair"))
         for words in windows((pair.words for pair in ahead), window):
-            yield [next(behind).locate(alignment) for alignment in self._align_window(words)]
+            found = [next(behind).locate(alignment) for alignment in self._align_window(words)]
+            # On tokenised text the check would take longer than counts take to align.
+            is_checked = raw or not self._pipeline.is_quick
+            yield list(map(with_number_warning, found)) if is_checked else found
 
     def align_words(self, pairs: Sequence[Pair]) -> Iterator[Alignment]:
         """For pairs that are already split into words."""

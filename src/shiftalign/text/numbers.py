@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+from shiftalign.text.placeholders import without_protected
+
+_DIGIT = re.compile(r"\d")
 _POWERS = {"千": 3, "천": 3, "万": 4, "萬": 4, "만": 4, "亿": 8, "億": 8, "억": 8, "兆": 12}
 _MYRIADS = "".join(_POWERS)
 _NUMBER = re.compile(
@@ -56,6 +59,20 @@ def unmatched_numbers(source: str, target: str) -> tuple[list[Number], list[Numb
     if is_swap and len(_parts(first, source)) == len(_parts(second, target)):
         return first, second  # 1.5 is not 5.1.
     return _holding(first, parts[0]), _holding(second, parts[1])
+
+
+def differing_numbers(source: str, target: str) -> str | None:
+    """A warning, if each text has a number that the other lacks."""
+    if not _DIGIT.search(source) or not _DIGIT.search(target):
+        return None
+    texts = without_protected(source), without_protected(target)
+    first, second = (
+        " and ".join(text[number.start : number.end][:30] for number in numbers[:5])
+        for text, numbers in zip(texts, unmatched_numbers(*texts), strict=True)
+    )
+    if not first or not second:
+        return None
+    return f"numbers differ: the source has {first}, and the target {second}"
 
 
 def _holding(numbers: Sequence[Number], parts: Sequence[Number]) -> list[Number]:

@@ -5,12 +5,14 @@ import re
 import tempfile
 import unicodedata
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 
 from shiftalign.errors import ShiftalignError, missing_extra
-from shiftalign.text.words import MAX_CHARACTERS, Words, is_text
+from shiftalign.text.protected import Kind, Protected, character, protected
+from shiftalign.text.tags import STYLES, tag_name
+from shiftalign.text.words import MAX_CHARACTERS, Words, goes_on, is_text
 
 Offsets = tuple[tuple[int, int], ...]
 """Each word's start and end, in code points. The end is not part of it."""
@@ -28,10 +30,53 @@ _JOINT = re.compile(
 )
 
 
-def segment(text: str, segmenter: str = "icu") -> Offsets:
-    """Spaces, and characters that show nothing, belong to no word."""
+def segment(text: str, segmenter: str = "icu", *, with_markup: bool = False) -> Offsets:
+    """Spaces, and characters that show nothing, belong to no word.
+
+    Protected text is one word or none. `with_markup`, each tag and escape is a word too.
+    """
     if len(text) > MAX_CHARACTERS or not is_text(text):
         return ((0, len(text)),)  # Left whole, for the checks on a pair to refuse.
+    if not (items := protected(text)):
+        return _segment_plain(text, segmenter)
+    found: list[tuple[int, int]] = []
+    done, inside = 0, []
+    for item in items:
+        if _may_be_inside_word(text, item, with_markup):
+            inside.append(item)
+            continue
+        found += _segment_around(text, done, item.start, inside, segmenter)
+        if with_markup or item.kind in (Kind.PLACEHOLDER, Kind.LITERAL):
+            found.append((item.start, item.end))
+        done, inside = item.end, []
+    return (*found, *_segment_around(text, done, len(text), inside, segmenter))
+
+
+def _may_be_inside_word(text: str, item: Protected, with_markup: bool) -> bool:
+    """As in caf&eacute; and <b>H</b>ello."""
+    start, end, kind = item
+    if kind is Kind.CHARACTER:
+        return not character(text[start:end]).isspace()
+    if with_markup or kind is not Kind.TAG or tag_name(text[start:end]) not in STYLES:
+        return False
+    return goes_on(text[max(start - 1, 0) : start], text[end : end + 1])
+
+
+def _segment_around(
+    text: str, start: int, end: int, inside: Sequence[Protected], segmenter: str
+) -> Iterator[tuple[int, int]]:
+    """A stretch of the text, read with the characters that those inside it stand for."""
+    parts, sources = [], []  # Where each character that is read comes from.
+    for first, last, kind in [*inside, Protected(end, end, Kind.TAG)]:
+        read = character(text[first:last]) if kind is Kind.CHARACTER else ""
+        parts += [text[start:first], read[:1]]
+        sources += [(k, k + 1) for k in range(start, first)] + [(first, last)] * len(read[:1])
+        start = last
+    for first, last in _segment_plain("".join(parts), segmenter):
+        yield sources[first][0], sources[last - 1][1]
+
+
+def _segment_plain(text: str, segmenter: str) -> Offsets:
     found: list[tuple[int, int]] = []
     start = 0
     for piece in _pieces(text, segmenter):
@@ -52,6 +97,14 @@ def _words_in(piece: str, start: int) -> Iterator[tuple[int, int]]:
 
 def words_at(text: str, offsets: Offsets) -> Words:
     return tuple(text[start:end] for start, end in offsets)
+
+
+def joined_words(words: Words, offsets: Offsets | None) -> str:
+    """Those of raw text have a space between them only where it had one."""
+    if not offsets:
+        return " ".join(words)
+    spaces = ["", *(" " * (end < start) for (_, end), (start, _) in pairwise(offsets))]
+    return "".join(space + word for space, word in zip(spaces, words, strict=True))
 
 
 def check_segmenter(segmenter: str) -> None:

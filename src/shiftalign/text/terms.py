@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from shiftalign.errors import ShiftalignError
+from shiftalign.text.protected import Kind, protected
 from shiftalign.text.segments import segment
 from shiftalign.text.words import is_text
 
@@ -81,11 +82,17 @@ def _problem(key: str, entry: Entry) -> str | None:
 
 
 def find_terms(text: str, glossaries: Sequence[Glossary]) -> list[Match]:
-    """Whole words only. Of two that overlap the longer wins, and then the earlier glossary."""
+    """Whole words only, and none that is protected.
+
+    Of two that overlap the longer wins, and then the earlier glossary.
+    """
     longest = max(glossary.longest for glossary in glossaries)
-    words, found = segment(text) if longest else (), []
+    words, found = segment(text, with_markup=True) if longest else (), []
+    barred = {(start, end) for start, end, kind in protected(text) if kind is not Kind.CHARACTER}
     for first, (start, _) in enumerate(words):
         for last in range(first, len(words)):
+            if words[last] in barred:
+                break
             end = words[last][1]
             key = term_key(text[start:end])
             if len(key) > longest:

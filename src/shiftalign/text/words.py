@@ -52,6 +52,13 @@ def is_unspaced(char: str) -> bool:
     return bool(_UNSPACED.match(char))
 
 
+def goes_on(before: str, after: str) -> bool:
+    """Whether two characters with only markup between them seem to be letters of one word."""
+    if not before.isalpha() or not after.isalpha() or is_unspaced(before) or is_unspaced(after):
+        return False
+    return before.isupper() or not after.isupper()
+
+
 def is_text(string: str) -> bool:
     """False if the string holds what is left of undecodable bytes."""
     return string.isascii() or not _SURROGATE.search(string)
