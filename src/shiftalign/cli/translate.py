@@ -10,15 +10,20 @@ import click
 
 from shiftalign.cli import options
 from shiftalign.cli.reporting import is_watched
-from shiftalign.errors import logger_for
+from shiftalign.cli.rewriting import rewrite
+from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.files import count_lines, display_name, plain_suffix, started
 from shiftalign.formats.json_lines import as_line
 from shiftalign.formats.outputs import open_output
+from shiftalign.formats.records import InputFile
 from shiftalign.formats.sentences import read_sentences
+from shiftalign.formats.table import LocalisationType, type_by_suffix
 from shiftalign.jobs.translate.records import translation_record
-from shiftalign.jobs.translate.result import Term
+from shiftalign.jobs.translate.result import Term, Translation
+from shiftalign.methods.settings import parse_langs
 from shiftalign.methods.table import GUIDING_METHODS
 from shiftalign.reporting import LineReport, progress_bar
+from shiftalign.text.languages import same_base
 
 log = logger_for(__name__)
 
@@ -62,9 +67,18 @@ def translate(
 ) -> None:
     """Translate each line, putting a glossary's terms in their places.
 
-    INPUT has one raw sentence a line, or is '-' for standard input. If it is named *.jsonl, each
-    line is {"source": "...", "terms": {"term": "translation"}}.
+    INPUT has raw text, or is '-' for standard input. If it is named *.jsonl, each line is
+    {"source": "...", "terms": {"term": "translation"}}. A PO or XLIFF file comes back with its
+    missing targets filled in.
     """
+    if file_type := type_by_suffix(LocalisationType, input_path):
+        if format_name == "jsonl" or plain_suffix(glossary or "") == ".jsonl" or line_buffered:
+            raise ShiftalignError(
+                f"--format, --line-buffered and terms in JSONL are for lines, and not for {input_path}"
+            )
+        choices |= {"model": model, "glossary": glossary}
+        _localisation(file_type, InputFile(input_path, encoding), output, strict, choices)
+        return
     from shiftalign.jobs.translate.translator import Translator
     from shiftalign.pipeline.windows import WINDOW_PAIRS
 
@@ -95,6 +109,46 @@ def translate(
                 show(number, total)
         report.close()
     if glossary or tally:
+        log.info("Terms: %d applied, %d missed.", tally[True], tally[False])
+
+
+def _localisation(
+    file_type: LocalisationType, file: InputFile, output: str, strict: bool, choices: dict[str, Any]
+) -> None:
+    from shiftalign.jobs.translate.localisation import translate_units
+    from shiftalign.jobs.translate.translator import Translator, text_translator
+
+    total, named = 0, None
+    for unit in file_type.read(file, "und"):  # It is checked whole before a model is loaded.
+        total, named = (
+            total + 1,
+            named or next((k.langs for k in unit.messages if not k.error), None),
+        )
+    source, target = (None if code == "und" else code for code in named or (None, None))
+    langs = parse_langs(choices["langs"])
+    if langs and target and not same_base(langs[1], target):
+        raise ShiftalignError(f"{file.name} is to be in {target}, but --langs says {langs[1]}")
+    if not langs and target:
+        choices["langs"] = langs = source or "en", target
+    tally: Counter[bool] = Counter()
+
+    def missed(result: Translation) -> list[str]:
+        tally.update(term.applied for term in result.terms)
+        return list(_missed(result.terms))
+
+    with open_output(
+        output, [file.path, *filter(None, [choices["glossary"]])], file_type.name
+    ) as out:
+        translator = text_translator(Translator(links=False, **choices))
+        if not (langs := langs or translator.langs):
+            raise ShiftalignError(
+                f"{file.name} does not name its target's language, so give --langs"
+            )
+        results = translate_units(file_type.read(file, langs[1]), translator, missed)
+        with progress_bar("Translating", shown=is_watched(output)) as show:
+            summary = rewrite(out, results, file.name, lambda n: show(n, total), strict=strict)
+    log.info(summary.text("translated"))
+    if choices["glossary"]:
         log.info("Terms: %d applied, %d missed.", tally[True], tally[False])
 
 

@@ -26,8 +26,9 @@ _PROMISES = {
     ".htm": ("html", "xml"),
     **{f".{name}": (name,) for name in ("csv", "tmx", "tbx", "xlsx", "svg", "png", "pdf", "conll")},
     **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mxliff", ".mqxliff"], ("xliff",)),
+    **dict.fromkeys([".po", ".pot"], ("po",)),
     **dict.fromkeys(
-        ".po .srt .vtt .xls .ods .doc .docx .odt .rtf .jpg "  # noqa: SIM905
+        ".srt .vtt .xls .ods .doc .docx .odt .rtf .jpg "  # noqa: SIM905
         ".jpeg .gif .parquet .arrow .npy .npz .pkl .yaml .yml .zip .tar .tgz .7z .zst".split(),
         (),
     ),

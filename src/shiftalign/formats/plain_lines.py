@@ -35,7 +35,7 @@ def plain_lines(lines: Iterable[TextLine], name: str) -> Iterator[TextLine]:
             raise ShiftalignError(
                 f"{name}, line {number}: this seems to be {kind}, and is not read as lines of "
                 "text. Give its sentences, one on each line; 'pair' makes those from two "
-                "documents. 'align' also reads TMX and XLIFF, as one file under its own suffix"
+                "documents. 'align' also reads TMX, XLIFF and PO, as one file under its own suffix"
             )
         yield line
 

@@ -7,17 +7,23 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from shiftalign.formats import beads
 from shiftalign.formats.annotations import conll, markup, spans
+from shiftalign.formats.datasets import doccano, label_studio, squad
+from shiftalign.formats.datasets.records import JsonFile, Stretch
 from shiftalign.formats.documents import docx, html, markdown, plain, subtitles
 from shiftalign.formats.files import plain_suffix
 from shiftalign.formats.json_lines import starts_json_lines
 from shiftalign.formats.links import giza, naacl, pharaoh
 from shiftalign.formats.links import jsonl as link_jsonl
 from shiftalign.formats.links.lines import LinkLines
-from shiftalign.formats.pairs import delimited, jsonl, tables, tmx, xliff
+from shiftalign.formats.localisation import po as po_units
+from shiftalign.formats.localisation import tmx as tmx_units
+from shiftalign.formats.localisation import xliff as xliff_units
+from shiftalign.formats.localisation.units import Unit
+from shiftalign.formats.pairs import delimited, jsonl, po, tables, tmx, xliff
 from shiftalign.formats.records import AnnotatedText, InputFile, LinkRecord, Row
 from shiftalign.formats.terms import tables as term_table
 from shiftalign.formats.terms import tbx
@@ -105,7 +111,26 @@ class AnnotationType(FileType):
     write: Callable[[Iterable[AnnotatedText]], Iterator[str]]
 
 
+@dataclass(frozen=True)
+class LocalisationType(FileType):
+    """Holds sources and targets. `project` and `translate` give it back with new targets."""
+
+    read: Callable[[InputFile, str | None], Iterator[Unit]]
+    """Its second argument is the language that `translate` writes."""
+
+
+@dataclass(frozen=True)
+class DatasetType(FileType):
+    """JSON with character spans, which `project` writes in the same shape."""
+
+    fits: Callable[[Any], bool]
+    """Whether a file's first record is of this shape."""
+    read: Callable[[JsonFile, JsonFile], Iterator[Stretch]]
+    """Takes the source and its translation."""
+
+
 _XLSX = (".xlsx", ".xlsm")
+_PO = (".po", ".pot")
 _XLIFF = (".xlf", ".xliff", ".sdlxliff", ".mxliff", ".mqxliff")
 
 FILE_TYPES: list[FileType] = [
@@ -116,6 +141,7 @@ FILE_TYPES: list[FileType] = [
     PairType("jsonl", (".jsonl", ".ndjson"), jsonl.read, jsonl.write, starts=starts_json_lines),
     PairType("tmx", (".tmx",), tmx.read, tmx.write, unit="unit", is_memory=True),
     PairType("xliff", _XLIFF, xliff.read, xliff.write, unit="unit", is_memory=True),
+    PairType("po", _PO, po.read, po.write, is_memory=True),
     LinkType("pharaoh", (), pharaoh.read, pharaoh.write),
     LinkType(
         "jsonl", (".jsonl", ".ndjson"), link_jsonl.read, link_jsonl.write, link_jsonl.FIRST_LINE
@@ -147,10 +173,16 @@ FILE_TYPES: list[FileType] = [
     BeadType("csv", (".csv",), beads.write_csv),
     BeadType("xlsx", (".xlsx",), beads.write_xlsx),
     AnnotationType(
-        "conll", (), Annotation.LABELS, conll.read, conll.read_translations, conll.write
+        "conll", (".conll",), Annotation.LABELS, conll.read, conll.read_translations, conll.write
     ),
     AnnotationType("spans", (), Annotation.SPANS, spans.read, spans.read_translations, spans.write),
     AnnotationType("xml", (), Annotation.TAGS, markup.read, markup.read, markup.write),
+    LocalisationType("xliff", _XLIFF, xliff_units.read),
+    LocalisationType("tmx", (".tmx",), tmx_units.read),
+    LocalisationType("po", _PO, po_units.read),
+    DatasetType("squad", (), squad.fits, squad.read),
+    DatasetType("label-studio", (), label_studio.fits, label_studio.read),
+    DatasetType("doccano", (), doccano.fits, doccano.read),
 ]
 """The first of each class is for a file that nothing marks as another."""
 
@@ -163,8 +195,12 @@ def file_types(kind: type[Kind]) -> dict[str, Kind]:
 
 
 def type_of_file(kind: type[Kind], path: str) -> Kind:
-    rows, suffix = list(file_types(kind).values()), plain_suffix(path)
-    return next((row for row in rows if suffix in row.suffixes), rows[0])
+    return type_by_suffix(kind, path) or next(iter(file_types(kind).values()))
+
+
+def type_by_suffix(kind: type[Kind], path: str) -> Kind | None:
+    suffix = plain_suffix(path)
+    return next((row for row in file_types(kind).values() if suffix in row.suffixes), None)
 
 
 def type_of_pairs(first_line: str) -> PairType:

@@ -80,10 +80,14 @@ def find_head(encoder: Backbone, own_head: LinkHead | None, *, fast: bool) -> Li
     return own_head
 
 
+def is_labse(encoder: Backbone) -> bool:
+    return encoder.config.fingerprint == _LABSE
+
+
 def default_config(encoder: Backbone, layer: Layer | None) -> SimilarityConfig:
     """For the decoders that need no head."""
     n_layers = encoder.config.encoder.n_layers
-    if encoder.config.fingerprint == _LABSE:
+    if is_labse(encoder):
         usual = _LABSE_CONFIG
     else:
         # mBERT and XLM-R align best two thirds of the way up.

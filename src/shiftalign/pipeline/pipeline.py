@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shiftalign.backbones.backbone import Backbone, whole_digest
+from shiftalign.backbones.encoder import Encoder
 from shiftalign.decoding.argmax import ArgmaxDecoder
 from shiftalign.decoding.decoder import Decoder
 from shiftalign.decoding.hmm import HmmDecoder
@@ -22,6 +23,7 @@ from shiftalign.methods.base import Linker, LinkingMethod, Progress, Scorer
 from shiftalign.methods.fusion import FusionScorer
 from shiftalign.methods.loading import learns_from_input, load_methods
 from shiftalign.methods.settings import Settings
+from shiftalign.methods.similarity import is_labse
 from shiftalign.methods.table import ModelKind
 from shiftalign.pipeline.language_check import SURE, CountsCheck, EncoderCheck, LanguageCheck
 from shiftalign.pipeline.resuming import LEARNED
@@ -68,6 +70,7 @@ class Pipeline:
         self._by_kind = load_methods(models, reverse_model, settings, engine)
         self._methods = [self._by_kind[kind] for kind in ModelKind if kind in self._by_kind]
         self._settings, self._head = settings, self._methods[0].link_head
+        self._encoders: dict[tuple[int, ...], Encoder] = {}
         last, self._is_fused = self._methods[-1], len(self._methods) > 1
         self._linking = last if isinstance(last, LinkingMethod) else None
         self.is_quick = bool(self._linking) and not self._is_fused
@@ -105,6 +108,22 @@ class Pipeline:
     def encoder(self) -> Backbone | None:
         method = self._by_kind.get(ModelKind.ENCODER)
         return method.backbones[0] if method else None
+
+    def states(self, layers: tuple[int, ...]) -> Encoder:
+        """For jobs that read the encoder themselves. Each set of layers is compiled once."""
+        assert self.encoder is not None
+        if layers not in self._encoders:
+            self._encoders[layers] = Encoder(self.encoder, layers, attention=False)
+        return self._encoders[layers]
+
+    @property
+    def has_default_encoder(self) -> bool:
+        """And runs it in full."""
+        return bool(self.encoder and is_labse(self.encoder)) and not self._settings.fast
+
+    @property
+    def langs(self) -> tuple[str, str] | None:
+        return self._settings.langs
 
     def session(
         self, *, weak_links: bool = False, on_doubt: Callable[[str], None] = log.warning

@@ -36,6 +36,11 @@ def best_tags(wanted: str, tags: Collection[str]) -> list[str]:
     return exact or same_region or [tag for tag in related if region_of(tag) is None]
 
 
+def is_french(tag: str | None) -> bool:
+    """It alone puts a space before ? and the like."""
+    return bool(tag) and str(tag).lower().replace("_", "-").split("-")[0] in ("fr", "fra")
+
+
 def same_base(first: str, second: str) -> bool:
     return base_language(_parts(first)[0]) == base_language(_parts(second)[0])
 

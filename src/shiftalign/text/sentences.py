@@ -52,6 +52,17 @@ def split_sentences(text: str, language: str = "") -> list[str]:
     return [sentence.strip() for sentence in found if sentence.strip()]
 
 
+def sentence_spans(text: str, language: str = "") -> list[tuple[int, int]]:
+    """Where each of `split_sentences` starts and ends in the text."""
+    places = [k for k, char in enumerate(text) if not char.isspace()]
+    found, n_done = [], 0
+    for sentence in split_sentences(text, language):
+        size = sum(not char.isspace() for char in sentence)
+        found.append((places[n_done], places[n_done + size - 1] + 1))
+        n_done += size
+    return found
+
+
 def _pieces(text: str) -> Iterator[str]:
     """ICU's, cut further. It would leave the mark that opens a Chinese quotation behind."""
     from icu4py.breakers import SentenceBreaker

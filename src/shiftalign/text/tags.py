@@ -16,6 +16,10 @@ BLOCKS = frozenset(
 )
 """Their text is never part of a word outside them."""
 STYLES = frozenset({"a", "b", "i", "u", "s", "em", "strong", "span", "font", "sub", "sup", "small"})
+VERBATIM = frozenset({"code", "kbd", "samp", "tt", "var", "pre", "codeph", "filepath"})
+"""Their text is never translated."""
+ICONS = frozenset({"mat-icon", "mat_icon", "rt", "rp", "script", "style"})
+"""Nor is theirs, and it is no word of the sentence."""
 KNOWN = VOID | BREAKS | PICTURES | BLOCKS | STYLES
 
 _NAME = re.compile(r"</?(?:\w+:)?([\w-]*)")

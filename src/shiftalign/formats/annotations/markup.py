@@ -1,4 +1,4 @@
-"""One segment with inline HTML or XLIFF tags, as its text and a tree of the tags' own characters.
+"""One segment with inline HTML or XLIFF tags, as its text and the tags' own characters.
 
 An XML library would not do: it rewrites attributes and entities, and refuses HTML's <br>. Nothing
 is resolved here but HTML's own character references.
@@ -7,17 +7,17 @@ is resolved here but HTML's own character references.
 import html
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from html.entities import html5
 from itertools import accumulate
 
 from shiftalign.errors import ShiftalignError
+from shiftalign.formats.inline import HOLD_CODE, element_ends, standalone
 from shiftalign.formats.plain_lines import plain_texts
 from shiftalign.formats.records import AnnotatedText, InputFile
+from shiftalign.text.codes import MAX_CODES, Atom, Inline, Role, tag_code, written
+from shiftalign.text.tags import VOID
 from shiftalign.text.words import MAX_CHARACTERS
-
-MAX_TAGS = 1000
-MAX_DEPTH = 100
 
 _NAME = r"[^\W\d][\w:.-]*+"
 _TAG = re.compile(
@@ -28,27 +28,10 @@ _START = re.compile(r"<(?:[^\W\d]|\d++/?>|[/!?])")
 _REFERENCE = re.compile(rf"&(?:#\d{{1,8}}|#[xX][0-9a-fA-F]{{1,8}}|{_NAME});")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>")
 _ATOM = re.compile(rf"{_REFERENCE.pattern}|{_CDATA.pattern}|.", re.DOTALL)
-_ATTRIBUTE = re.compile(r"""(?<![\w:.-])([\w:.-]++)\s*=\s*["']([^"']*)""")
-_VOID = {"area", "br", "col", "embed", "hr", "img", "input", "link", "meta", "track", "wbr"}
-# XLIFF's and TMX's elements that hold the original file's code, and those that stand for a pair.
-_CODE = {"bpt", "ept", "it", "ut"}
+_ATTRIBUTE = re.compile(r"""(?<![\w:.-])([\w:.-]++)\s*=\s*(?:"([^"]*)|'([^']*))""")
 _PLACEHOLDER = re.compile(r"&lt;|&#60;|<!\[CDATA|&amp;\w+;|[{%$\\]")
-_CLOSERS = {"ept": "bpt", "ex": "bx", "ec": "sc", "em": "sm"}
-
-
-@dataclass(eq=False)
-class Tag:
-    """An element. `start` and `end` are offsets into the plain text."""
-
-    name: str
-    opening: str
-    start: int
-    end: int
-    closing: str = ""
-    children: list["Tag"] = field(default_factory=list)
-
-    def descendants(self) -> list["Tag"]:
-        return [tag for child in self.children for tag in (child, *child.descendants())]
+_XLIFF = (*HOLD_CODE, "x", "bx", "ex", "sc", "ec", "sm", "em", "cp")
+_READINGS = ("rt", "rp")  # A ruby's small print is no part of the sentence.
 
 
 @dataclass(frozen=True)
@@ -91,43 +74,60 @@ def write(records: Iterable[AnnotatedText]) -> Iterator[str]:
     return (f"{record.text}\n" for record in records)
 
 
-def tag_names(written: str) -> set[str]:
-    return {name for match in _TAG.finditer(written[:20_000]) if (name := match["name"])}
+def tag_names(segment: str) -> set[str]:
+    return {name for match in _TAG.finditer(segment[:20_000]) if (name := match["name"])}
 
 
-def parse(segment: str, translation: str = "") -> tuple[Escaped, Tag]:
-    """The text, and a nameless tag around all of it. A placeholder that the translation spells
-    out is taken for text."""
-    written, stack, n_characters, done = [], [Tag("", "", 0, 0)], 0, 0
-    for _ in range(2 * MAX_TAGS + 1):
+def parse(segment: str, translation: str = "") -> tuple[list[Atom], bool]:
+    """Its atoms, and whether its text has a bare & or <.
+
+    A placeholder that the translation spells out is taken for text.
+    """
+    atoms: list[Atom] = []
+    opened: list[tuple[str, int]] = []  # Each element's name, and the place of its start.
+    done, has_bare_marks = 0, False
+    for _ in range(MAX_CODES + 1):
         start, match = _next_tag(segment, done)
-        written.append(Escaped.of(segment[done:start]))
-        n_characters += len(written[-1].text)
+        text = Escaped.of(segment[done:start])
+        atoms += text.text
+        has_bare_marks |= text.has_bare_marks
         if match is None:
             break
         name, done = match["name"], match.end()
         if match["closed"]:
-            _close(stack, match, n_characters)
-            continue
-        tag = Tag(name or "", match[0], n_characters, n_characters)
-        stack[-1].children.append(tag)
-        if not name or match["empty"] or (name.lower() in _VOID and f"</{name}>" not in segment):
-            continue
-        end = segment.find(f"</{name}>", done)
-        if end >= 0 and _is_code(name, match["attributes"], segment[done:end], translation):
-            done = end + len(f"</{name}>")
-            tag.opening = segment[start:done]
-        elif len(stack) > MAX_DEPTH:
-            raise ShiftalignError(f"tags may be nested {MAX_DEPTH} deep at most")
+            _close(atoms, opened, match)
+        elif not name:
+            atoms.append(Inline(match[0], Role.POINT))
+        elif match["empty"] or (name.lower() in VOID and f"</{name}>" not in segment):
+            atoms.append(_empty(match, match[0], ""))
+        elif (end := segment.find(f"</{name}>", done)) >= 0 and _is_code(
+            name, match["attributes"], segment[done:end], translation
+        ):
+            content, done = Escaped.of(segment[done:end]).text, end + len(f"</{name}>")
+            atoms.append(_empty(match, segment[start:done], content))
         else:
-            stack.append(tag)
+            opened.append((name, len(atoms)))
+            atoms.append(element_ends(name.lower(), _attributes(match), match[0], "")[0])
     else:
-        raise ShiftalignError(f"a segment may have {2 * MAX_TAGS:,} tags at most")
-    if len(stack) > 1:
-        raise ShiftalignError(f"malformed markup: {stack[-1].opening[:60]} is never closed")
-    stack[0].end = n_characters
-    _pair_codes(stack[0])
-    return Escaped.of("".join(atom for part in written for atom in part.atoms)), stack[0]
+        raise ShiftalignError(f"a segment may have {MAX_CODES:,} tags at most")
+    if opened:
+        unclosed = written([atoms[opened[-1][1]]])
+        raise ShiftalignError(f"malformed markup: {unclosed[:60]} is never closed")
+    return atoms, has_bare_marks
+
+
+def _attributes(tag: re.Match[str]) -> dict[str, str]:
+    found = _ATTRIBUTE.findall(tag["attributes"])
+    return {name: html.unescape(first or second) for name, first, second in found}
+
+
+def _empty(tag: re.Match[str], markup: str, content: str) -> Inline:
+    name = tag["name"]
+    if name in _READINGS:
+        return Inline(markup, Role.POINT, name=name)
+    if name in _XLIFF:
+        return standalone(name, _attributes(tag), markup, content)
+    return tag_code(markup, f"<{name}/>")
 
 
 def _next_tag(segment: str, done: int) -> tuple[int, re.Match[str] | None]:
@@ -143,48 +143,19 @@ def _next_tag(segment: str, done: int) -> tuple[int, re.Match[str] | None]:
     return len(segment), None
 
 
-def _close(stack: list[Tag], match: re.Match[str], place: int) -> None:
-    if stack[-1].name.lower() != match["closed"].lower():
-        expected = f"</{stack[-1].name}> must come first" if stack[1:] else "nothing is open"
+def _close(atoms: list[Atom], opened: list[tuple[str, int]], match: re.Match[str]) -> None:
+    if not opened or opened[-1][0].lower() != match["closed"].lower():
+        expected = f"</{opened[-1][0]}> must come first" if opened else "nothing is open"
         raise ShiftalignError(
             f"malformed markup at character {match.start() + 1}: {match[0][:60]}, but {expected}"
         )
-    tag = stack.pop()
-    tag.end, tag.closing = place, match[0]
+    start = atoms[opened.pop()[1]]
+    assert isinstance(start, Inline)
+    atoms.append(replace(start, markup=match[0], role=Role.CLOSE))
 
 
 def _is_code(name: str, attributes: str, content: str, translation: str) -> bool:
     """DITA has a <ph> too, which holds text."""
-    if name == "ph" and attributes and _PLACEHOLDER.match(content):
-        return content not in translation
-    return name in _CODE and bool(attributes or name == "ut")
-
-
-def _pair_codes(parent: Tag) -> None:
-    """Two codes that open and close become one tag around what lies between them."""
-    children: list[Tag] = []
-    for tag in parent.children:
-        _pair_codes(tag)
-        wanted = _CLOSERS.get(tag.name)
-        openers = [
-            k
-            for k, other in enumerate(children if wanted else ())
-            if other.name == wanted and not other.closing and _key(other) == _key(tag)
-        ]
-        if openers and _height(children[openers[-1] + 1 :]) < MAX_DEPTH:
-            opener = children[openers[-1]]
-            opener.end, opener.closing = tag.start, tag.opening
-            opener.children = children[openers[-1] + 1 :]
-            del children[openers[-1] + 1 :]
-        else:
-            children.append(tag)
-    parent.children = children
-
-
-def _height(tags: list[Tag]) -> int:
-    return max((1 + _height(tag.children) for tag in tags), default=0)
-
-
-def _key(tag: Tag) -> str | None:
-    attributes = dict(_ATTRIBUTE.findall(tag.opening.partition(">")[0]))
-    return next((attributes[k] for k in ("startRef", "rid", "i", "id") if k in attributes), None)
+    if name == "ph":
+        return bool(attributes and _PLACEHOLDER.match(content)) and content not in translation
+    return name in _READINGS or (name in HOLD_CODE and bool(attributes or name == "ut"))

@@ -1,23 +1,14 @@
 """What TMX and XLIFF share: units whose text has inline codes."""
 
-import re
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
 from shiftalign.errors import ShiftalignError
+from shiftalign.formats.inline import HOLD_TEXT, element_ends, standalone
 from shiftalign.formats.records import Code, Original, Row
 from shiftalign.formats.xml import Element, end_tag, escaped, markup_of, name_of, start_tag
-
-_HOLDS_TEXT = ("hi", "g", "mrk", "pc")  # Other inline elements hold the original file's codes.
-
-_MARK = re.compile(r"[-‐‑–—/&.,:;'’…]")
-_BREAK_KIND = re.compile(r"(?:x-|xlf:)?(?:lb|pb|cb|br|tab|nbsp|line-?break)", re.IGNORECASE)
-_BREAK = re.compile(
-    r"\s+|<(?:\w+:)?(?:br|tab|line-break)\b.*|&(?:nbsp|#160|#xa0);|\{?\\(?:[nt]|tab|line|par) ?\}?",
-    re.IGNORECASE | re.DOTALL,
-)
+from shiftalign.text.codes import Atom, Inline, Role, as_read, settled
 
 
 class CodedText(NamedTuple):
@@ -28,47 +19,44 @@ class CodedText(NamedTuple):
 
 
 def read_coded(element: Element | None) -> CodedText:
+    if element is None or not len(element):
+        return CodedText("" if element is None else element.text or "")
     text, codes = "", []
-    for own_text, markup in _parts(element) if element is not None else ():
-        if markup:
-            codes.append(Code(len(text), len(text) + len(own_text), markup))
+    for own_text, code in as_read(read_atoms(element)):
+        if code:
+            codes.append(Code(len(text), len(text) + len(own_text), code.markup))
         text += own_text
     return CodedText(text, tuple(codes))
 
 
-def _parts(element: Element) -> Iterator[tuple[str, str]]:
-    """Each run of text, and each code, as (plain text, markup)."""
-    yield element.text or "", ""
+def read_atoms(element: Element) -> list[Atom]:
+    """Of a source, a target or one of their segments."""
+    units = element.iterancestors("{*}unit")
+    data = {k.get("id"): k.text or "" for unit in units for k in unit.iterfind("*/{*}data")}
+    return settled(list(_atoms(element, data)))
+
+
+def _atoms(element: Element, data: Mapping[str, str]) -> Iterator[Atom]:
+    """`data` is XLIFF 2's original code, by id."""
+    yield from element.text or ""
     for child in element:
+        name, attributes = name_of(child), dict(child.attrib)
+        reference = child.get("dataRef") or child.get("dataRefStart") or child.get("id")
+        original = data.get(reference, "")
         if _is_deleted(child):
-            yield "", markup_of(child)
-        elif name_of(child) in _HOLDS_TEXT:
-            yield "", start_tag(child)
-            yield from _parts(child)
-            yield "", end_tag(child)
+            yield Inline(markup_of(child), Role.POINT)
+        elif name in HOLD_TEXT:
+            start, end = element_ends(name, attributes, start_tag(child), end_tag(child), original)
+            yield from (start, *_atoms(child, data), end)
         else:
-            yield _stands_for(child), markup_of(child)
-        yield child.tail or "", ""
+            yield standalone(name, attributes, markup_of(child), child.text or original)
+        yield from child.tail or ""
 
 
 def _is_deleted(element: Element) -> bool:
     """A tracked change, as Trados and memoQ mark it."""
     changes = [value for key, value in element.items() if key.endswith("tctype")]
     return element.get("mtype", "").endswith("deleted") or "del" in changes
-
-
-def _stands_for(code: Element) -> str:
-    """The text in whose place a code stands, if that is a space, a break or a mark."""
-    if name_of(code) == "cp":  # A character that XML cannot hold.
-        number = code.get("hex", "")
-        valid = re.fullmatch(r"[0-9A-Fa-f]{1,6}", number) and int(number, 16) <= sys.maxunicode
-        return chr(int(number, 16)) if valid else "\ufffd"
-    kind = code.get("ctype") or code.get("subType") or code.get("type") or ""
-    equivalent = code.get("equiv-text") or code.get("equiv") or ""
-    if equivalent.isspace() or _MARK.fullmatch(equivalent):
-        return equivalent
-    originals = [equivalent, code.get("disp", ""), code.text or ""]
-    return " " if _BREAK_KIND.fullmatch(kind) or any(map(_BREAK.fullmatch, originals)) else ""
 
 
 def unit_row(source: CodedText, target: CodedText, unit_id: str, original: Original) -> Row:

@@ -32,7 +32,7 @@ def _rows(parts: Iterable[tuple[Element, Original]], file: InputFile) -> Iterato
     for unit, original in parts:
         is_empty, declared = False, _languages(unit)
         as_declared = not file.langs or not declared or _match(file.langs, declared)
-        if not _is_translatable(unit):
+        if not is_translatable(unit):
             yield Row(error='it is marked translate="no"', id=_id(unit), original=original)
         elif as_declared or (file.langs and _match(file.langs, declared[::-1])):
             for name, source, target in _segments(unit):
@@ -65,7 +65,7 @@ def _parts(units: ElementStream, skipped: list[str]) -> Iterator[tuple[Element, 
 def _segments(unit: Element) -> Iterator[tuple[str, CodedText, CodedText]]:
     """Each with its id. A unit of version 1 is cut where both its sides mark their segments."""
     source, target = unit.find("{*}source"), unit.find("{*}target")
-    sources, targets = _marked(unit.find("{*}seg-source")), _marked(target)
+    sources, targets = marked_segments(unit.find("{*}seg-source")), marked_segments(target)
     if sources and (targets or not read_coded(target).text.strip()):
         for number in sources | targets:
             name = f"{_id(unit)}/{number}" if len(sources | targets) > 1 else _id(unit)
@@ -74,7 +74,7 @@ def _segments(unit: Element) -> Iterator[tuple[str, CodedText, CodedText]]:
         yield _id(unit), read_coded(source), read_coded(target)
 
 
-def _marked(side: Element | None) -> dict[str, Element]:
+def marked_segments(side: Element | None) -> dict[str, Element]:
     marks = [] if side is None else [k for k in side.iter("{*}mrk") if k.get("mtype") == "seg"]
     by_id = {mark.get("mid"): mark for mark in marks}
     if None in by_id or len(by_id) < len(marks):
@@ -82,7 +82,7 @@ def _marked(side: Element | None) -> dict[str, Element]:
     return by_id
 
 
-def _is_translatable(unit: Element) -> bool:
+def is_translatable(unit: Element) -> bool:
     """The nearest that says so decides: the unit, or a group or file around it."""
     said = (element.get("translate") for element in (unit, *unit.iterancestors()))
     return next(filter(None, said), "yes") != "no"

@@ -81,11 +81,10 @@ class Pairer:
 
 
 def encoder_of(aligner: Aligner) -> Encoder:
-    backbone = pipeline_of(aligner).encoder
-    if backbone is None:
+    pipeline = pipeline_of(aligner)
+    if pipeline.encoder is None:
         raise ShiftalignError("pairing sentences needs an encoder, such as the default model")
-    layer = max(1, round(_DEPTH * backbone.config.encoder.n_layers))
-    return Encoder(backbone, [layer], attention=False)
+    return pipeline.states((max(1, round(_DEPTH * pipeline.encoder.config.encoder.n_layers)),))
 
 
 def pair_texts(

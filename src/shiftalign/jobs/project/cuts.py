@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from shiftalign.jobs.project.ranges import Range
 from shiftalign.links.pairs import RawPair
+from shiftalign.text.protected import protected
 from shiftalign.text.segments import Offsets, segment, words_at
 from shiftalign.text.words import Pair
 
@@ -25,13 +26,15 @@ def cut_pair(
     cuts = set(target_cuts)
     for text in {source[start:end].strip() for start, end in spans}:
         cuts.update(k for copy in _copies(text, target) for k in copy if not _in_number(target, k))
-    words, edges = segment(source, segmenter), sorted({edge for span in spans for edge in span})
+    cuts -= {k for start, end, _ in protected(target) for k in range(start + 1, end)}
+    words = segment(source, segmenter, with_markup=True)
+    edges = sorted({edge for span in spans for edge in span})
     for start, end in words:
         inner = edges[bisect_right(edges, start) : bisect_left(edges, end)]
         for copy in _copies(source[start:end], target) if inner else ():
             cuts.update(copy[0] + edge - start for edge in inner)
     first = _cut(source, words, edges)
-    second = _cut(target, segment(target, segmenter), cuts)
+    second = _cut(target, segment(target, segmenter, with_markup=True), cuts)
     return RawPair(Pair(words_at(source, first), words_at(target, second)), first, second)
 
 

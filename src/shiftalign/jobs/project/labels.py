@@ -23,9 +23,10 @@ class LabelJob:
         if len(words) != len(labels):
             raise ShiftalignError(f"{len(words)} source words have {len(labels)} labels")
         self._chunks = chunks(labels)
-        self.pair = Pair(words, self._target) if self._chunks else None
+        self.pairs = [Pair(words, self._target)] if self._chunks else []
 
-    def finish(self, alignment: Alignment) -> Projection:
+    def finish(self, alignments: Sequence[Alignment]) -> Projection:
+        alignment = alignments[0] if alignments else Alignment((), ())
         found = SpanFinder(alignment).find_all([chunk[:2] for chunk in self._chunks])
         placed, placements = [], []
         for (start, end, kind), place in zip(self._chunks, found, strict=True):

@@ -2,30 +2,29 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 from shiftalign.errors import ShiftalignError
+from shiftalign.jobs.pair.pairer import encoder_of
+from shiftalign.jobs.project.gaps import TRIED_LAYERS
 from shiftalign.jobs.project.labels import LabelJob
+from shiftalign.jobs.project.markup import MarkupJob
+from shiftalign.jobs.project.placing import Linker, place_codes
 from shiftalign.jobs.project.results import Projection
 from shiftalign.jobs.project.spans import SpanJob
-from shiftalign.jobs.project.tags import TagJob
-from shiftalign.links.alignment import Alignment
 from shiftalign.pipeline.aligner import Aligner, checked_aligner, pipeline_of
 from shiftalign.pipeline.pipeline import Pipeline
 from shiftalign.pipeline.windows import WINDOW_PAIRS
+from shiftalign.text.languages import is_french
 from shiftalign.text.values import each_checked
-from shiftalign.text.words import Pair, Sentence
+from shiftalign.text.words import Sentence
 
 Spans: TypeAlias = Sequence[Mapping[str, Any] | Sequence[Any]]
 
-
-class _Job(Protocol):
-    """One pair's projection, before and after it is aligned."""
-
-    pair: Pair | None
-    """None if there is nothing to carry over, and so nothing to align."""
-
-    def finish(self, alignment: Alignment) -> Projection: ...
+_NOT_SAVED = (
+    "to project with a statistical aligner, first save one with 'shiftalign train --method', and "
+    "give its folder as the model"
+)
 
 
 class Projector:
@@ -38,10 +37,7 @@ class Projector:
     def __init__(self, aligner: Aligner | None = None) -> None:
         self._aligner = checked_aligner(aligner, "Projector")
         if self._pipeline.learns_from_input:
-            raise ShiftalignError(
-                "to project with a statistical aligner, first save one with 'shiftalign train "
-                "--method', and give its folder as the model"
-            )
+            raise ShiftalignError(_NOT_SAVED)
 
     @property
     def _pipeline(self) -> Pipeline:
@@ -57,7 +53,10 @@ class Projector:
 
     def markup(self, source: str, target: str) -> Projection:
         """`source` has inline tags, and `target` has none. Malformed markup raises."""
-        return next(self._run([TagJob(*_texts(source, target), self._pipeline.segmenter)]))
+        result = next(self._place([self._markup_job(*_texts(source, target))]))
+        if result.error and not result.placements:
+            raise ShiftalignError(result.error)
+        return result
 
     def labels_stream(
         self, items: Iterable[tuple[Sentence, Sequence[str], Sentence]]
@@ -70,38 +69,48 @@ class Projector:
     def markup_stream(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Projection]:
         """Malformed markup gives the bare translation with an `error`, so that the rest go on."""
 
-        def job(pair: tuple[str, str]) -> _Job:
+        def job(pair: tuple[str, str]) -> MarkupJob | Projection:
             source, target = _texts(*_fields(pair, 2))
             try:
-                return TagJob(source, target, self._pipeline.segmenter)
+                return self._markup_job(source, target)
             except ShiftalignError as error:
-                return _Failed(target, str(error))
+                return Projection(target, error=str(error))
 
-        return self._run(each_checked(job, pairs, "pair"))
+        return self._place(each_checked(job, pairs, "pair"))
+
+    def _markup_job(self, source: str, target: str) -> MarkupJob:
+        langs = self._pipeline.langs
+        return MarkupJob(source, target, is_french=is_french(langs and langs[1]))
 
     def _span_job(self, item: tuple[str, Spans, str]) -> SpanJob:
         source, spans, target = _fields(item, 3)
         source, target = _texts(source, target)
-        return SpanJob(source, spans, target, self._pipeline.segmenter)
+        encoder = (lambda: encoder_of(self._aligner)) if self._pipeline.encoder else None
+        return SpanJob(source, spans, target, self._pipeline.segmenter, encoder)
 
-    def _run(self, jobs: Iterable[_Job]) -> Iterator[Projection]:
+    def _run(self, jobs: Iterable[LabelJob | SpanJob]) -> Iterator[Projection]:
         jobs, session = iter(jobs), self._pipeline.session(weak_links=True)
         while window := list(islice(jobs, WINDOW_PAIRS)):
-            found = session.align_words([job.pair for job in window if job.pair])
+            found = session.align_words([pair for job in window for pair in job.pairs])
             for job in window:
-                yield job.finish(next(found) if job.pair else Alignment((), ()))
+                yield job.finish(list(islice(found, len(job.pairs))))
+
+    def _place(self, jobs: Iterable[MarkupJob | Projection]) -> Iterator[Projection]:
+        jobs, linker = iter(jobs), linker_of(self._pipeline)
+        while window := list(islice(jobs, WINDOW_PAIRS)):
+            place_codes([job.request for job in window if isinstance(job, MarkupJob)], linker)
+            yield from (job.finish() if isinstance(job, MarkupJob) else job for job in window)
 
 
-class _Failed:
-    """A job whose markup could not be read."""
-
-    pair: Pair | None = None
-
-    def __init__(self, target: str, error: str) -> None:
-        self._result = Projection(target, error=error)
-
-    def finish(self, alignment: Alignment) -> Projection:
-        return self._result
+def linker_of(pipeline: Pipeline) -> Linker:
+    """For one input."""
+    if pipeline.learns_from_input:
+        raise ShiftalignError(_NOT_SAVED)
+    return Linker(
+        pipeline.session(weak_links=True).align_words,
+        pipeline.segmenter,
+        lambda: pipeline.states(TRIED_LAYERS) if pipeline.has_default_encoder else None,
+    )
 
 
 def _fields(item: Any, n_fields: int) -> tuple[Any, ...]:

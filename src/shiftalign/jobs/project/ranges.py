@@ -5,14 +5,17 @@ word. The run with the highest sum wins, so gaps are filled and stray links are 
 then count for or against it. All constants are in units of a sure link.
 """
 
+import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from shiftalign.links.alignment import Alignment
 from shiftalign.runtime.ops import Array
+from shiftalign.text.protected import Kind, kind_of
 
 Range = tuple[int, int]
 """Of words. The end is not part of it."""
@@ -26,10 +29,14 @@ _UNLINKED = 0.2
 _SHORT_BYTES, _SHORT_WEIGHT = 3, 0.1
 _MARK = 0.6  # Against punctuation at an edge where the source has none.
 _COMPOUND = 0.3  # Against an edge between two words of one unspaced script.
+_NUMBER = 3.0  # Against an edge inside one, as in 16 000.
+_SPACED_NUMBER = re.compile(r"\d{1,3} \d{3}(?:[.,]\d+)?")
 _HALF_BRACKET = 1.0
 _CAPITAL = 0.3
+_NEIGHBOUR = 0.5  # For an edge beside the translation of the word that is beside it in the source.
 _COPY = 1.0
 _SENTENCE = 1.0
+_MARKUP = (Kind.CHARACTER, Kind.TAG, Kind.STYLE, Kind.SYNTAX)
 _BRACKETS = dict(zip("([{（［「『【《〈«“", ")]}）］」』】》〉»”", strict=True))
 _CLOSERS = {closer: opener for opener, closer in _BRACKETS.items()}
 
@@ -45,8 +52,9 @@ class Located(NamedTuple):
 class SpanFinder:
     """Finds runs in one pair. `links` is [source words, target words], of probabilities."""
 
-    def __init__(self, alignment: Alignment) -> None:
-        """It should have weak links too."""
+    def __init__(self, alignment: Alignment, *, for_tags: bool = False) -> None:
+        """It should have weak links too. A tag, unlike a name, takes in words that were added."""
+        self._for_tags = for_tags
         self._source, target = alignment.source, alignment.target
         # A pair that was too long to align has no links, and its grid would not fit in memory.
         self.has_links = bool(alignment.links)
@@ -63,6 +71,10 @@ class SpanFinder:
         for j in range(1, len(target) if offsets else 0):
             if offsets[j - 1][1] == offsets[j][0] and _one_script(target[j - 1][-1], target[j][0]):
                 self._cut_costs[j] = _COMPOUND
+        known = set(self._source)
+        for j, both in enumerate(pairwise(target), 1):
+            if _SPACED_NUMBER.fullmatch(" ".join(both)) and not known.issuperset(both):
+                self._cut_costs[j] = _NUMBER
 
     def find_all(
         self, ranges: Sequence[Range], within: Range | None = None
@@ -125,6 +137,13 @@ class SpanFinder:
         if len(own) > 3 and self._source_breaks[list(words)].all():
             opening += _SENTENCE * self._breaks[seen]
             closing += _SENTENCE * self._breaks[after]
+        if self._for_tags:
+            beside = np.pad(self.links.clip(max=1), 1)
+            beside[0, 0] = beside[-1, -1] = 1  # The two texts' ends are linked.
+            opening += _NEIGHBOUR * beside[words[0], seen]
+            closing += _NEIGHBOUR * beside[words[1] + 1, seen.start + 2 : seen.stop + 2]
+            if words[1] == len(self._source) - 1 and self._folded[-1] == self._source[-1]:
+                closing[len(self._folded) - 1 - seen.start :] -= _COPY  # The sentence's own stop.
         scores = opening[:, None] + closing
         folded, target = [word.casefold() for word in own], self._folded[seen]
         for j in range(len(target) - len(own) + 1):
@@ -151,6 +170,16 @@ def bracket_pairs(words: Sequence[str]) -> list[tuple[int, int]]:
     return found
 
 
+def crossings(links: Array, start: int, end: int) -> Array:
+    """For each gap of the target: how much links cross a line to it from these source words.
+
+    Those of the nearest words count most.
+    """
+    early = (links[:start] / np.sqrt(np.arange(start)[::-1] + 0.5)[:, None]).sum(0)
+    late = (links[end:] / np.sqrt(np.arange(len(links) - end) + 0.5)[:, None]).sum(0)
+    return np.cumsum([0, *late]) + early.sum() - np.cumsum([0, *early])
+
+
 def _sums(values: Array) -> Array:
     """[first, last], with both counted."""
     totals = np.concatenate([[0], np.cumsum(values)]).astype(np.float32)
@@ -158,7 +187,7 @@ def _sums(values: Array) -> Array:
 
 
 def _is_mark(word: str) -> bool:
-    return not any(map(str.isalnum, word))
+    return not any(map(str.isalnum, word)) or kind_of(word) in _MARKUP
 
 
 def _is_short(word: str) -> bool:

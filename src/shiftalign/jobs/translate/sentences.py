@@ -11,18 +11,19 @@ from shiftalign.jobs.translate.result import Term, Translation
 from shiftalign.jobs.translate.search import SearchJob
 from shiftalign.jobs.translate.spelling import TargetPieces
 from shiftalign.jobs.translate.steps import StepNetworks
-from shiftalign.text.terms import Glossary, Match, find_terms
-from shiftalign.text.words import MAX_CHARACTERS, is_text
+from shiftalign.text.terms import Match
+
+_FEWEST_JUDGED, _LEAST_SHARE = 12, 0.45  # Of the source's pieces, in a whole translation.
 
 
 @dataclass(frozen=True)
 class PreparedSentence:
-    """A sentence, with the terms that were found in it and those that were not."""
+    """A sentence, with the terms that were found in it."""
 
     job: SearchJob | None = None
     """None if there is nothing to translate, or an `error`."""
     matches: Sequence[Match] = ()
-    absent: tuple[Term, ...] = ()
+    n_pieces: int = 0
     error: str | None = None
     warnings: tuple[str, ...] = ()
 
@@ -33,31 +34,19 @@ class SentenceCodec:
 
     networks: StepNetworks
     target_pieces: TargetPieces
-    glossary: Glossary
     max_length: int | None
 
-    def prepare(self, text: str, own_terms: Glossary) -> PreparedSentence:
+    def prepare(self, text: str, matches: Sequence[Match]) -> PreparedSentence:
         model = self.networks.model
         vocabulary, special_tokens = model.backbone.source_vocabulary, model.special_tokens
-        if len(text) > MAX_CHARACTERS:
-            return PreparedSentence(error=f"too long: the limit is {MAX_CHARACTERS:,} characters")
-        if not is_text(text):
-            return PreparedSentence(error="the sentence is not valid Unicode")
         _, ids, offsets = vocabulary.tokenise(text.rstrip())
         if len(ids) > model.capacity:
             return PreparedSentence(
-                error=f"too long: it has {len(ids):,} pieces and the model takes {model.capacity}. "
-                "Split it into sentences"
+                error=f"too long: a sentence has {len(ids):,} pieces, and the model takes "
+                f"{model.capacity}"
             )
-        matches = find_terms(text, [own_terms, self.glossary]) if ids else []
-        found = {match.entry for match in matches}
-        absent = tuple(
-            Term(entry.source, entry.target, None, None)
-            for entry in own_terms.entries.values()
-            if entry not in found
-        )
         if not ids:
-            return PreparedSentence(absent=absent)
+            return PreparedSentence()
         starts, ends = np.array(offsets).T[:, :, None]
         covered = (starts < [m.end for m in matches]) & (ends > [m.start for m in matches])
         unseen = [
@@ -78,12 +67,12 @@ class SentenceCodec:
         limit = self.max_length or 3 * len(ids) + 10 + sum(len(term.spaced) for term in terms)
         source = [*special_tokens.before, *ids, *special_tokens.after]
         job = SearchJob(source, min(limit, model.capacity), guide if terms else None)
-        return PreparedSentence(job, matches, absent, warnings=warnings)
+        return PreparedSentence(job, matches, len(ids), warnings=warnings)
 
     def finish(self, prepared: PreparedSentence, hypothesis: Hypothesis | None) -> Translation:
         job = prepared.job
         if job is None or hypothesis is None:
-            return Translation(terms=prepared.absent, error=prepared.error)
+            return Translation(error=prepared.error)
         text, starts = self.target_pieces.text(hypothesis, job.guide.terms if job.guide else ())
         terms = tuple(
             Term(
@@ -103,4 +92,6 @@ class SentenceCodec:
             )
         if not text:
             warnings.append("the model wrote nothing")
-        return Translation(text, terms + prepared.absent, warnings=tuple(warnings))
+        elif _FEWEST_JUDGED <= prepared.n_pieces > len(hypothesis.ids) / _LEAST_SHARE:
+            warnings.append("the translation is so short that part of the sentence may be missing")
+        return Translation(text, terms, warnings=tuple(warnings))

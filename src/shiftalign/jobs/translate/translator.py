@@ -3,25 +3,20 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 from typing import TypeAlias
 
-from shiftalign.decoding.hmm import HmmDecoder
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.glossary import glossary_of, read_glossary
-from shiftalign.jobs.translate.beam import Hypothesis
 from shiftalign.jobs.translate.loading import TranslationSetup
 from shiftalign.jobs.translate.result import Translation
-from shiftalign.jobs.translate.search import SearchJob, search
-from shiftalign.jobs.translate.sentences import PreparedSentence, SentenceCodec
-from shiftalign.jobs.translate.steps import AttentionProbe
+from shiftalign.jobs.translate.texts import TextTranslator
 from shiftalign.links.pairs import RawPair
 from shiftalign.methods.settings import Settings, parse_langs, parse_layer, parse_method
 from shiftalign.methods.table import GUIDING_METHODS
 from shiftalign.pipeline.aligner import ModelSource
 from shiftalign.pipeline.reloading import Reloadable
-from shiftalign.pipeline.windows import WINDOW_PAIRS, align_window
+from shiftalign.pipeline.windows import WINDOW_PAIRS
 from shiftalign.runtime.engine import Engine
 from shiftalign.text.terms import Glossary
 from shiftalign.text.values import each_checked, optional_text, plain, whole_number, yes_or_no
@@ -32,7 +27,6 @@ Terms: TypeAlias = Mapping[str, str] | Sequence[tuple[str, str]]
 Item: TypeAlias = str | tuple[str, Terms | None]
 
 MAX_BEAM = 32
-_N_DRAFTS = 64  # Sentences that are translated only to choose heads on.
 
 
 class Translator:
@@ -53,7 +47,7 @@ class Translator:
         layer: A layer from 1, or "all".
         heads: Such as "2.8,3.7", each LAYER.HEAD from 1.
         beam: How many hypotheses are kept. The default is the model's own, or else 5.
-        max_length: The most pieces in a translation.
+        max_length: The most pieces in the translation of a sentence.
         links: Whether to align each translation with its source.
         fast: Compute in int8 on a CPU or half precision on a GPU, in place of float32.
         device: "cpu", "cuda", "cuda:1", "mps". The default is a GPU if there is one.
@@ -106,11 +100,6 @@ class Translator:
     def _setup(self) -> TranslationSetup:
         return self._loaded.get()
 
-    @property
-    def _codec(self) -> SentenceCodec:
-        setup = self._setup
-        return SentenceCodec(setup.networks, setup.target_pieces, self._glossary, self._max_length)
-
     def translate(self, sentence: str, terms: Terms | None = None) -> Translation:
         """`terms` are for this sentence alone, and come before the glossary's."""
         return self.translate_batch([(sentence, terms)])[0]
@@ -130,46 +119,37 @@ class Translator:
         )
 
     def _stream(self, items: Iterator[tuple[str, Glossary]], size: int) -> Iterator[Translation]:
-        guidance = None
+        texts = text_translator(self)
         while window := list(islice(items, size)):
-            texts = [text for text, _ in window]
-            prepared = [self._codec.prepare(*item) for item in window]
-            if guidance is None and (self._links or any(p.matches for p in prepared)):
-                guidance = self._setup.guidance(partial(self._drafts, texts))
-            results = self._translate(prepared, guidance.probe if guidance else None)
-            if self._links and guidance:
-                pairs = [RawPair.of(a, b.text) for a, b in zip(texts, results, strict=True)]
-                found = align_window(
-                    [p.words for p in pairs], guidance.scorer, HmmDecoder(), self._engine
-                )
+            results = [_trimmed(own.translation) for own in texts.translate(window)]
+            if self._links:
+                pairs = [RawPair.of(a, b.text) for (a, _), b in zip(window, results, strict=True)]
+                found = texts.align([pair.words for pair in pairs])
                 results = [
                     replace(result, alignment=pair.locate(alignment))
                     for result, pair, alignment in zip(results, pairs, found, strict=True)
                 ]
             yield from results
 
-    def _translate(
-        self, prepared: Sequence[PreparedSentence], guided: AttentionProbe | None
-    ) -> list[Translation]:
-        """Sentences with no term are searched apart, at no extra cost."""
-        jobs = [p.job for p in prepared if p.job]
-        best: dict[SearchJob, Hypothesis] = {}
-        for probe, has_terms in (self._setup.networks.unguided, False), (guided, True):
-            if sizes := {job: len(job.source) for job in jobs if bool(job.guide) == has_terms}:
-                assert probe is not None
-                run = partial(search, probe, shifted=self._setup.needs_next_step)
-                with self._engine.guarded():
-                    best |= self._engine.in_batches(run, sizes)
-        return [self._codec.finish(p, best[p.job] if p.job else None) for p in prepared]
-
-    def _drafts(self, texts: Sequence[str]) -> list[RawPair]:
-        texts = list(dict.fromkeys(texts))[:_N_DRAFTS]
-        plain = replace(self._codec, glossary=Glossary())
-        results = self._translate([plain.prepare(text, Glossary()) for text in texts], None)
-        return [RawPair.of(a, b.text) for a, b in zip(texts, results, strict=True)]
-
     def __repr__(self) -> str:
         return f"<Translator: {self._setup}, on {self._engine}>"
+
+
+def text_translator(translator: Translator) -> TextTranslator:
+    """For one input. As a member of `Translator`, it would be public for good."""
+    own = translator
+    return TextTranslator(own._setup, own._engine, own._glossary, own._max_length)  # noqa: SLF001
+
+
+def _trimmed(result: Translation) -> Translation:
+    """Only in a localisation file does the white space around a text matter."""
+    shift = len(result.text) - len(result.text.lstrip())
+    terms = tuple(
+        term._replace(target_span=span and (span[0] - shift, span[1] - shift))
+        for term in result.terms
+        for span in [term.target_span]
+    )
+    return replace(result, text=result.text.strip(), terms=terms)
 
 
 def _checked(item: Item) -> tuple[str, Glossary]:

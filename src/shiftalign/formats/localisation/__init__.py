@@ -1,0 +1,1 @@
+"""Localisation files, whose targets are rewritten where they stand."""
