@@ -26,10 +26,9 @@ from shiftalign.text.codes import Inline, Role
 from shiftalign.text.stand_ins import stand_ins
 from shiftalign.text.words import Pair, Words
 
-MOST_WORDS, PAIRS_A_LANGUAGE = 14, 130
+MOST_WORDS, PAIRS_A_LANGUAGE = 14, 150
 NUMBER_WORDS = {"two", "three", "four", "five", "six", "seven", "ten", "twelve"}
 CORPORA = [
-    ("multi30k/train.en.xz", "multi30k/train.de.xz"),
     ("hansards.en.xz", "hansards.fr.xz"),
     *(("new-testament/en.xz", f"new-testament/{code}.xz") for code in ("ru", "gu")),
 ]

@@ -99,7 +99,7 @@ def scores(units: list[tuple[str, str, bool]]) -> list[float]:
 @click.option("--errors", is_flag=True, help="Show those of the odd-numbered units.")
 @flags_argument
 def codes(data: Path, errors: bool, flags: tuple[str, ...]) -> None:
-    """The share of units that equal the translator's, once their codes are taken out and put back."""
+    """The share of units that equal the translator's, with their codes taken out and put back."""
     print_header(
         [
             "",

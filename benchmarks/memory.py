@@ -12,6 +12,7 @@ MODEL = ["--model", str(Path(__file__).parent.parent / "tests/fixtures/shift-aet
 SOURCE, TARGET = "baba bebe kaka .", "papa pepe tata ."
 MOST_GROWTH = 1.2
 XLIFF_1 = f'<trans-unit id="1"><source>{SOURCE}</source><target>{TARGET}</target></trans-unit>'
+BARE = XLIFF_1.replace("<source>baba", '<source><g id="1">baba</g>')
 SEGMENT = f"<segment><source>{SOURCE}</source><target>{TARGET}</target></segment>"
 VARIANT = '<tuv xml:lang="{}"><seg>{}</seg></tuv>'
 FILES = {
@@ -32,6 +33,8 @@ FILES = {
         f"<unit><notes><note>n</note></notes>{SEGMENT}</unit>",
         "</file></xliff>",
     ),
+    "bare.xlf": ("<xliff><file><body>", BARE, "</body></file></xliff>"),
+    "bare.po": ("", f'msgid "<b>{SOURCE[:4]}</b> %s{SOURCE[4:]}"\nmsgstr "{TARGET}"\n', ""),
     "source": ("", SOURCE, ""),
     "target": ("", TARGET, ""),
     "tagged": ("", f"<b>{SOURCE[:4]}</b>{SOURCE[4:]}", ""),
@@ -54,6 +57,8 @@ CASES = [
     (3000, ["project", "tagged", "target", "--as", "xml", *MODEL]),
     (3000, ["project", "spans.jsonl", "target", "--as", "spans", *MODEL]),
     (3000, ["project", "source.conll", "target.conll", "--as", "conll", *MODEL]),
+    (10_000, ["project", "bare.xlf", *MODEL]),
+    (3000, ["project", "bare.po", *MODEL]),
     (1000, ["translate", "source", *MODEL]),
 ]
 """The smaller number of records, and the command."""

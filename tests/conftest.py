@@ -1,4 +1,5 @@
 import os
+import random
 import shutil
 import tempfile
 from functools import cache
@@ -13,8 +14,9 @@ import pytest
 from click.testing import CliRunner
 from huggingface_hub import constants
 
-from shiftalign import Aligner
+from shiftalign import Aligner, Alignment, Link
 from shiftalign.cli.main import main
+from shiftalign.jobs.project.placing import Linker
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -56,6 +58,16 @@ def pytest_unconfigure():
 
 def cells(alignment):
     return {(i, j) for i, j, _ in alignment.links}
+
+
+def random_linker(seed=0):
+    rng = random.Random(seed)
+
+    def links(source, target):
+        cells = [(i, j) for i in range(len(source)) for j in range(len(target))]
+        return tuple(Link(*cell, rng.random()) for cell in cells if rng.random() < 0.25)
+
+    return Linker(lambda pairs: [Alignment(*pair, links(*pair)) for pair in pairs])
 
 
 @pytest.fixture(scope="session")

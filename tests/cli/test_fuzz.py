@@ -7,18 +7,23 @@ import tracemalloc
 from functools import partial
 
 import pytest
+from conftest import random_linker
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shiftalign import ShiftalignError
 from shiftalign.formats.annotations import conll, markup, spans
 from shiftalign.formats.bitext import Bitext
+from shiftalign.formats.datasets.records import JsonFile
 from shiftalign.formats.glossary import read_glossary
 from shiftalign.formats.link_file import LinkFile
 from shiftalign.formats.records import InputFile
 from shiftalign.formats.sentences import read_sentences
+from shiftalign.formats.table import DatasetType, LocalisationType, file_types, type_by_suffix
 from shiftalign.formats.workbooks import workbook_bytes
 from shiftalign.jobs.pair.reading import text_of_file
+from shiftalign.jobs.project.localisation import project_units
+from shiftalign.jobs.project.parts import Part
 from shiftalign.training import config
 
 TROUBLE = [
@@ -57,7 +62,43 @@ def document(path):
     return text_of_file(InputFile(path), "de", lines=False)
 
 
+def units(path):
+    read = type_by_suffix(LocalisationType, path).read(InputFile(path), None)
+    return list(project_units(read, random_linker(), None))
+
+
+def dataset(name):
+    def read(path):
+        stretches = file_types(DatasetType)[name].read(*(JsonFile(InputFile(path)) for _ in "ab"))
+        return [own.written([[(0, 1)] * len(k.spans) for k in own.items]) for own in stretches]
+
+    return read
+
+
+PO = (
+    'msgid ""\nmsgstr "Content-Type: charset=latin-1\\nPlural-Forms: plural=n>1;"\n\n'
+    '#, c-format\nmsgctxt "a"\nmsgid "%d <b>a</b>"\nmsgid_plural "%d b"\nmsgstr[0] "x"\n"y"\n'
+)
 FILES = {
+    "a.po": (lambda path: list(Bitext(path)), PO),
+    "units.po": (units, PO),
+    "units.tmx": (units, f"<tmx><tu>{TUV.format('en')}<tuv><seg>x y</seg></tuv></tu></tmx>"),
+    "units.xlf": (
+        units,
+        "<xliff><trans-unit><source>{n, plural, one {a <x/>}} <g>b</g></source>"
+        "<target>{n, plural, one {x}} y</target></trans-unit></xliff>",
+    ),
+    "squad.json": (
+        dataset("squad"),
+        '{"data": [{"paragraphs": [{"context": "a b", "qas": [{"id": 1, "answers": '
+        '[{"text": "b", "answer_start": 2}]}]}]}]}',
+    ),
+    "tasks.json": (
+        dataset("label-studio"),
+        '[{"data": {"text": "a b"}, "annotations": '
+        '[{"result": [{"value": {"start": 0, "end": 1}}]}]}]',
+    ),
+    "doccano.jsonl": (dataset("doccano"), '{"text": "a b", "label": [[0, 1, "X"]]}\n'),
     "document.txt": (document, "A b c\nd. E f.\n\n- g\n- h\n"),
     "a.md": (document, "---\na: b\n---\n# A\n\n*b* [c](d).\n\n| e |\n|---|\n| f |\n"),
     "a.html": (document, '<html><p>A<br>b <a href="#fn1">1</a>&amp;</p><style>c</style></html>'),
@@ -151,12 +192,13 @@ def test_a_spoilt_file(name, tmp_path):
 def test_spoilt_markup_is_refused_or_its_tags_lie_within_their_parents(changes):
     def check(tag):
         for child in tag.children:
-            assert tag.start <= child.start <= child.end <= tag.end
+            assert tag.span[0] <= child.span[0] <= child.span[1] <= tag.span[1]
             check(child)
 
     text = 'a <b c="&gt;">d<br>e</b> <bx id="1"/>f&amp;<ex id="1"/><ph>&lt;i></ph><!-- g -->'
     with contextlib.suppress(ShiftalignError):
-        check(markup.parse(spoilt(text, changes).decode(errors="replace"))[1])
+        atoms, _ = markup.parse(spoilt(text, changes).decode(errors="replace"))
+        check(Part(atoms, "x", "icu").root)
 
 
 @pytest.mark.slow

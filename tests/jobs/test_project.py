@@ -1,21 +1,22 @@
 """Carrying labels, spans and tags over to a translation."""
 
 import json
-import random
 import re
 from xml.etree import ElementTree
 
 import pytest
-from conftest import T5_FLAGS
+from conftest import T5_FLAGS, random_linker
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shiftalign import Alignment, Link, Projector, ShiftalignError
+from shiftalign import Projector, ShiftalignError
 from shiftalign.formats.annotations import conll
 from shiftalign.formats.annotations.markup import parse
 from shiftalign.formats.records import InputFile
 from shiftalign.jobs.project.labels import LabelJob
-from shiftalign.jobs.project.tags import TagJob
+from shiftalign.jobs.project.markup import MarkupJob
+from shiftalign.jobs.project.placing import place_codes
+from shiftalign.text.codes import is_nested
 from shiftalign.text.labels import bio, chunks
 
 TAG = re.compile("<[^>]*>")
@@ -24,14 +25,6 @@ TAG = re.compile("<[^>]*>")
 @pytest.fixture(scope="module")
 def projector(labse):
     return Projector(labse)
-
-
-def finished(job, seed):
-    """With links drawn at random."""
-    rng, (source, target) = random.Random(seed), job.pair or ((), ())
-    cells = [(i, j) for i in range(len(source)) for j in range(len(target))]
-    links = tuple(Link(*cell, rng.random()) for cell in cells if rng.random() < 0.25)
-    return job.finish(Alignment(source, target, links))
 
 
 def test_labels_follow_their_words(projector):
@@ -61,7 +54,8 @@ def test_every_scheme_of_labels_is_read():
     st.integers(),
 )
 def test_labels_are_valid_whatever_the_links(labels, n, seed):
-    result = finished(LabelJob(["w"] * len(labels), labels, ["v"] * n), seed)
+    job = LabelJob(["w"] * len(labels), labels, ["v"] * n)
+    result = job.finish(random_linker(seed).align(job.pairs))
     assert list(result.labels) == bio(chunks(result.labels), n)
     assert len(chunks(result.labels)) == sum(bool(p.target_span) for p in result.placements)
 
@@ -155,6 +149,72 @@ def test_tags(projector, source, expected):
     assert not any(placement.guessed for placement in result.placements)
 
 
+@pytest.mark.parametrize(
+    ("source", "target", "expected"),
+    [
+        (
+            "You have {} unread letters.",
+            "Sie haben ungelesene Briefe.",
+            "Sie haben {} ungelesene Briefe.",
+        ),
+        (
+            "{} photos were uploaded.",
+            "Es wurden Fotos hochgeladen.",
+            "Es wurden {} Fotos hochgeladen.",
+        ),
+        ("Send {} a reminder", "Envoyer un rappel à", "Envoyer un rappel à {}"),
+        (
+            'Error deleting folder "{}".',
+            "フォルダー「」の削除中にエラー。",
+            "フォルダー「{}」の削除中にエラー。",
+        ),
+    ],
+)
+def test_a_placeholder_goes_where_its_word_would(projector, source, target, expected):
+    code = '<x id="PH"/>'
+    assert projector.markup(source.format(code), target).text == expected.format(code)
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "expected"),
+    [
+        (
+            r"First line\n<b>second</b> line",
+            r"Erste Zeile\nzweite Zeile",
+            r"Erste Zeile\n<b>zweite</b> Zeile",
+        ),
+        (
+            r"{\an8}<i>The boat is late.</i>",
+            "Das Boot ist spät.",
+            r"{\an8}<i>Das Boot ist spät.</i>",
+        ),
+        (
+            "<b>help</b> at www.a.de/help",
+            "Hilfe auf www.a.de/help",
+            "<b>Hilfe</b> auf www.a.de/help",
+        ),
+        (
+            "<ruby>東京<rt>とうきょう</rt></ruby>に住んでいます。",
+            "I live in Tokyo.",
+            "I live in <ruby>Tokyo<rt>とうきょう</rt></ruby>.",
+        ),
+    ],
+    ids=["escape", "styling", "address", "ruby"],
+)
+def test_protected_text_stays_whole(projector, source, target, expected):
+    assert projector.markup(source, target).text == expected
+
+
+@pytest.mark.parametrize("space", [" ", "\xa0", "\u202f"], ids=ascii)
+@pytest.mark.parametrize(
+    "form", ["La ville compte {} habitants.", "В городе {} жителей."], ids=["fr", "ru"]
+)
+def test_a_number_with_a_space_is_not_cut(projector, form, space):
+    target = form.format(f"16{space}000")
+    (found,) = projector.spans("The town has 16,000 inhabitants.", [(13, 19)], target).placements
+    assert target[slice(*found.target_span)] == f"16{space}000"
+
+
 def test_xliff_codes_are_carried_whole(projector):
     bold = '<bpt id="1">&lt;b&gt;</bpt>{}<ept id="1">&lt;/b&gt;</ept>'
     line = '<ph id="2">&lt;br/&gt;</ph>'
@@ -186,7 +246,9 @@ TREES = st.recursive(
 @pytest.mark.slow
 @given(st.lists(TREES).map("".join), st.lists(WORDS).map("".join), st.integers())
 def test_markup_is_whole_whatever_the_links(source, target, seed):
-    result = finished(TagJob(source, target, "icu"), seed)
+    job = MarkupJob(source, target)
+    place_codes([job.request], random_linker(seed))
+    result = job.finish()
     assert TAG.sub("", result.text) == target
     assert sorted(TAG.findall(result.text)) == sorted(TAG.findall(source))
 
@@ -200,11 +262,11 @@ def test_markup_is_whole_whatever_the_links(source, target, seed):
 @given(st.lists(st.sampled_from(["<", ">", "/", "b", "ph", " ", '"', "&", ";", "!", "--", "<b>"])))
 def test_the_parser_gives_a_tree_or_a_reason(parts):
     try:
-        text, root = parse("".join(parts))
+        atoms, _ = parse("".join(parts))
     except ShiftalignError as error:
         assert "malformed" in str(error)
     else:
-        assert root.end == len(text.text)
+        assert is_nested(atoms)
 
 
 @pytest.mark.slow

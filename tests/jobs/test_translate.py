@@ -1,9 +1,11 @@
 """`Translator` and `shiftalign translate`, on real models."""
 
 import json
+import re
 
 import invented
 import pytest
+from babel.messages.pofile import read_po
 from conftest import T5, T5_FLAGS
 
 from shiftalign import ShiftalignError, Translator
@@ -92,6 +94,98 @@ def test_terms_for_each_line(cli, write):
     apart = [*T5_FLAGS, "--glossary", write("terms.jsonl", json.dumps(record["terms"]))]
     assert cli("translate", "-", *apart, stdin=record["source"]).stdout == inline.stdout
     assert "more lines" in cli("translate", "-", *apart, stdin="a\nb\n", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("source", "kept"),
+    [
+        ("See https://example.org/mouse/start for the mouse.", "https://example.org/mouse/start"),
+        ("Run `rm mouse` to delete the mouse.", "`rm mouse`"),
+        ("Hi. Hello {mouse}, move <b>your</b> mouse.", "{mouse}"),
+    ],
+)
+def test_a_term_is_applied_only_to_the_plain_word(guided, source, kept):
+    result = guided.translate(source)
+    (term,) = result.terms
+    assert kept in result.text and term.source_span == (len(source) - 6, len(source) - 1)
+    assert result.text[slice(*term.target_span)] == "pointeur"
+
+
+@pytest.mark.parametrize(
+    ("source", "pattern"),
+    [
+        ("Welcome back, %(name)s!", r"Bienvenue, %\(name\)s ?!"),
+        ("Remove %s?", r"Supprimer %s ?\?"),
+        ("You have {count} new messages.", r"Vous avez \{count\} nouveaux messages\."),
+        (r"{\an8}<i>Thank you.</i>\NCome in.", r"\{\\an8\}<i>[^<]+</i>\\N\w.+"),
+        ("<ul><li>The cat</li><li>A dog</li></ul>", "<ul><li>Le chat</li><li>Un chien</li></ul>"),
+        ("A <b>red</b> car &amp; %d%% of it", r"\w+ voiture <b>rouge</b> &amp; %d ?%% .+"),
+        (
+            "{n, plural, one {a cat} other {# cats}}",
+            r"\{n, plural, one \{[^{}]*chat\} other \{# chats\}\}",
+        ),
+        (
+            "It rained all night. The river rose. Nobody was hurt. It is open.",
+            r"([^.]+\. ){3}[^.]+\.",
+        ),
+    ],
+)
+def test_nothing_is_changed_or_dropped(guided, source, pattern):
+    assert re.fullmatch(pattern, guided.translate(source).text)
+
+
+def test_a_placeholder_that_the_model_leaves_out_is_put_in_and_named():
+    result = Translator(T5, langs="en,fr", max_length=2).translate(
+        "We are very glad to see %(who)s."
+    )
+    assert result.text.count("%(who)s") == 1 and any("%(who)s" in own for own in result.warnings)
+
+
+def test_a_template_becomes_a_catalogue(cli, write, tmp_path):
+    template = write(
+        "a.pot",
+        'msgid ""\nmsgstr "Content-Type: text/plain; charset=CHARSET\\n"\n\n'
+        '#: a.py:1\nmsgid "%(n)d mouse\\n"\nmsgid_plural "%(n)d cats\\n"\n'
+        'msgstr[0] ""\nmsgstr[1] ""\n\n'
+        'msgid "Yes"\nmsgstr "Si"\n',
+    )
+    terms = write("terms.csv", "mouse,pointeur\n")
+    cli("translate", template, "-o", tmp_path / "fr.po", *T5_FLAGS, "--glossary", terms)
+    with (tmp_path / "fr.po").open("rb") as file:
+        catalog = read_po(file, abort_invalid=True)
+    assert [own.string for own in catalog][1:] == [("%(n)d pointeur\n", "%(n)d chats\n"), "Si"]
+    assert str(catalog.locale) == "fr" and not list(catalog.check())
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        (
+            '<xliff><file target-language="fr-FR">'
+            "<trans-unit>{source}<note/></trans-unit></file></xliff>",
+            '{source}<target state="translated" state-qualifier="mt-suggestion">'
+            "{target}</target><note/>",
+        ),
+        (
+            '<xliff srcLang="en" trgLang="fr">'
+            "<unit><segment>{source}<target/></segment></unit></xliff>",
+            'subState="shiftalign:mt">{source}<target>{target}</target>',
+        ),
+    ],
+    ids=["1", "2"],
+)
+def test_xliff_is_filled_in(cli, write, given, expected):
+    source = '<source>A <g id="1">red</g> car for <x id="PH"/>.</source>'
+    path = write("a.xlf", given.format(source=source))
+    target = 'Une voiture <g id="1">rouge</g> pour <x id="PH"/>.'
+    assert (
+        expected.format(source=source, target=target)
+        in cli("translate", path, "--model", T5).stdout
+    )
+    assert (
+        "is to be in fr"
+        in cli("translate", path, "--model", T5, "--langs", "en,de", status=1).stderr
+    )
 
 
 @pytest.mark.parametrize("method", [None, "shift-att"])

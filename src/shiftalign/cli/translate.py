@@ -74,7 +74,7 @@ def translate(
     if file_type := type_by_suffix(LocalisationType, input_path):
         if format_name == "jsonl" or plain_suffix(glossary or "") == ".jsonl" or line_buffered:
             raise ShiftalignError(
-                f"--format, --line-buffered and terms in JSONL are for lines, and not for {input_path}"
+                f"--format, --line-buffered and terms in JSONL are for lines, not {input_path}"
             )
         choices |= {"model": model, "glossary": glossary}
         _localisation(file_type, InputFile(input_path, encoding), output, strict, choices)

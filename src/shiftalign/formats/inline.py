@@ -110,7 +110,7 @@ def _code_point(number: str) -> str:
 
 
 def is_remark(code: Inline) -> bool:
-    """Whether it only annotates the text, or spells a character, and so is no code to carry over."""
+    """Whether it only annotates the text, or spells a character, and so is not carried over."""
     return tag_name(code.markup) in ("mrk", "sm", "em", "cp")
 
 

@@ -75,7 +75,7 @@ class Entry:
         """With these in place of its own of the same keys, and with no other change."""
         ending = "\r\n" if self.lines[0].endswith("\r\n") else "\n"
         lines, last = list(self.lines), self.places[self.forms[-1]].stop - 1
-        for key, text in translations.items():
+        for key, text in sorted(translations.items()):
             own = field_lines(key, text).replace("\n", ending)
             if place := self.places.get(key):
                 lines[place.start : place.stop] = [own, *[""] * (len(place) - 1)]
@@ -83,11 +83,11 @@ class Entry:
                 lines[last] += own if "".join(lines[: last + 1]).endswith("\n") else ending + own
         if fuzzy and "fuzzy" not in self.flags:
             starts = [line.lstrip()[:2] for line in lines]
-            place = next(k for k, start in enumerate(starts) if start in ("#,", "#|", "ms"))
-            if starts[place] == "#,":
-                lines[place] = lines[place].replace("#,", "#, fuzzy,", 1)
+            first = next(k for k, start in enumerate(starts) if start in ("#,", "#|", "ms"))
+            if starts[first] == "#,":
+                lines[first] = lines[first].replace("#,", "#, fuzzy,", 1)
             else:
-                lines.insert(place, f"#, fuzzy{ending}")
+                lines.insert(first, f"#, fuzzy{ending}")
         return "".join(lines)
 
 

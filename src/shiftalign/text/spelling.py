@@ -1,4 +1,4 @@
-"""A word as a pretrained encoder is shown it. The user always gets back the word as it was given."""
+"""A word as a pretrained encoder is shown it. The user gets back the word as it was given."""
 
 import re
 

@@ -25,6 +25,8 @@ class Item(NamedTuple):
     names: Sequence[str] = ()
     """What a message calls each span."""
     error: str | None = None
+    are_phrases: bool = False
+    """Whether its spans are such as answers, and not names."""
 
 
 Found = Sequence[Span | None]

@@ -57,12 +57,12 @@ def read(source: JsonFile, target: JsonFile, *, drops_unplaced: bool = False) ->
         by_contexts.setdefault((own.context, question.context), []).extend(answers)
         answered += [question] * any(answer.key == "answers" for _, answer in answers)
     items = [
-        Item("", first, [span for span, _ in own], second, [_name(answer) for _, answer in own])
+        Item("", first, [k for k, _ in own], second, [_name(k) for _, k in own], are_phrases=True)
         for (first, second), own in by_contexts.items()
     ]
-    answers = [[answer for _, answer in own] for own in by_contexts.values()]
+    by_item = [[answer for _, answer in own] for own in by_contexts.values()]
     dropped = answered if drops_unplaced else []
-    yield Stretch([*items, *failed], partial(_written, target, values, answers, dropped))
+    yield Stretch([*items, *failed], partial(_written, target, values, by_item, dropped))
 
 
 def _name(answer: _Answer) -> str:

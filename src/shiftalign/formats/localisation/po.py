@@ -92,6 +92,8 @@ def _completed(header: str, language: str) -> str:
         forms = get_plural(language.replace("-", "_")).plural_forms
     except (UnknownLocaleError, ValueError):
         forms = "nplurals=2; plural=(n != 1);"
+    if "nplurals=3" in forms and not numbers_of(forms, 1):  # CLDR's form for millions.
+        forms = f"nplurals=2; plural=({'n > 1' if 0 in numbers_of(forms, 0) else 'n != 1'});"
     return _with_value(header, "Plural-Forms", forms)
 
 

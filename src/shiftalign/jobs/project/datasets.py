@@ -5,7 +5,7 @@ from itertools import tee
 
 from shiftalign.formats.annotations.spans import MAX_SPANS
 from shiftalign.formats.datasets.records import Found, Item, Stretch
-from shiftalign.jobs.project.projector import Projector
+from shiftalign.jobs.project.projector import Projector, project_items
 from shiftalign.jobs.project.results import Projection
 
 
@@ -14,12 +14,10 @@ def project_stretches(
     stretches: Iterable[Stretch],
     on_item: Callable[[Item, Projection, Found], None],
 ) -> Iterator[str]:
-    """Each stretch as it is to be written. Spans that are the same are placed once."""
+    """Each stretch as it is to be written."""
     ahead, behind = tee(stretches)
     items = map(_within_limit, (item for stretch in ahead for item in stretch.items))
-    results = projector.spans_stream(
-        (item.source, [] if item.error else sorted(set(item.spans)), item.target) for item in items
-    )
+    results = project_items(projector, items)
     for stretch in behind:
         found = []
         for item, result in zip(map(_within_limit, stretch.items), results, strict=False):

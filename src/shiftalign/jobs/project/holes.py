@@ -19,6 +19,14 @@ _SUFFIX = re.compile(r"[-'’][^\W\d]")
 _PARTICLE = re.compile(
     "[をがの]|[はにへとで](?![ぁ-ゖ])|[件個个]"
 )  # Each follows a noun or a number.
+_LACKS_NOUN = re.compile(
+    r"[、。，をはがのに][をがの]|[^\d一二两三四五六七八九十这那每哪几多此该整各某半单][個个]|[^\d\u4e00-\u9fff]件"
+)
+_PREPOSITIONS = frozenset(
+    "à de pour par dans para por con en del al di per für von zum zur als naar "  # noqa: SIM905
+    "в на для к от из".split()
+)
+"""Of several languages. Those that may end a sentence are not among them."""
 _PREFIX = re.compile(r"[^\W\d][-־ـ]$")
 
 
@@ -38,11 +46,21 @@ def hole_scores(part: Part, first: Tag, last: Tag, *, is_french: bool) -> Array:
             scores.append(_LIKELY)  # The sentence has lost its first word.
         elif len(glued) > _FEWEST_GLUED and right.startswith(glued):
             scores.append(_CLEAR)
+        elif _lacks_object(left, right) and (space or not right[:1].isalnum()):
+            scores.append(
+                max(_LIKELY, _between(left, space, right, is_french=is_french) if right else 0)
+            )
         elif not left or not right:
             scores.append(_at_an_end(left, space, right, starts=before == "", ends=after == ""))
         else:
             scores.append(_between(left, space, right, is_french=is_french))
     return np.array(scores)
+
+
+def _lacks_object(left: str, right: str) -> bool:
+    """A preposition stands before another, before a stop, or at the end."""
+    last, first = left.rpartition(" ")[2].lower(), right.partition(" ")[0].lower()
+    return last in _PREPOSITIONS and (first in _PREPOSITIONS or first[:1] in _STOPS + "?!")
 
 
 def _is_empty_pair(left: str, space: str, right: str) -> bool:
@@ -64,7 +82,7 @@ def _at_an_end(left: str, space: str, right: str, *, starts: bool, ends: bool) -
 def _between(left: str, space: str, right: str, *, is_french: bool) -> float:
     if not space:
         if is_wide(left[-1]) or is_wide(right[0]):
-            return _LIKELY * bool(left[-1] in "、。，をはがのに" and right[0] in "をがの件個")
+            return _LIKELY * bool(_LACKS_NOUN.match(left[-1] + right[0]))
         are_marks = not left[-1].isalnum() and not right[0].isalnum()
         if are_marks:
             return 0.0

@@ -24,7 +24,7 @@ def with_missing_lifted(
     wanted = Counter(own.values())
     items = [(target[start:end], kind) for start, end, kind in protected(target)]
     present = Counter(_key(written) for written, kind in items if kind in kinds)
-    spoiled = {kind for kind, written in present if kind is not Kind.PLACEHOLDER}
+    spoiled: set[Kind] = {kind for kind, written in present if kind is not Kind.PLACEHOLDER}
     if any(key not in wanted and key[1] != "%%" for key in present if key[0] is Kind.PLACEHOLDER):
         spoiled.add(Kind.PLACEHOLDER)
     kept: list[Atom] = []

@@ -106,7 +106,7 @@ class Part:
 
 
 def _neighbour(source: Coded, place: int, step: int) -> Neighbour:
-    spaces = []
+    spaces: list[str] = []
     while 0 <= (place := place + step) < len(source):
         atom = source[place]
         if isinstance(atom, Inline) or not atom.isspace():

@@ -1,4 +1,4 @@
-"""Cut a long text and its translation where their sentences agree, so that each run is aligned alone."""
+"""Cut a long text and its translation where their sentences agree, to align each run alone."""
 
 from collections.abc import Callable
 from itertools import pairwise

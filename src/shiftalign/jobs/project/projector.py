@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 from shiftalign.errors import ShiftalignError
+from shiftalign.formats.datasets.records import Item
 from shiftalign.jobs.pair.pairer import encoder_of
 from shiftalign.jobs.project.gaps import TRIED_LAYERS
 from shiftalign.jobs.project.labels import LabelJob
@@ -82,11 +83,13 @@ class Projector:
         langs = self._pipeline.langs
         return MarkupJob(source, target, is_french=is_french(langs and langs[1]))
 
-    def _span_job(self, item: tuple[str, Spans, str]) -> SpanJob:
+    def _span_job(self, item: tuple[str, Spans, str], are_phrases: bool = False) -> SpanJob:
         source, spans, target = _fields(item, 3)
         source, target = _texts(source, target)
         encoder = (lambda: encoder_of(self._aligner)) if self._pipeline.encoder else None
-        return SpanJob(source, spans, target, self._pipeline.segmenter, encoder)
+        return SpanJob(
+            source, spans, target, self._pipeline.segmenter, encoder, are_phrases=are_phrases
+        )
 
     def _run(self, jobs: Iterable[LabelJob | SpanJob]) -> Iterator[Projection]:
         jobs, session = iter(jobs), self._pipeline.session(weak_links=True)
@@ -100,6 +103,15 @@ class Projector:
         while window := list(islice(jobs, WINDOW_PAIRS)):
             place_codes([job.request for job in window if isinstance(job, MarkupJob)], linker)
             yield from (job.finish() if isinstance(job, MarkupJob) else job for job in window)
+
+
+def project_items(projector: Projector, items: Iterable[Item]) -> Iterator[Projection]:
+    """Spans that are the same are placed once. As a member, it would be public for good."""
+    job, run = projector._span_job, projector._run  # noqa: SLF001
+    return run(
+        job((k.source, [] if k.error else sorted(set(k.spans)), k.target), k.are_phrases)
+        for k in items
+    )
 
 
 def linker_of(pipeline: Pipeline) -> Linker:

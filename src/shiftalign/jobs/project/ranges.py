@@ -33,7 +33,7 @@ _NUMBER = 3.0  # Against an edge inside one, as in 16 000.
 _SPACED_NUMBER = re.compile(r"\d{1,3} \d{3}(?:[.,]\d+)?")
 _HALF_BRACKET = 1.0
 _CAPITAL = 0.3
-_NEIGHBOUR = 0.5  # For an edge beside the translation of the word that is beside it in the source.
+_NEIGHBOUR = 0.5  # For an end before the same mark as in the source.
 _COPY = 1.0
 _SENTENCE = 1.0
 _MARKUP = (Kind.CHARACTER, Kind.TAG, Kind.STYLE, Kind.SYNTAX)
@@ -139,9 +139,9 @@ class SpanFinder:
             closing += _SENTENCE * self._breaks[after]
         if self._for_tags:
             beside = np.pad(self.links.clip(max=1), 1)
-            beside[0, 0] = beside[-1, -1] = 1  # The two texts' ends are linked.
-            opening += _NEIGHBOUR * beside[words[0], seen]
-            closing += _NEIGHBOUR * beside[words[1] + 1, seen.start + 2 : seen.stop + 2]
+            beside[-1, -1] = 1  # The two texts' ends are linked.
+            if all(map(_is_mark, self._source[words[1] : words[1] + 1])):
+                closing += _NEIGHBOUR * beside[words[1] + 1, seen.start + 2 : seen.stop + 2]
             if words[1] == len(self._source) - 1 and self._folded[-1] == self._source[-1]:
                 closing[len(self._folded) - 1 - seen.start :] -= _COPY  # The sentence's own stop.
         scores = opening[:, None] + closing

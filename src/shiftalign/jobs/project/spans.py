@@ -8,6 +8,7 @@ from typing import Any
 from shiftalign.backbones.encoder import Encoder
 from shiftalign.formats.annotations.spans import checked_spans
 from shiftalign.jobs.project.cuts import cut_pair, words_within
+from shiftalign.jobs.project.edges import widened
 from shiftalign.jobs.project.passages import agreed_cuts
 from shiftalign.jobs.project.ranges import Located, SpanFinder
 from shiftalign.jobs.project.results import Placement, Projection
@@ -30,8 +31,11 @@ class SpanJob:
         target: str,
         segmenter: str,
         encoder: Callable[[], Encoder] | None = None,
+        *,
+        are_phrases: bool = False,
     ) -> None:
         """With an `encoder`, a long text is first paired with its translation by sentence."""
+        self._are_phrases = are_phrases
         given = checked_spans(source, spans)
         self._spans = [(span["start"], span["end"]) for span in given]
         self._labels, self._target = [span.get("label") for span in given], target
@@ -52,9 +56,16 @@ class SpanJob:
         placements: dict[int, Placement] = {}
         for (raw, held), alignment in zip(self._passages, alignments, strict=True):
             ranges = [words_within(raw.source_offsets, *self._spans[k]) for k in held]
-            found = SpanFinder(raw.locate(alignment)).find_all(ranges)
-            for k, place in zip(held, found, strict=True):
-                placements[k] = self._placement(k, raw, place)
+            finder = SpanFinder(raw.locate(alignment))
+            found = finder.find_all(ranges)
+            for n, (k, words, place) in enumerate(zip(held, ranges, list(found), strict=True)):
+                if place:
+                    wider = widened(
+                        place, words, raw.words, finder.links, is_phrase=self._are_phrases
+                    )
+                    if self._are_phrases or not _meets_another(place, wider, found):
+                        found[n] = wider
+                placements[k] = self._placement(k, raw, found[n])
         error = next(filter(None, (alignment.error for alignment in alignments)), None)
         warnings = dict.fromkeys(own for alignment in alignments for own in alignment.warnings)
         ordered = tuple(placements[k] for k in range(len(self._spans)))
@@ -65,6 +76,16 @@ class SpanJob:
             return Placement(self._labels[k], self._spans[k], None, 0.0)
         characters = raw.target_offsets[place.start][0], raw.target_offsets[place.end - 1][1]
         return Placement(self._labels[k], self._spans[k], characters, place.confidence)
+
+
+def _meets_another(place: Located, wider: Located, found: Sequence[Located | None]) -> bool:
+    """Spans that did not overlap must not come to."""
+    return any(
+        (other.end <= place.start or place.end <= other.start)
+        and other.start < wider.end
+        and wider.start < other.end
+        for other in filter(None, found)
+    )
 
 
 def _passage(raw: RawPair, start: tuple[int, int], end: tuple[int, int]) -> RawPair:

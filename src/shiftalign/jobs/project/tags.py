@@ -194,7 +194,7 @@ class TagJob:
         return within[0] + gap, float(beside.max(initial=0) / (1 + 2 * crossing[gap]))
 
     def _unlinked_around(self, gap: int, within: Range, found: Sequence[Located | None]) -> Range:
-        """Words that translate nothing else are the best guess for a tag whose own were not found."""
+        """Words that translate nothing else are the best guess for a tag that found none."""
 
         def is_free(j: int) -> bool:
             if not self._finder.has_links or not within[0] <= j < within[1]:

@@ -48,7 +48,7 @@ class Outline:
             raise ShiftalignError("the sentence is not valid Unicode")
         self._plurals: dict[Inline, list[Coded | Outline]] = {}
         atoms = self._folded(coded, language, offset, in_plural)
-        atoms = _with_fixed_text(settled(lifted(atoms, Kind, in_plural=in_plural)))
+        atoms = _with_fixed_text(settled(lifted(atoms, list(Kind), in_plural=in_plural)))
         if len(codes_of(atoms)) > MAX_CODES:
             raise ShiftalignError(f"a text may have {MAX_CODES:,} tags and placeholders at most")
         self.codes = codes_of(atoms)
