@@ -69,7 +69,11 @@ def test_the_public_surface_is_the_promised_one():
     lists = (ROOT / "tests/fixtures").glob("surface*.txt")
     promised = {line for path in lists for line in path.read_text().splitlines()}
     offered = surface()
-    assert not promised - offered, "programs may use these, so they must stay"
+    # What had to be given may become optional, since a program that gives it still works.
+    optional = {f"{k} (required)" for k in offered} | {
+        k.replace("[TARGET]", "TARGET") for k in offered
+    }
+    assert not promised - offered - optional, "programs may use these, so they must stay"
     assert not offered - promised, (
         "add these to a new surface-*.txt only if they are to stay for good"
     )
