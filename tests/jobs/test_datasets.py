@@ -139,6 +139,9 @@ def test_label_studio(project):
     regions = region("a", SOURCE, *ANNA), region("b", SOURCE, *RAIN)
     source = tasks(SOURCE, *regions, {"from_id": "a", "to_id": "b", "type": "relation"})
     assert project(source, tasks(TARGET))[0] == tasks(TARGET, region("a", TARGET, 0, 4))
+    counted = {"start": 12, "end": 16, "text": "Anna", "labels": ["X"]}  # In UTF-16 units.
+    found, _ = project([{"text": f"🙂 {SOURCE}", "label": [counted]}], [f"🙂 {TARGET}"])
+    assert found[0]["label"] == [counted | {"start": 3, "end": 7}]
     minimal = [{"text": SOURCE, "label": [regions[0]["value"]]}]
     assert project(minimal, [TARGET])[0] == [
         {"text": TARGET, "label": [region("a", TARGET, 0, 4)["value"]]}

@@ -44,7 +44,7 @@ def unit(source, target, attributes=""):
 
 
 def bare(text):
-    return re.sub(" +", " ", re.sub("<(bpt|ept)[^>]*>[^<]*|<[^>]*>", "", text)).strip()
+    return re.sub(" +", " ", re.sub("<(bpt|ept)[^>]*>[^<]*|<[^>]*>|%@", "", text)).strip()
 
 
 def projected(path, linker):
@@ -77,6 +77,7 @@ BOLD = '<bpt id="1">&lt;b&gt;</bpt>{}<ept id="1">&lt;/b&gt;</ept>'
         ("de", f"Hello {LINK.format(X)}, welcome", f"Hallo {LINK.format(X)}, willkommen"),
         ("de", f"Open the {X} file", f"Die {X}-Datei öffnen"),
         ("de", f"Page {X} of {Y}", f"Seite {X} von {Y}"),
+        ("de", "Delete %@?", "%@ löschen?"),
         ("zh", f"{Y} files were deleted", f"已删除{Y}个文件"),
         ("ko", f"Do you want to delete {X}?", f"{X}을(를) 삭제하시겠습니까?"),
         (
@@ -120,6 +121,7 @@ def test_no_other_byte_changes(write, encoding):
         unit(f"it&apos;s {X}", f"c&#39;est <![CDATA[é]]>{X}", " state='final'"),
         unit(f"{X} or {Y}", f"{X} ou"),
         unit(f"No {X} yet", ""),
+        unit('To <ph id="1">%1$s</ph>', "À %1$s"),
         unit(f"{X} a", "a").replace('id="1"', 'translate="no"'),
         '<trans-unit  id = "3" ><target>no source</target><note>A &gt; B</note></trans-unit >',
     ]
@@ -133,7 +135,9 @@ def test_no_other_byte_changes(write, encoding):
     assert data == right
     named = [(own.message.line, own.error or own.doubts[0]) for own in outcomes if any(own[2:])]
     assert (
-        [line for line, _ in named] == [6, 9] and "PH_1" in named[0][1] and "source" in named[1][1]
+        [line for line, _ in named] == [6, 8, 10]
+        and "PH_1" in named[0][1]
+        and "source" in named[2][1]
     )
 
 
@@ -221,6 +225,15 @@ def test_placeholders_without_names_keep_their_order(linker, write):
     data, (outcome,) = projected(path, linker)
     assert re.findall("%.", data.decode().partition("msgstr")[2]) == ["%s", "%d"]
     assert data.startswith(b"#, fuzzy\n") and "order" in outcome.doubts[-1]
+
+
+@pytest.mark.slow
+def test_filter_keeps_or_rejects_a_plural_whole(cli, write):
+    form = 'msgid "%d {0}"\nmsgid_plural "%d {0}s"\nmsgstr[0] "un {1}"\nmsgstr[1] "{2} {1}s"\n\n'
+    good, bad = form.format("cat", "chat", "%d"), form.format("dog", "chien", "des")
+    skipped = [word for name in ("mismatch", "missing", "added") for word in ("--skip", name)]
+    result = cli("filter", write("a.po", good + bad), *T5_FLAGS, *skipped)
+    assert result.stdout.strip() == good.strip() and "Kept 2 of 4" in result.stderr
 
 
 def test_po_is_read_as_pairs(write):

@@ -115,6 +115,7 @@ def test_a_term_is_applied_only_to_the_plain_word(guided, source, kept):
     ("source", "pattern"),
     [
         ("Welcome back, %(name)s!", r"Bienvenue, %\(name\)s ?!"),
+        ("The user $1 read %<PRIu64> pages.", r".* \$1 .* %<PRIu64> pages\."),
         ("Remove %s?", r"Supprimer %s ?\?"),
         ("You have {count} new messages.", r"Vous avez \{count\} nouveaux messages\."),
         (r"{\an8}<i>Thank you.</i>\NCome in.", r"\{\\an8\}<i>[^<]+</i>\\N\w.+"),
@@ -141,6 +142,10 @@ def test_a_placeholder_that_the_model_leaves_out_is_put_in_and_named():
     assert result.text.count("%(who)s") == 1 and any("%(who)s" in own for own in result.warnings)
 
 
+def test_a_number_that_the_model_makes_up_is_named(guided):
+    assert "the number 2000" in guided.translate("No.").warnings[0]
+
+
 def test_a_template_becomes_a_catalogue(cli, write, tmp_path):
     template = write(
         "a.pot",
@@ -161,8 +166,8 @@ def test_a_template_becomes_a_catalogue(cli, write, tmp_path):
     ("given", "expected"),
     [
         (
-            '<xliff><file target-language="fr-FR">'
-            "<trans-unit>{source}<note/></trans-unit></file></xliff>",
+            '<xliff xmlns="urn:a"><file target-language="fr-FR">'
+            "<trans-unit>{source}<note/></trans-unit><trans-unit/></file></xliff>",
             '{source}<target state="translated" state-qualifier="mt-suggestion">'
             "{target}</target><note/>",
         ),

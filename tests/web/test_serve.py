@@ -4,7 +4,6 @@ import asyncio
 import json
 import re
 import select
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -13,11 +12,7 @@ from http.client import HTTPConnection
 import pydantic
 import pytest
 from conftest import T5_FLAGS, cells
-from playwright.sync_api import expect, sync_playwright
 
-from shiftalign.formats.aligned import read_gold
-from shiftalign.formats.bitext import Bitext
-from shiftalign.formats.link_file import LinkFile
 from shiftalign.runtime.engine import Engine
 from shiftalign.runtime.turns import Cores
 from shiftalign.web import schemas
@@ -103,85 +98,6 @@ def test_bad_requests_are_told_why(call, path, body, headers, status, reason):
 
 def test_a_port_in_use_is_named(cli, address):
     assert "cannot listen" in cli("serve", "--port", address.split(":")[1], status=1).stderr
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("the page is tested in Chromium, which is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def page(browser, address):
-    page, problems = browser.new_context().new_page(), []
-    page.on("pageerror", problems.append)
-    page.on("request", lambda request: address in request.url or problems.append(request.url))
-    page.goto(f"http://{address}/")
-    yield page
-    page.context.close()
-    assert not problems
-
-
-def paste(page, source, target):
-    page.get_by_label("Source").fill(source)
-    page.get_by_label("Translation").fill(target)
-    page.get_by_role("button", name="Align").click()
-
-
-def word(page, text):
-    return page.get_by_role("button", name=text, exact=True)
-
-
-def download(page, button, path):
-    with page.expect_download() as started:
-        word(page, button).click()
-    started.value.save_as(path)
-    return str(path)
-
-
-def test_corrections_outlive_a_reload_and_are_gold_for_tune(page, tmp_path):
-    paste(page, "The black cat sleeps.", "Le chat noir dort.")
-    word(page, "black").hover()
-    expect(page.locator(".word.lit")).to_have_text(["black", "noir"])
-    word(page, "cat").click()
-    word(page, "Le").click()
-    word(page, "Grid").click()
-    word(page, "The – Le").click()
-    page.reload()
-    expect(word(page, "cat – Le")).to_have_attribute("aria-pressed", "true")
-    expect(word(page, "The – Le")).to_have_attribute("aria-pressed", "false")
-    both, text, links = (
-        download(page, button, tmp_path / name)
-        for button, name in (("Download gold", "a.jsonl"), ("Text only", "a"), ("Links only", "b"))
-    )
-    [(pair, gold)] = read_gold(Bitext(both), LinkFile(both))
-    assert pair.source[-2:] == ("sleeps", ".")
-    assert gold.sure == {(1, 2), (2, 0), (2, 1), (3, 3), (4, 4)}
-    assert read_gold(Bitext(text), LinkFile(links)) == [(pair, gold)]
-    word(page, "Drop my corrections").click()
-    expect(word(page, "The – Le")).to_have_attribute("aria-pressed", "true")
-    page.locator("#file").set_input_files(both)
-    expect(word(page, "The – Le")).to_have_attribute("aria-pressed", "false")
-
-
-def test_a_file_is_paged_through_and_its_text_stays_text(page, write):
-    attack = "<img/src=x/onerror=alert(1)>"
-    page.get_by_label("Already split").check()
-    page.locator("#file").set_input_files(write("a.tsv", f"{attack} cat\tchat\r\nalone\r\n"))
-    expect(word(page, attack)).to_be_visible()
-    assert page.locator("img").count() == 0
-    word(page, "Next pair").click()
-    expect(page.get_by_role("alert")).to_contain_text("Pair 2: no '|||' or tab")
-
-
-def test_corrections_of_format_1_still_open(page):
-    key, value = 'shiftalign.1.pair.[["a","cat"],["un","chat"]]', '{"links":[[0,1]],"time":1}'
-    page.evaluate("([key, value]) => localStorage.setItem(key, value)", [key, value])
-    paste(page, "a cat", "un chat")
-    word(page, "a").hover()
-    expect(page.locator(".word.lit")).to_have_text(["a", "chat"])
 
 
 def test_a_small_request_is_answered_before_large_ones_that_came_first(address, call):

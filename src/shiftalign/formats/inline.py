@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from shiftalign.text.codes import BY_NAME, ELEMENT, Inline, Role, tag_code
+from shiftalign.text.placeholders import is_unnumbered
 from shiftalign.text.protected import Kind, character, kind_of, protected
 from shiftalign.text.tags import ICONS, VERBATIM, tag_name
 
@@ -55,7 +56,7 @@ def standalone(name: str, attributes: Mapping[str, str], markup: str, original: 
             role = Role.OPEN if half[1] == "START" else Role.CLOSE
             return Inline(markup, role, BY_NAME, half[2], _named_tag(label))
         if _NAMED_WORD.fullmatch(label):
-            return Inline(markup, Role.WORD)
+            return Inline(markup, Role.WORD, original=original if kind_of(original) else "")
         kind = label if _BREAK_KIND.fullmatch(label) else kind
     if _MARK.fullmatch(equivalent):
         return Inline(markup, Role.POINT, text=equivalent)
@@ -84,7 +85,7 @@ def _by_original(markup: str, original: str) -> Inline:
         role = Role.BREAK if text.isspace() else Role.POINT
         return Inline(markup, role, text=" " if text.isspace() else text)
     if kind in (Kind.PLACEHOLDER, Kind.LITERAL) or original.startswith(("{{", "${")):
-        return Inline(markup, Role.WORD)
+        return Inline(markup, Role.WORD, original=original)
     return Inline(markup, Role.POINT if kind else Role.UNKNOWN)
 
 
@@ -112,6 +113,12 @@ def _code_point(number: str) -> str:
 def is_remark(code: Inline) -> bool:
     """Whether it only annotates the text, or spells a character, and so is not carried over."""
     return tag_name(code.markup) in ("mrk", "sm", "em", "cp")
+
+
+def keeps_its_order(code: Inline) -> bool:
+    """A program fills it in its turn, or XLIFF 2 forbids moving it."""
+    is_fixed = re.search(r'\bcanReorder="(?:no|firstNo)"', code.markup)
+    return bool(is_fixed) or is_unnumbered(code.original)
 
 
 def marks_term(code: Inline) -> bool:

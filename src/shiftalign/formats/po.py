@@ -17,12 +17,14 @@ from shiftalign.errors import ShiftalignError
 from shiftalign.formats.files import MAX_COPIED_CHARACTERS, checked_line
 from shiftalign.formats.records import InputFile
 from shiftalign.text.placeholders import placeholders
+from shiftalign.text.protected import Kind, protected
 
 _KEYWORD = re.compile(r"\s*(msgctxt|msgid_plural|msgid|msgstr(?:\[\d{1,2}\])?)(?![\w\[])\s*")
 _STRING = re.compile(r'\s*("(?:[^"\\]++|\\[\\ntr"])*+")\s*')
 _CHARSET = re.compile(r"(?<=charset=)[\w-]+")
 _MOST_LINES = 100_000  # Of one entry.
 _WIDTH = 79
+_FEW_NUMBERS = 5  # As gettext has it, a form for fewer may spell its number out.
 
 
 class Header(NamedTuple):
@@ -70,6 +72,19 @@ class Entry:
             return plural
         is_enough = numbers <= {0, 1} or placeholders(singular) == placeholders(plural)
         return singular if is_enough else plural
+
+    def spared(self, form: str) -> list[str]:
+        """Placeholders that this translation may lack, or that are none."""
+        source = self.source_of(form)
+        own = [source[a:b] for a, b, kind in protected(source) if kind is Kind.PLACEHOLDER]
+        if any(re.fullmatch(r"no-(?:c|python|php)-format", flag) for flag in self.flags):
+            return [placeholder for placeholder in own if placeholder.startswith("%")]
+        if (
+            form == "msgstr"
+            or len(numbers_of(self.header.plural_forms, int(form[7:-1]))) >= _FEW_NUMBERS
+        ):
+            return []
+        return [k for k in own if any(k in self.fields[other] for other in self.forms)]
 
     def written(self, translations: Mapping[str, str], *, fuzzy: bool = False) -> str:
         """With these in place of its own of the same keys, and with no other change."""

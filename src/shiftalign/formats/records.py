@@ -101,6 +101,8 @@ class Row(NamedTuple):
     """Where it starts in its file, if headers or line breaks may set that apart from its place."""
     langs: tuple[str, str] | None = None
     """Those of its sides, if its file names them."""
+    spared: Sequence[str] = ()
+    """Placeholders that its target may lack, as the form for one may lack its number."""
 
     def as_read_from(self, file_type: str) -> str | None:
         """None if it was not read from that type of file."""

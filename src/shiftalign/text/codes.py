@@ -45,6 +45,8 @@ class Inline:
     """That of the original document's tag, such as 'li', where it is known."""
     text: str = ""
     """The characters that it stands for, if that is a space or a mark."""
+    original: str = ""
+    """The placeholder of the original document that it stands for, where that is known."""
     lifted: tuple["Atom", ...] = ()
     """The protected text that it was made of, if it is no markup of the file's own."""
 

@@ -8,6 +8,11 @@ from shiftalign.text.words import is_unspaced
 _UNITS = {"UTF-16 units, as JavaScript and Java do": "utf-16-le", "UTF-8 bytes": "utf-8"}
 
 
+def utf16_offsets(text: str) -> list[int]:
+    """Of each character, and then of the end."""
+    return [0, *accumulate(2 if char > "\uffff" else 1 for char in text)]
+
+
 def cuts_word(text: str, place: int) -> bool:
     """Words that take endings or have no spaces between them, as in Korean, may be cut anywhere."""
     if not 0 < place < len(text):

@@ -7,14 +7,14 @@ from shiftalign.text.choices import choices
 from shiftalign.text.protected import Kind, protected
 from shiftalign.text.tags import tag_name
 
-_MAY_BE_PERCENT = re.compile(r"%\d")  # As Turkish writes it, and not only Qt.
+_MAY_BE_AMOUNT = re.compile(r"[%$]\d")  # Turkish writes a percentage as Qt does a placeholder.
 
 
 def without_protected(text: str) -> str:
     """With as many spaces in place of each, so that offsets still hold."""
     parts, done = [], 0
     for start, end, _ in protected(text):
-        if not _MAY_BE_PERCENT.fullmatch(text, start, end):
+        if not _MAY_BE_AMOUNT.fullmatch(text, start, end):
             parts += [text[done:start], " " * (end - start)]
             done = end
     return "".join(parts) + text[done:]
@@ -30,7 +30,7 @@ def placeholders(text: str) -> Counter[str]:
         written = text[start:end]
         if kind is Kind.TAG and tag_name(written) != "br":
             found[f"{'</' if written[1] == '/' else '<'}{tag_name(written)}>"] += 1
-        elif kind is not Kind.PLACEHOLDER or written == "%%" or _MAY_BE_PERCENT.fullmatch(written):
+        elif kind is not Kind.PLACEHOLDER or written == "%%" or _MAY_BE_AMOUNT.fullmatch(written):
             continue
         elif is_named(written):
             found[usual_form(written)] = 1

@@ -41,9 +41,14 @@ _ADDRESS = (
 _CODE = (
     r"```[^`]{1,2000}```|`(?!\s)(?:(?!'\s)[^`\n]){1,500}(?<!\s)`(?!\w)|(?<![^\s(\[])--[a-z][\w-]+"
 )
+# These may be no placeholder at all, so a translation keeps them, but need not have them.
+_MAY_BE_CODE = (
+    r"(?<![\w$])\$[1-4](?![.,]?\d|\w| [bm]illion)|\$t\([\w.:]{1,80}\)|(?<!\S):[a-z_]{3,30}\b"
+    r"|&lt;/?[a-z]\w{0,20} ?/?&gt;"
+)
 _PRINTF = (
-    r"%%|(?<!\d)%(?:\([\w.]+\)|\d+\$|<\w+>)?[-+#0]?\d{0,2}(?:\.(?:\d+|\*))?(?:ll?|[hz])?"
-    r"(?:[sd@]|[ifuxXcgrp](?![a-z]))|(?<![\w%])%[A-Z_]{2,}%|(?<![\d%])%L?[1-9](?![.,]?\d)"
+    r"%%|%#@\w+@|%\d{0,2}<PRI\w+>|(?<!\d)%(?:\([\w.]+\)|\d+\$|<\w+>)?[-+#0]?\d{0,2}(?:\.(?:\d+|\*))?(?:ll?|[hz])?"
+    r"(?:[sd@]|[ifuxXcgrpm](?![a-z]))|(?<![\w%])%[A-Z_]{2,}%|(?<![\d%])%L?[1-9](?![.,]?\d)"
     r"|(?<![\w$])\$[A-Z][A-Z_0-9]+\$?(?![a-z])"
 )
 _BRACES = (
@@ -61,12 +66,12 @@ _CHARACTER = (
     r"|\\(?:[ntrNh\\\"']|u[\da-fA-F]{4})"
 )
 _PROTECTED = re.compile(
-    rf"(?P<STYLE>{_STYLE})|(?P<address>{_ADDRESS})|(?P<LITERAL>{_CODE})|(?P<TAG>{_TAG})"
-    rf"|(?P<CHARACTER>{_CHARACTER})|(?P<PLACEHOLDER>{_PRINTF}|{_BRACES})"
+    rf"(?P<STYLE>{_STYLE})|(?P<address>{_ADDRESS})|(?P<LITERAL>{_CODE}|{_MAY_BE_CODE})"
+    rf"|(?P<TAG>{_TAG})|(?P<CHARACTER>{_CHARACTER})|(?P<PLACEHOLDER>{_PRINTF}|{_BRACES})"
     r"|(?P<SYNTAX><!\[CDATA\[|\]\]>)|(?P<count>#)",
     re.ASCII,
 )
-_SIGN = re.compile(r"[%{<&@`\\/$]|www\.|--|\]\]>")  # Found far sooner than any of them.
+_SIGN = re.compile(r"[%{<&@`\\/$]|www\.|--| :\w|^:|\]\]>")  # Found far sooner than any of them.
 _ESCAPES = {"n": "\n", "N": "\n", "r": "\r", "t": "\t", "h": "\xa0"}  # N and h are subtitles'.
 _OPENERS = {")": "(", "]": "[", "}": "{"}
 

@@ -5,7 +5,8 @@ from itertools import chain, count
 
 from shiftalign.text.codes import Coded, Inline, Role, with_objects
 
-_NAMES = ("Anna", "Oscar", "Laura", "Victor", "Nora", "Bruno", "Linda", "Hugo")
+# None starts with a vowel, before which French and Italian would cut an article short.
+_NAMES = ("Maria", "Bruno", "Laura", "Victor", "Nora", "David", "Linda", "Boris")
 _NUMBERS = ("17", "23", "38", "46", "54", "69", "75", "82")
 _COUNTED = re.compile(
     r"^#$|^%.*[difu]$|count|num(?:ber)?\b|total|length|size|index|percent|score|\b(?:n|max|min)\b",

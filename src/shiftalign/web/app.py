@@ -2,28 +2,27 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import asynccontextmanager
-from importlib.resources import files
-from itertools import accumulate
 from typing import Any, TypeVar
 
 from anyio import to_thread
 from fastapi import FastAPI, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.json_lines import Record, as_line
+from shiftalign.formats.json_lines import Record
 from shiftalign.formats.links.jsonl import alignment_record
 from shiftalign.jobs.project.projector import Projector
 from shiftalign.jobs.project.records import projection_record
 from shiftalign.jobs.project.results import Projection
 from shiftalign.pipeline.aligner import Aligner, pipeline_of
 from shiftalign.runtime.turns import Cores
+from shiftalign.text.offsets import utf16_offsets
 from shiftalign.text.words import MAX_CHARACTERS, MAX_WORDS
 from shiftalign.version import __version__
 from shiftalign.web import schemas
+from shiftalign.web.answers import as_json
 from shiftalign.web.guard import Guard
-from shiftalign.web.uploads import read_upload
+from shiftalign.web.page_routes import add_page
 from shiftalign.web.work import while_awaited
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Response]])
@@ -34,12 +33,6 @@ _DESCRIPTION = (
     "characters."
 )
 _MAX_REQUESTS = 256
-_TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css"}
-_PAGE_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-cache",
-}
 
 
 def make_app(aligner: Aligner, hosts: Collection[str] | None) -> FastAPI:
@@ -53,10 +46,13 @@ def make_app(aligner: Aligner, hosts: Collection[str] | None) -> FastAPI:
         lifespan=_with_enough_threads,
     )
     app.add_middleware(Guard, hosts=hosts)
-    app.add_exception_handler(ShiftalignError, lambda _, error: _json({"detail": str(error)}, 422))
+    app.add_exception_handler(
+        ShiftalignError, lambda _, error: as_json({"detail": str(error)}, 422)
+    )
     app.add_exception_handler(RequestValidationError, _invalid)
-    _add_api(app, aligner)
-    _add_page(app)
+    cores = Cores(pipeline_of(aligner).engine.threads)
+    _add_api(app, aligner, cores)
+    add_page(app, aligner, cores)
     return app
 
 
@@ -67,10 +63,9 @@ async def _with_enough_threads(app: FastAPI) -> AsyncIterator[None]:
     yield
 
 
-def _add_api(app: FastAPI, aligner: Aligner) -> None:
+def _add_api(app: FastAPI, aligner: Aligner, cores: Cores) -> None:
     projector = Projector(aligner)
     pipeline = pipeline_of(aligner)
-    cores = Cores(pipeline.engine.threads)
 
     def route(path: str, answer: type) -> Callable[[Handler], Handler]:
         return app.post(path, response_model=answer, responses=schemas.PROBLEMS)
@@ -98,7 +93,9 @@ def _add_api(app: FastAPI, aligner: Aligner) -> None:
     async def align_batch(body: schemas.BatchIn, request: Request) -> Response:
         """Align several. One that cannot be aligned has an `error`, and harms no other."""
         return await while_awaited(
-            request, cores, lambda: _json({"results": aligned(body.pairs, body.raw, body.offsets)})
+            request,
+            cores,
+            lambda: as_json({"results": aligned(body.pairs, body.raw, body.offsets)}),
         )
 
     async def projected(
@@ -130,28 +127,8 @@ def _add_api(app: FastAPI, aligner: Aligner) -> None:
         return {"version": __version__, "model": str(pipeline)}
 
 
-def _add_page(app: FastAPI) -> None:
-    """These routes serve the page alone, and are no part of the API."""
-    assets = {file.name: file.read_bytes() for file in (files(__package__) / "page").iterdir()}
-
-    @app.get("/", include_in_schema=False)
-    @app.get("/page/{name}", include_in_schema=False)
-    async def page(name: str = "index.html") -> Response:
-        if name not in assets:
-            return _json({"detail": "Not Found"}, 404)
-        return Response(assets[name], 200, _PAGE_HEADERS, _TYPES[name.rpartition(".")[2]])
-
-    @app.post("/page/open", include_in_schema=False)
-    async def open_file(request: Request, name: str, raw: bool) -> Response:
-        return _json(await run_in_threadpool(read_upload, name, await request.body(), raw=raw))
-
-
-def _json(record: object, status: int = 200) -> Response:
-    return Response(as_line(record), status, media_type="application/json")
-
-
 def _whole(record: Record) -> Response:
-    return _json({"detail": record["error"]}, 422) if "error" in record else _json(record)
+    return as_json({"detail": record["error"]}, 422) if "error" in record else as_json(record)
 
 
 def _invalid(request: Request, error: Any) -> Response:
@@ -164,9 +141,9 @@ def _invalid(request: Request, error: Any) -> Response:
     ]
     if "json" not in request.headers.get("content-type", ""):
         problems = ["send JSON, with the header Content-Type: application/json"]
-    return _json({"detail": "; ".join(problems)[:1000]}, 422)
+    return as_json({"detail": "; ".join(problems)[:1000]}, 422)
 
 
 def _in_utf16(text: str, offsets: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
-    units = [0, *accumulate(2 if char > "\uffff" else 1 for char in text)]
+    units = utf16_offsets(text)
     return [(units[start], units[end]) for start, end in offsets]

@@ -8,7 +8,9 @@ from shiftalign.formats.annotations.spans import MAX_SPANS
 
 MAX_BODY_BYTES = 2_000_000
 MAX_BATCH_PAIRS = 256
-MAX_FILE_PAIRS = 5000
+MAX_FILE_BYTES = 100_000_000
+"""For the page's own routes that take files."""
+MAX_FILE_PAIRS, MAX_FILE_CHARACTERS = 100_000, 40_000_000
 
 _MAX_KEYS = 16
 
@@ -88,6 +90,30 @@ class SpansIn(_Request):
     source: str
     spans: list[SpanIn] = Field(max_length=MAX_SPANS, fail_fast=True)
     target: str
+
+
+class CheckIn(_Request):
+    """The page's: a pair for `filter` to judge."""
+
+    source: str
+    target: str
+    langs: list[Annotated[str, Field(max_length=40)] | None] = Field(
+        min_length=2, max_length=2, fail_fast=True
+    )
+
+
+class _BeadIn(_Request):
+    """The source's sentences and the target's."""
+
+    sides: list[Strings] = Field(min_length=2, max_length=2, fail_fast=True)
+    confidence: float
+
+
+class MemoryIn(_Request):
+    """The page's: paired sentences, to be written as TMX."""
+
+    langs: str
+    beads: list[_BeadIn] = Field(fail_fast=True)
 
 
 class _Doubts(BaseModel):

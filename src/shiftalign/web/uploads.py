@@ -1,49 +1,107 @@
-"""The pairs of a file that the page opens, read as `align` would."""
+"""The files that the page sends: their bytes end to end, and a list of them in the query."""
 
+import logging
+import re
 import tempfile
-from itertools import islice
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Literal
+
+from pydantic import BaseModel, Field, ValidationError
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.aligned import with_links
-from shiftalign.formats.bitext import Bitext
-from shiftalign.formats.json_lines import read_json_lines
-from shiftalign.formats.link_file import LinkFile
-from shiftalign.formats.table import PairType, file_types
-from shiftalign.web.schemas import MAX_FILE_PAIRS
 
-_SUFFIXES = [suffix for row in file_types(PairType).values() for suffix in row.suffixes]
+Role = Literal["text", "translation", "links"]
+
+_CONTROLS = {
+    "--langs": "“Languages”",
+    "--encoding": "“Encoding”",
+    "--columns": "“Columns”",
+    "--lines": "“One sentence on each line”",
+    "--gold-base 1": "“Links count from 1”",
+    "--swap": "“Links are target first”",
+    "--raw": "“Raw text”",
+}
 
 
-def read_upload(name: str, content: bytes, *, raw: bool) -> list[dict[str, Any]]:
-    """Of the name, only a known suffix is used. No .gz is decompressed."""
-    suffix = next((k for k in _SUFFIXES if name.lower().endswith(k)), ".txt")
+class Upload(BaseModel):
+    """One file."""
+
+    role: Role
+    name: str = Field(max_length=300)
+    size: int = Field(ge=0)
+
+
+class Options(BaseModel):
+    """The files, and the page's controls. Each stands for a flag of the command line."""
+
+    files: list[Upload] = Field(min_length=1, max_length=3)
+    langs: str = Field("", max_length=80)
+    encoding: str = Field("", max_length=80)
+    columns: str = Field("", max_length=200)
+    words: Literal["auto", "raw", "split"] = "auto"
+    base: bool = False
+    swap: bool = False
+    checked: bool = False
+    lines: bool = False
+
+
+def options_of(query: str) -> Options:
+    try:
+        return Options.model_validate_json(query)
+    except ValidationError as error:
+        raise ShiftalignError(f"the options are wrong: {error.errors()[0]['msg']}") from error
+
+
+@contextmanager
+def saved(options: Options, content: bytes) -> Iterator[tuple[dict[Role, str], list[str]]]:
+    """Their paths, and any warnings. Messages name the user's files, and the page's controls.
+
+    Of a file's own name, only its suffixes are used.
+    """
+    if sum(file.size for file in options.files) != len(content):
+        raise ShiftalignError("the files did not arrive whole")
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / f"upload{suffix}"
-        path.write_bytes(content)
-        try:
-            return _pairs(str(path), raw)
-        except ShiftalignError as error:
-            raise ShiftalignError(str(error).replace(str(path), name[:100])) from error
+        paths: dict[Role, str] = {}
+        names, done = {}, 0
+        for file in options.files:
+            suffixes = re.search(r"(?:\.[a-z0-9]{1,9}){0,2}$", file.name.lower())
+            path = Path(folder) / f"{file.role}{suffixes[0] if suffixes else ''}"
+            path.write_bytes(memoryview(content)[done : done + file.size])
+            paths[file.role], names[str(path)], done = str(path), file.name, done + file.size
+        words = _CONTROLS | names | {f"{folder}/": ""}
+
+        def reworded(message: str) -> str:
+            return re.sub("|".join(map(re.escape, words)), lambda found: words[found[0]], message)
+
+        with _warnings() as warnings:
+            try:
+                yield paths, warnings
+            except ShiftalignError as error:
+                raise ShiftalignError(reworded(str(error))) from error
+        warnings[:] = map(reworded, warnings[:5])
 
 
-def _pairs(path: str, raw: bool) -> list[dict[str, Any]]:
-    first = None
-    if path.endswith(".jsonl"):
-        first = next((line.value for line in read_json_lines(path)), None)
-    has_links = isinstance(first, dict) and "links" in first
-    raw = (raw and not has_links) or Bitext(path).is_memory
-    bitext = Bitext(path, raw=raw)
-    rows = list(islice(bitext, MAX_FILE_PAIRS + 1))
-    if not 0 < len(rows) <= MAX_FILE_PAIRS:
-        raise ShiftalignError(f"{path}: the page takes 1 to {MAX_FILE_PAIRS:,} pairs")
-    pairs: list[dict[str, Any]] = [
-        {"source": row.source, "target": row.target, "error": row.error, "id": row.id, "raw": raw}
-        for row in rows
-    ]
-    if has_links and "score" not in (first or {}):  # A model's own links are no corrections.
-        for pair, found in zip(pairs, with_links(bitext, LinkFile(path)), strict=True):
-            links = sorted(found.links.possible)
-            pair |= {"source": found.pair.source, "target": found.pair.target, "links": links}
-    return pairs
+def in_the_pages_words(message: str) -> str:
+    return re.sub("|".join(_CONTROLS), lambda flag: _CONTROLS[flag[0]], message)
+
+
+@contextmanager
+def _warnings() -> Iterator[list[str]]:
+    """Those of this thread, which would otherwise reach only the server's terminal."""
+    found: list[str] = []
+    thread = threading.get_ident()
+
+    class Collector(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            if record.thread == thread:
+                found.append(record.getMessage())
+
+    logger, handler = logging.getLogger("shiftalign"), Collector(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        yield found
+    finally:
+        logger.removeHandler(handler)

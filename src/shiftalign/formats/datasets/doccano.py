@@ -33,6 +33,11 @@ def read(source: JsonFile, target: JsonFile) -> Iterator[Stretch]:
     return laid_out(stretches, is_lines=source.is_lines)
 
 
+def _spans_among(labels: list[Any]) -> list[Any]:
+    """A string is a label of the whole text."""
+    return [own for own in labels if not isinstance(own, str)]
+
+
 def _text_key(record: Record) -> str | None:
     return next((key for key in ("text", "data") if isinstance(record.get(key), str)), None)
 
@@ -47,7 +52,7 @@ def _stretch(first: JsonRecord, second: JsonRecord) -> Stretch:
             next(k for k in _KEYS if isinstance(record.get(k), list)),
         )
         translation = translation_of(second, text_key)
-        spans = checked_spans(record[text_key], record[key])
+        spans = checked_spans(record[text_key], _spans_among(record[key]))
     except ShiftalignError as error:
         kept = record if isinstance(record, dict) else {}
         passed = as_line(kept | {"error": str(error)})
@@ -60,9 +65,10 @@ def _stretch(first: JsonRecord, second: JsonRecord) -> Stretch:
 
 def _written(record: Record, key: str, text: str, found: Sequence[Found]) -> str:
     """A span that was not found is left out, and so are its relations."""
-    both = list(zip(record[key], found[0], strict=True))
+    both = list(zip(_spans_among(record[key]), found[0], strict=True))
     lost = [own.get("id") for own, span in both if not span and isinstance(own, dict)]
-    changes = {key: [_moved(own, span, text) for own, span in both if span]}
+    classes = [own for own in record[key] if isinstance(own, str)]
+    changes = {key: [*classes, *(_moved(own, span, text) for own, span in both if span)]}
     if isinstance(record.get("relations"), list):
         changes["relations"] = [
             own

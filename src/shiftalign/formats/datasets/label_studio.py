@@ -17,6 +17,7 @@ from shiftalign.formats.datasets.records import (
     translation_of,
 )
 from shiftalign.formats.json_lines import Record, as_line
+from shiftalign.text.offsets import utf16_offsets
 
 _HOLD_RESULTS = ("annotations", "predictions", "completions", "drafts")
 
@@ -70,14 +71,16 @@ def _stretch(first: JsonRecord, second: JsonRecord) -> Stretch:
         regions = [own for results in _lists(task) for own in map(_region, results) if own]
         key = _text_key(_data(task), regions)
         text, translation = _data(task)[key], translation_of(second, key)
-        spans = checked_spans(text, [_with_line_breaks(own, text) for own in regions])
+        given = [_with_line_breaks(own, text) for own in regions]
+        in_code_points = _from_utf16(given, text)
+        spans = checked_spans(text, in_code_points or given)
     except ShiftalignError as error:
-        passed = as_line(task if task is not None else {})
+        passed = as_line((task if isinstance(task, dict) else {}) | {"error": str(error)})
         return Stretch([Item(first.place, error=str(error))], lambda found: passed)
     edges = [(span["start"], span["end"]) for span in spans]
     names = [str(own.get("labels", "the region")).strip("[']") for own in regions]
     item = Item(first.place, text, edges, translation, names)
-    return Stretch([item], partial(_written, task, key, translation))
+    return Stretch([item], partial(_written, task, key, translation, bool(in_code_points)))
 
 
 def _with_line_breaks(region: Record, text: str) -> Record:
@@ -88,9 +91,24 @@ def _with_line_breaks(region: Record, text: str) -> Record:
     return region | {"text": own.replace("\\n", "\n")}
 
 
-def _written(task: Record, key: str, text: str, found: Sequence[Found]) -> str:
+def _from_utf16(regions: Sequence[Record], text: str) -> list[Record] | None:
+    """Some versions count as JavaScript does. The regions' texts then fit only that way."""
+    places = {unit: k for k, unit in enumerate(utf16_offsets(text))}
+    if len(text) == max(places) or not all(
+        type(k.get(end)) is int for k in regions for end in ("start", "end")
+    ):
+        return None
+    moved = [k | {end: places.get(k[end], -1) for end in ("start", "end")} for k in regions]
+    fit = [
+        all(text[k["start"] : k["end"]] == k.get("text") for k in own) for own in (regions, moved)
+    ]
+    return moved if fit == [False, True] else None
+
+
+def _written(task: Record, key: str, text: str, in_utf16: bool, found: Sequence[Found]) -> str:
     """A region that was not found is left out, and so are its relations."""
     _data(task)[key], spans = text, iter(found[0])
+    units = utf16_offsets(text) if in_utf16 else range(len(text) + 1)
     for results in _lists(task):
         lost = []
         for result in filter(_region, results):
@@ -100,7 +118,7 @@ def _written(task: Record, key: str, text: str, found: Sequence[Found]) -> str:
                     if isinstance(_region(result).get("text"), str)
                     else {}
                 )
-                _region(result).update(start=span[0], end=span[1], **own_text)
+                _region(result).update(start=units[span[0]], end=units[span[1]], **own_text)
             else:
                 lost.append(result)
         ids = [result["id"] for result in lost if "id" in result]

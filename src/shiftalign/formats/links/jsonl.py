@@ -3,7 +3,9 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
+from shiftalign.errors import ShiftalignError
 from shiftalign.formats.json_lines import Record, as_line, doubts
 from shiftalign.formats.links.lines import LinkLines
 from shiftalign.formats.records import LinkRecord
@@ -12,21 +14,36 @@ from shiftalign.links.alignment import Alignment
 from shiftalign.text.words import Pair
 
 FIRST_LINE = re.compile(r"\{")
+_NO_LINKS = "not a JSON object with a list of 'links'"
 
 
 def read(lines: LinkLines) -> Iterator[LinkRecord]:
     for number, text in lines:
         try:
             record = json.loads(text) if text else {"links": []}
-            cells = frozenset((link[0], link[1]) for link in record["links"])
-        except (ValueError, LookupError, TypeError, RecursionError) as error:
-            raise lines.error(number, "not a JSON object with a list of 'links'") from error
-        if not all(isinstance(k, int) and k >= 0 for cell in cells for k in cell):
-            raise lines.error(number, "a link must start with two indices")
+            links = gold_of(record)
+        except (ValueError, RecursionError) as error:
+            raise lines.error(number, _NO_LINKS) from error
+        except ShiftalignError as error:
+            raise lines.error(number, str(error)) from error
         sides, words = [record.get(side, "") for side in Pair._fields], None
-        if cells and all(isinstance(side, list) for side in sides):
+        if links.possible and all(isinstance(side, list) for side in sides):
             words = Pair(*(tuple(map(str, side)) for side in sides))
-        yield LinkRecord(Gold(cells, cells), words=words, extra=record)
+        yield LinkRecord(links, words=words, extra=record)
+
+
+def gold_of(record: Any) -> Gold:
+    """Its 'links' are sure. Gold may also have a list of those that are only 'possible'."""
+    try:
+        sure, possible = (
+            frozenset((link[0], link[1]) for link in own)
+            for own in (record["links"], record.get("possible") or ())
+        )
+    except (LookupError, TypeError) as error:
+        raise ShiftalignError(_NO_LINKS) from error
+    if not all(isinstance(k, int) and k >= 0 for cell in sure | possible for k in cell):
+        raise ShiftalignError("a link must start with two indices")
+    return Gold(sure, sure | possible)
 
 
 def write(records: Iterable[LinkRecord]) -> Iterator[str]:

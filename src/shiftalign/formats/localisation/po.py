@@ -10,9 +10,6 @@ from shiftalign.formats.localisation.units import Change, Message, Unit, unchang
 from shiftalign.formats.po import Entry, entries, numbers_of
 from shiftalign.formats.records import InputFile
 from shiftalign.text.codes import written
-from shiftalign.text.protected import Kind, protected
-
-_FEW_NUMBERS = 5  # As gettext has it, a form for fewer may spell its number out.
 
 
 def read(file: InputFile, new_language: str | None = None) -> Iterator[Unit]:
@@ -48,17 +45,8 @@ def _forms(entry: Entry) -> list[str]:
 
 def _message(entry: Entry, form: str) -> Message:
     source, target = entry.source_of(form), entry.fields.get(form, "")
-    own = [source[start:end] for start, end, kind in protected(source) if kind is Kind.PLACEHOLDER]
-    spared = []
-    if any(re.fullmatch(r"no-(?:c|python|php)-format", flag) for flag in entry.flags):
-        spared += [placeholder for placeholder in own if placeholder.startswith("%")]
-    if (
-        form != "msgstr"
-        and len(numbers_of(entry.header.plural_forms, int(form[7:-1]))) < _FEW_NUMBERS
-    ):
-        spared += [k for k in own if any(k in entry.fields[other] for other in entry.forms)]
     langs = entry.header.source_language, entry.header.language
-    return Message(source, target, entry.line, langs, not target, spared)
+    return Message(source, target, entry.line, langs, not target, entry.spared(form))
 
 
 def _written(entry: Entry, forms: Sequence[str], changes: Sequence[Change | None]) -> bytes:

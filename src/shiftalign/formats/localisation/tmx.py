@@ -71,6 +71,6 @@ def _written(editor: Editor, targets: Sequence[Element], changes: Sequence[Chang
         if change:
             editor.set_content(variant.find("{*}seg"), change.target)
         if change and change.is_doubtful:
-            name = f"{variant.prefix}:prop" if variant.prefix else "prop"
+            name = editor.prefixed("prop", variant)
             editor.add_first(variant, f'<{name} type="x-state">needs-review</{name}>')
     return editor.written()

@@ -131,9 +131,8 @@ def _written(
     editor: Editor, slots: Sequence[_Slot], text: UnitText, changes: Sequence[Change | None]
 ) -> bytes:
     made = [(slot, change) for slot, change in zip(slots, changes, strict=True) if change]
-    for slot, change in sorted(
-        made, key=lambda both: both[1].is_doubtful
-    ):  # A doubt has the last word.
+    made.sort(key=lambda both: both[1].is_doubtful)  # Of one target's states, a doubt comes last.
+    for slot, change in made:
         is_segment = name_of(slot.owner) == "segment"
         states = _segment_states(change) if is_segment else _target_states(change)
         if slot.target is None:
@@ -163,7 +162,7 @@ def _segment_states(change: Change) -> dict[str, str]:
 
 
 def _add_target(editor: Editor, slot: _Slot, change: Change, states: dict[str, str]) -> None:
-    name = f"{slot.source.prefix}:target" if slot.source.prefix else "target"
+    name = editor.prefixed("target", slot.owner)
     tag = with_attribute(f"<{name}>", "xml:space", slot.source.get(_XML_SPACE))
     for key, value in states.items():
         tag = with_attribute(tag, key, value)

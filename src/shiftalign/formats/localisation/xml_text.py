@@ -52,6 +52,11 @@ class Editor:
         self._contents: dict[Element, str] = {}
         self._added: list[tuple[int, int, str]] = []
 
+    def prefixed(self, name: str, like: Element) -> str:
+        """With that element's prefix. lxml forgets this once the stream has gone on."""
+        own = re.split(r"[\s/>]", self._start_tag(like)[1:])[0]
+        return own[: own.find(":") + 1] + name
+
     def set_attribute(self, element: Element, name: str, value: str | None) -> None:
         """None takes it away."""
         self._tags[element] = with_attribute(self._start_tag(element), name, value)

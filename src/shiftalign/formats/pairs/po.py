@@ -50,7 +50,7 @@ def _rows_of(entry: Entry, file: InputFile) -> Iterator[Row]:
     for form in entry.forms:
         source, target = (entry.source_of(form), entry.fields[form])[::step]
         extra = None if context is None else {"context": context}
-        yield Row(source, target, extra=extra, langs=file.langs or langs)
+        yield Row(source, target, extra=extra, langs=file.langs or langs, spared=entry.spared(form))
 
 
 def _write_new(rows: Iterable[Row], langs: tuple[str, str]) -> Iterator[str]:

@@ -20,6 +20,8 @@ class Case:
     link_kind: LinkKind
     langs: tuple[str | None, str | None]
     codes: tuple[Sequence[Code], Sequence[Code]] = ((), ())
+    spared: Sequence[str] = ()
+    """Placeholders that the target may lack."""
 
     @cached_property
     def prose(self) -> list[str]:

@@ -74,7 +74,7 @@ def verdicts(
     for row, found in zip(rows, alignments, strict=True):
         alignment = replace(found, error=row.error) if row.error else found
         codes = row.source_codes, row.target_codes
-        yield judge(Case(row.texts, alignment, kind, langs, codes), cutoffs)
+        yield judge(Case(row.texts, alignment, kind, langs, codes, row.spared), cutoffs)
 
 
 def expected_languages(given: tuple[str, str] | None, first_rows: Sequence[Row]) -> Langs:

@@ -19,7 +19,7 @@ class Judged(NamedTuple):
 
 
 class Sorter:
-    """An XLIFF unit of several segments is kept or rejected whole, since it is written whole."""
+    """An XLIFF unit or a PO plural is kept or rejected whole, since it is written whole."""
 
     def __init__(
         self, kept: Copy, rejected: Copy | None, seen: Seen | None, note: Callable[[Judged], None]
@@ -35,7 +35,7 @@ class Sorter:
             self.settle()
         self.n_rows += 1
         self._unit.append(Judged(row.line or self.n_rows, row, verdict))
-        if row.original.file_type != "xliff":
+        if row.original.file_type not in ("xliff", "po"):
             self.settle()
 
     def settle(self) -> None:

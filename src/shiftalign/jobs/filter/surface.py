@@ -10,7 +10,7 @@ from shiftalign.links.alignment import Alignment
 from shiftalign.text.identification import other_language
 from shiftalign.text.languages import language_name
 from shiftalign.text.numbers import Number, unmatched_numbers
-from shiftalign.text.placeholders import placeholders, unnumbered
+from shiftalign.text.placeholders import placeholders, unnumbered, usual_form
 from shiftalign.text.words import Pair
 
 _FEWEST_IDENTIFIED_BYTES = 12
@@ -104,6 +104,7 @@ def check_placeholders(case: Case, cutoff: float) -> Reason | None:
         placeholders(text) + _code_names(code.markup for code in codes if code.start == code.end)
         for text, codes in zip(case.texts, case.codes, strict=True)
     )
+    source -= Counter(map(usual_form, case.spared)) - target
     if source == target:
         first, second = map(unnumbered, case.texts)
         if len(first) != len(second) or first == second:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.text.choices import Branch, Choice, choices
+from shiftalign.text.choices import Branch, Choice, choices, starts_choice
 from shiftalign.text.codes import Atom, Coded, codes_of, with_objects
 
 _FOLDED = "{choice}"  # A whole plural is one word of the text around it.
@@ -24,6 +24,8 @@ def pieces(source: Coded, target: str, start: int = 0) -> Iterator[Piece]:
     if not codes_of(source):
         return
     own, others = choices(with_objects(source)), choices(target)
+    if not own and starts_choice(with_objects(source)):
+        raise ShiftalignError("the source's ICU plural is broken")
     if not own and not others:
         yield Piece(source, target, range(start, start + len(target) + 1))
     elif not others and "{" not in target:  # The translation needs no plural.

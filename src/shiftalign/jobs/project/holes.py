@@ -38,8 +38,8 @@ def hole_scores(part: Part, first: Tag, last: Tag, *, is_french: bool) -> Array:
     glued = re.split(r"[^\w./:@-]", part.source[last.span[1] :][:40])[0]  # As in %s.backup
     for gap in range(len(part.target_offsets) + 1):
         start, end = part.around(gap)
-        left, right = part.target[max(0, start - 40) : start], part.target[end : end + 40]
-        space = part.target[start:end]
+        left, right = part.face[max(0, start - 40) : start], part.face[end : end + 40]
+        space = part.face[start:end]
         if _is_empty_pair(left, space, right):
             scores.append(_CLEAR + _LIKELY * (is_quote(left[-1]) == is_quoted))
         elif not left and right[:1].islower() and part.source[:1].isupper():

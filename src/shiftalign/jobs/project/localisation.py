@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from shiftalign.formats.inline import is_remark, marks_term
+from shiftalign.formats.inline import is_remark, keeps_its_order, marks_term
 from shiftalign.formats.localisation.units import Change, Message, Outcome, Unit, windows_of
 from shiftalign.jobs.project.missing import with_missing_lifted
 from shiftalign.jobs.project.placing import Linker, Request, place_codes
@@ -21,6 +21,7 @@ from shiftalign.text.codes import (
     woven,
 )
 from shiftalign.text.languages import is_french
+from shiftalign.text.protected import Kind
 
 
 def project_units(
@@ -46,6 +47,10 @@ def _plan(message: Message, language: str | None) -> Request | Outcome:
         source, lacking = with_missing_lifted(message.source, target, message.spared)
     else:
         source, lacking = _with_wanted_codes(message, target)
+        if spelled := _spelled_out(source, target):
+            return Outcome(message, doubts=[f"left as it is, since it has {spelled:.60} as text"])
+        if not codes_of(message.target):  # Xcode, for one, leaves its placeholders in the text.
+            source, lacking = with_missing_lifted(source, target, kinds=[Kind.PLACEHOLDER])
     if lacking:
         return Outcome(message, doubts=[f"left as it is, though it lacks {' '.join(lacking):.80}"])
     if not codes_of(source):
@@ -72,22 +77,36 @@ def _with_wanted_codes(message: Message, target: str) -> tuple[list[Atom], list[
     return [atom for atom in source if atom not in unwanted], []
 
 
+def _spelled_out(source: Coded, target: str) -> str | None:
+    """A code's original that the target has, and would then have twice."""
+    originals = (code.original for code in codes_of(source) if code.original)
+    return next((k for k in originals if target.count(k) > bare_text(source).count(k)), None)
+
+
 def _outcome(message: Message, request: Request) -> Outcome:
     if not request.insertions:
         return Outcome(message, error=request.error)
-    target = woven(message.target, _among_remarks(message.target, request.insertions))
-    if not is_nested(target):
+    ways = (_among_remarks(message.target, request.insertions, inside=k) for k in (True, False))
+    target = next(filter(is_nested, (woven(message.target, way) for way in ways)), None)
+    if target is None:
         return Outcome(message, error="a code would overlap a mark that the target has")
     doubts = [*filter(None, [request.error]), *request.guesses(), *request.warnings]
+    fixed = [list(filter(keeps_its_order, codes_of(own))) for own in (request.source, target)]
+    if fixed[0] != fixed[1] and len(fixed[0]) == len(fixed[1]):
+        doubts.append("codes that are to keep their order have changed places")
     return Outcome(message, Change(target, bool(doubts)), doubts=doubts)
 
 
-def _among_remarks(target: Coded, insertions: Sequence[Insertion]) -> Iterator[Insertion]:
-    """With offsets among the atoms of a target that has marks of its own. Codes go inside these."""
+def _among_remarks(
+    target: Coded, insertions: Sequence[Insertion], *, inside: bool
+) -> Iterator[Insertion]:
+    """With offsets among the atoms of a target that has marks of its own."""
     places = [k for k, atom in enumerate(target) if isinstance(atom, str)]
     done = 0
     for offset, atom in insertions:
         is_end = isinstance(atom, Inline) and atom.role is Role.CLOSE
-        is_after = offset == len(places) or (is_end and offset > 0)
-        done = max(done, places[offset - 1] + 1 if is_after else places[offset])
+        early = places[offset - 1] + 1 if offset else 0
+        late = places[offset] if offset < len(places) else len(target)
+        is_end = is_end or (offset == len(places) and inside)
+        done = max(done, early if is_end == inside else late)
         yield done, atom

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 
 from shiftalign.text.choices import choices
-from shiftalign.text.codes import Atom, Coded, Inline, Role, lifted, settled, unlifted
+from shiftalign.text.codes import Atom, Coded, Inline, Role, codes_of, lifted, settled, unlifted
 from shiftalign.text.placeholders import is_named, usual_form
 from shiftalign.text.protected import Kind, kind_of, protected
 
@@ -20,6 +21,8 @@ def with_missing_lifted(
     `spared` are placeholders that it may do without.
     """
     atoms = lifted(source, kinds)
+    if not any(code.lifted for code in codes_of(atoms)):
+        return atoms, []
     own = {code: _key(code.markup) for code in atoms if isinstance(code, Inline) and code.lifted}
     wanted = Counter(own.values())
     items = [(target[start:end], kind) for start, end, kind in protected(target)]
@@ -34,7 +37,9 @@ def with_missing_lifted(
             kept.append(atom)
             continue
         kind, written = key = own[atom]
-        if written == "%%" or atom.markup in spared:
+        if written == "%%" and "%" not in target and codes_of(kept[-1:]):  # As in %d%%.
+            kept.append(replace(atom, role=Role.WORD, text=""))
+        elif written == "%%" or atom.markup in spared:
             kept += unlifted([atom])
         elif not present[key] and kind not in spoiled:
             kept.append(atom)

@@ -9,6 +9,7 @@ from shiftalign.errors import ShiftalignError
 from shiftalign.jobs.project.cuts import cut_pair
 from shiftalign.jobs.project.ranges import Range
 from shiftalign.text.codes import MAX_CODES, Atom, Coded, Inline, Role, bare_text, pairs_of
+from shiftalign.text.protected import Kind, protected
 from shiftalign.text.stand_ins import stand_ins
 from shiftalign.text.words import MAX_CHARACTERS, Pair
 
@@ -57,6 +58,8 @@ class Part:
         is_glued = any(_runs_on(self.source, offset) for offset in offsets.values())
         raw = cut_pair(self.source, spans, target, segmenter, _joints(target) if is_glued else [])
         self.target_offsets = raw.target_offsets
+        self.face = _with_letters_for_placeholders(target)
+        """The target, as far as its spaces and marks go."""
         self.stand_ins = stand_ins(source, self.source + target)
         words, ranges = list(raw.words.source), {}
         for k, code in codes.items():
@@ -103,6 +106,14 @@ class Part:
         while isinstance(atom, Inline) and atom.role is not Role.WORD:
             space, atom = space or side[atom].space or atom.text, side[atom].atom
         return Neighbour(space, atom)
+
+
+def _with_letters_for_placeholders(text: str) -> str:
+    chars = list(text)
+    for start, end, kind in protected(text):
+        if kind in (Kind.PLACEHOLDER, Kind.LITERAL) and text[start:end] != "%%":
+            chars[start:end] = "X" * (end - start)
+    return "".join(chars)
 
 
 def _neighbour(source: Coded, place: int, step: int) -> Neighbour:

@@ -49,7 +49,7 @@ def spaced(part: Part, edges: Sequence[tuple[int, Inline]], style: Style) -> Ite
 
 def _slots(part: Part, codes: Sequence[Inline], start: int, end: int, style: Style) -> list[_Slot]:
     """One before each code, and one after the last. Placeholders part them into joints."""
-    left, space, right = part.target[:start][-40:], part.target[start:end], part.target[end:][:40]
+    left, space, right = part.face[:start][-40:], part.face[start:end], part.face[end:][:40]
     places = [k for k, code in enumerate(codes) if code.role is Role.WORD]
     joints = [_Slot(space)]
     if places:

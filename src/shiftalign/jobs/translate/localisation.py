@@ -45,7 +45,7 @@ def _outcome(
     message: Message, result: CodedTranslation, missed: Callable[[Translation], list[str]]
 ) -> Outcome:
     translation, atoms = result
-    if translation.error:
-        return Outcome(message, error=translation.error)
+    if translation.error or not translation.text.strip():
+        return Outcome(message, error=translation.error or "the model wrote nothing")
     doubts = [*translation.warnings, *missed(translation)]
     return Outcome(message, Change(atoms, bool(doubts), is_machine_made=True), doubts=doubts)

@@ -6,17 +6,22 @@ carried over afterwards by the model's own links.
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from shiftalign.jobs.project.placing import Request
 from shiftalign.jobs.project.spacing import Style
 from shiftalign.jobs.translate.result import Term, Translation
 from shiftalign.text.codes import Atom, Coded, Inline, Role, bare_text, codes_of, written
 from shiftalign.text.marks import is_quote
+from shiftalign.text.numbers import unmatched_numbers
 from shiftalign.text.stand_ins import stand_ins
 from shiftalign.text.terms import Entry, Glossary, Match, find_terms
 
 _DOUBLE_QUOTES = "“”„«»"
+_FAULTS = (
+    "the translation lacks the number {}",
+    "the model wrote the number {}, which the source lacks",
+)
 
 
 class MaskedSentence:
@@ -50,13 +55,10 @@ class MaskedSentence:
 
     def forced(self) -> list[Match]:
         """The placeholders and symbols as terms, if the draft does not have each of them once."""
-        symbols = [code for code in codes_of(self._atoms) if _is_symbol(code)]
-        wanted = Counter(code.text for code in symbols)
-        if all(len(self._copies(code)) == 1 for code in self._stand_ins) and all(
-            self.draft.text.count(char) >= n for char, n in wanted.items()
-        ):
+        lacking = self._lacking_symbols()
+        if not lacking and all(len(self._copies(code)) == 1 for code in self._stand_ins):
             return []
-        places = (self._places[code] for code in (*self._stand_ins, *symbols))
+        places = (self._places[code] for code in (*self._stand_ins, *lacking))
         return [Match(a, b, Entry(self.text[a:b], self.text[a:b], "")) for a, b in places]
 
     def _copies(self, code: Inline) -> list[tuple[int, int]]:
@@ -98,13 +100,26 @@ class MaskedSentence:
         for offset, atom in reversed(request.insertions):
             target.insert(offset, [atom])
         self.result = _with_breaks_as_spaces([k for own in target for k in own], self._atoms)
-        lacking = {
-            k.markup
-            for k in codes_of(self._atoms)
-            if _is_symbol(k) and k.text not in self.draft.text
-        }
-        self.warnings += [f"the model left out {markup!r:.60}" for markup in sorted(lacking)]
+        self.warnings += [f"the model left out {k.markup!r:.60}" for k in self._lacking_symbols()]
+        self.warnings += self._doubts()
         self.warnings += request.guesses(Role.OPEN, Role.CLOSE, Role.BREAK, Role.POINT)
+
+    def _lacking_symbols(self) -> list[Inline]:
+        symbols = [code for code in codes_of(self._atoms) if _is_symbol(code)]
+        wanted = Counter(code.text for code in symbols)
+        return [code for code in symbols if self.draft.text.count(code.text) < wanted[code.text]]
+
+    def _doubts(self) -> Iterator[str]:
+        """What small models do to the rest of a sentence."""
+        texts = self.text, self.draft.text
+        if texts[0] == texts[1] and sum(word.islower() for word in self.text.split()) > 1:
+            yield "the model only copied a sentence"
+        own = {*self._stand_ins.values(), "0", "1"}  # The last two are often spelled out.
+        for text, numbers, fault in zip(texts, unmatched_numbers(*texts), _FAULTS, strict=True):
+            if found := [
+                text[k.start : k.end] for k in numbers if text[k.start : k.end] not in own
+            ]:
+                yield fault.format(found[0][:30])
 
     def _spelled(self, char: str) -> Atom:
         return self._spellings.get('"' if char in _DOUBLE_QUOTES else char, char)

@@ -1,0 +1,421 @@
+"""The page of a real server, in a real browser."""
+
+import contextlib
+import gzip
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from conftest import ROOT
+from playwright.sync_api import expect, sync_playwright
+
+from shiftalign.formats.aligned import read_gold
+from shiftalign.formats.bitext import Bitext
+from shiftalign.formats.link_file import LinkFile
+from shiftalign.formats.workbooks import workbook_bytes
+
+PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
+CAT = "The black cat sleeps.", "Le chat noir dort."
+RIGHT = "0-0 1-2 2-1 3-3 4-4"
+THREE = f"{CAT[0]}\t{CAT[1]}\nGood night.\tLa table est verte.\nTake 2 pills.\tPrenez 6 pilules.\n"
+ARABIC = "iPhone 15 Pro هو الهاتف الجديد في New York"
+
+expect.set_options(timeout=30_000)  # Another test may have both cores.
+
+
+@contextlib.contextmanager
+def server(port, *flags):
+    command = [sys.executable, "-m", "shiftalign", "serve", "--port", port, *flags]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield next(k[1] for line in process.stderr if (k := re.search("//(127.*)/", line)))
+        finally:
+            process.terminate()
+
+
+@pytest.fixture(scope="module")
+def address():
+    with server("0") as found:
+        yield found
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("the page is tested in Chromium, which is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser, address):
+    """Opens a tab: in a browser of its own, or `beside` another tab."""
+    contexts, problems = [], []
+
+    def tab(beside=None, at=address, **device):
+        contexts.append(beside.context if beside else browser.new_context(**device))
+        page = contexts[-1].new_page()
+        page.on("pageerror", problems.append)
+        page.on("request", lambda request: at in request.url or problems.append(request.url))
+        page.goto(f"http://{at}/")
+        return loaded(page)
+
+    yield tab
+    for context in contexts:
+        context.close()
+    assert not problems
+
+
+@pytest.fixture
+def page(visit):
+    return visit()
+
+
+def loaded(page):
+    page.wait_for_selector("body:not([inert])")
+    return page
+
+
+def reloaded(page):
+    page.reload()
+    return loaded(page)
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def paste(page, source, target):
+    page.get_by_label("Source").fill(source)
+    page.get_by_role("textbox", name="Translation").fill(target)
+    button(page, "Align").click()
+    page.wait_for_selector("#view [role=button]")
+
+
+def choose(page, *paths):
+    page.locator("#file").set_input_files(list(paths))
+    expect(page.locator("#shelf")).to_have_value(re.compile(re.escape(paths[0].split("/")[-1])))
+    page.wait_for_selector("#view [role=button]")
+
+
+def download(page, name, folder):
+    with page.expect_download() as started:
+        button(page, name).click()
+    started.value.save_as(folder / started.value.suggested_filename)
+    return folder / started.value.suggested_filename
+
+
+@pytest.fixture
+def links(tmp_path):
+    """Those of every checked pair, as they are downloaded."""
+    return lambda page: download(page, "Links only", tmp_path).read_text().splitlines()
+
+
+def expect_checked(page, n):
+    expect(page.locator("#count")).to_contain_text(re.compile(f"^{n} checked"))
+
+
+def left_to_right(locator):
+    script = "all => all.map(own => [own.getBoundingClientRect().left, own.textContent])"
+    return [text for _, text in sorted(locator.evaluate_all(script))]
+
+
+def test_right_to_left_text_reads_in_its_own_order_in_every_view(page):
+    paste(page, "The iPhone 15 Pro is the new phone in New York", ARABIC)
+    order = ["New", "York", "في", "الجديد", "الهاتف", "هو", "iPhone", "15", "Pro"]
+    assert left_to_right(page.locator(".sentence + .sentence .word")) == order
+    press(page, "v")
+    assert left_to_right(page.locator(".columns .head")) == order
+    assert left_to_right(page.locator("#reading p + p span")) == order
+    expect(page.locator(".row .text + .text")).to_have_attribute("dir", "rtl")
+
+
+def test_every_change_is_undone_and_redone(page, links):
+    paste(page, *CAT)
+    button(page, "cat").click()
+    button(page, "Le").click()
+    changed = ["0-0 1-2 2-0 2-1 3-3 4-4"]
+    assert links(page) == changed
+    button(page, "Reset").click()
+    expect_checked(page, 0)
+    press(page, "Control+z")
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    button(page, "Forget all…").click()
+    expect_checked(page, 1)
+    page.once("dialog", lambda dialog: dialog.accept())
+    button(page, "Forget all…").click()
+    button(page, "Close").click()
+    expect(page.locator("#desk")).to_be_hidden()
+    for n_checked in 0, 1, 0:
+        button(page, "Undo").click()
+        expect(page.locator("#desk")).to_be_visible()
+        expect_checked(page, n_checked)
+    button(page, "Redo").click()
+    assert links(page) == changed
+
+
+def test_a_pair_is_checked_only_if_it_is_changed_or_accepted(page, write, links):
+    choose(page, write("a.tsv", THREE))
+    press(page, "Space")
+    expect_checked(page, 1)
+    press(page, "Space")
+    expect_checked(page, 0)
+    press(page, "Enter")
+    expect(page.locator("#pair-title")).to_have_text("Pair 2 of 3")
+    press(page, "k", "Space", "Space")
+    assert links(page) == [RIGHT]
+
+
+def test_keys_move_a_link_make_a_possible_one_and_link_groups(page, links):
+    paste(page, *CAT)
+    press(page, "v", "Space", "ArrowRight", "Space")
+    assert links(page) == ["0-1 1-2 2-1 3-3 4-4"]
+    page.locator("#view").focus()
+    press(page, ".", "p", "ArrowDown", "Shift+ArrowDown", "Shift+ArrowRight", "Space")
+    assert links(page) == ["0-1 1p2 2-1 2-2 2-3 3-2 3-3 4-4"]
+    expect(page.locator("#spoken")).to_have_text("linked cat sleeps – noir dort")
+    expect(page.locator("#word-keys")).to_contain_text("Possible link")
+
+
+def test_a_mouse_links_cells_and_groups(page, links):
+    paste(page, *CAT)
+    button(page, "The").click(modifiers=["Shift"])
+    button(page, "black").click(modifiers=["Shift"])
+    button(page, "dort").click()
+    button(page, "Grid").click()
+    page.locator(".cells").click(position={"x": 5, "y": 5})
+    assert links(page) == ["0-3 1-2 1-3 2-1 3-3 4-4"]
+
+
+def test_downloads_are_gold_for_tune_and_open_again_whole(visit, tmp_path, links):
+    page = visit()
+    paste(page, "It's the black cat.", "C'est l'ami noir.")
+    press(page, "p")
+    names = "Download gold", "Text only", "Links only"
+    both, text, own = (str(download(page, name, tmp_path)) for name in names)
+    [(pair, gold)] = read_gold(Bitext(both), LinkFile(both))
+    assert pair.target == ("C'", "est", "l'", "ami", "noir", ".")
+    assert gold.possible - gold.sure == {(0, 0)}
+    assert read_gold(Bitext(text), LinkFile(own)) == [(pair, gold)]
+    expect(page.locator("#gold")).to_contain_text("tune corrections.jsonl --gold corrections.jsonl")
+    expected = links(page)
+    choose(page, text)
+    expect(page.locator("#state")).to_have_text("Checked")
+    for files in [both], [text, own]:
+        fresh = visit()
+        choose(fresh, *files)
+        assert links(fresh) == expected
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.txt": "e.g. cats ||| p.ex. chats\n", "a.links": "0-1\n"},
+        {"a.tsv": "e.g. cats\tp.ex. chats\t0-1\n"},
+        {
+            "a.jsonl": '{"source": "e.g. cats", "target": "p.ex. chats", '
+            '"links": [[0, 1]], "score": 1}'
+        },
+        {
+            "a.txt": "e.g. cats ||| p.ex. chats\n",
+            "a.A3": "# Sentence pair (1)\np.ex. chats\nNULL ({ }) e.g. ({ 2 }) cats ({ })\n",
+        },
+    ],
+    ids=["pharaoh", "column", "jsonl", "giza"],
+)
+def test_a_files_own_words_and_links_are_shown_and_edited(page, write, links, files):
+    choose(page, *(write(*own) for own in files.items()))
+    expect(page.locator("#state")).to_have_text("Unchecked, from the file")
+    button(page, "cats").click()
+    button(page, "p.ex.").click()
+    assert links(page) == ["0-1 1-0"]
+
+
+def test_on_a_phone_looking_never_edits(visit, links):
+    page = visit(**PHONE)
+    paste(page, *CAT)
+    for name in "black", "dort", "cat", "Le", "Grid":
+        button(page, name).tap()
+    page.locator(".cells").tap(position={"x": 45, "y": 5})
+    expect_checked(page, 0)
+    button(page, "Link").tap()
+    assert links(page) == [f"0-0 0-1 {RIGHT[4:]}"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_long_pair_can_be_read_and_keeps_its_headers(page, write):
+    words = " ".join(f"w{k}" for k in range(100))
+    choose(page, write("a.tsv", f"{words}\t{words}\t0-0 99-99\n"))
+    tops = page.locator(".word").evaluate_all("all => all.map(own => own.offsetTop)")
+    assert len(set(tops[:100])) == 100
+    press(page, "v", ",")
+    for head in page.locator(".rows .head").last, page.locator(".columns .head").last:
+        expect(head).to_be_in_viewport(ratio=0.9)
+
+
+def test_work_shows_and_errors_stand_beside_their_causes(page, write):
+    held = []
+    page.route("**/align/batch", lambda route: held.append(route))
+    page.locator("#file").set_input_files(write("a.tsv", f"{CAT[0]}\t{CAT[1]}\nalone\n"))
+    expect(page.locator("#pair-busy")).to_have_text("Aligning…")
+    press(page, "Enter")
+    expect_checked(page, 0)
+    held[0].abort()
+    expect(page.locator("#pair-error")).to_contain_text("cannot be reached")
+    press(page, "j")
+    expect(page.locator("#pair-error")).to_contain_text("no '|||' or tab")
+    page.locator("#file").set_input_files(write("b.tmx", "<tmx>"))
+    expect(page.locator("#open-error")).to_contain_text("b.tmx is not well-formed")
+
+
+def test_the_list_sorts_searches_and_shows_the_filters_reasons(page, write):
+    choose(page, write("a.tsv", THREE))
+    expect(page.locator("#pause")).to_be_hidden()
+    page.get_by_label("Order").select_option("doubt")
+    expect(page.locator("#pair-title")).to_have_text("Pair 2 of 3")
+    expect(page.locator("#reasons")).to_contain_text("The filter would reject it")
+    button(page, "Accept and go on").click()
+    page.get_by_label("Show", exact=True).select_option("unchecked")
+    expect(page.locator(".row")).to_have_count(2)
+    page.get_by_label("Search").fill("PILULES")
+    press(page, "Enter")
+    expect(page.locator("#reasons")).to_contain_text("only the source has 2")
+    expect(page.locator("#listed")).to_have_text("1 of 3 pairs, 1 checked")
+
+
+def test_a_long_list_holds_only_the_rows_in_view(page, write):
+    choose(page, write("a.txt", "".join(f"cat {k} ||| chat {k}\n" for k in range(50_000))))
+    button(page, "Pause").click()
+    page.locator("#list").press("End")
+    expect(page.locator("#pair-title")).to_have_text("Pair 50,000 of 50,000")
+    expect(page.locator(".row").last).to_contain_text("chat 49999")
+    assert page.locator(".row").count() < 40
+
+
+def test_work_outlives_a_reload_a_second_tab_and_the_server(visit, write, links):
+    with server("0", "--fast") as own:
+        page = visit(at=own)
+        choose(page, write("a.tsv", THREE))
+        other = visit(page, own)
+        other.wait_for_selector(".word")
+        press(other, "p", "j")
+        expect(page.locator("#state")).to_have_text("Checked")
+        press(page, "j", "j")
+        page.wait_for_selector(".word:text-is('pills')")
+        press(page, "Enter")
+        expect_checked(other, 2)
+        expected = links(other)
+    with server(own.split(":")[1], "--fast"):
+        assert links(reloaded(page)) == expected and expected[0].startswith("0p0")
+        expect(page.locator("#pair-title")).to_have_text("Pair 2 of 3")
+
+
+def test_corrections_of_format_1_still_open(page, links):
+    """Then, %s was two words."""
+    stored = {
+        'shiftalign.1.pair.[["a","cat","%","s"],["un","chat"]]': '{"links":[[0,1]],"time":1}',
+        "shiftalign.1.open": '[{"source":"a cat %s","target":"un chat","raw":true}]',
+    }
+    page.evaluate("stored => Object.assign(localStorage, stored)", stored)
+    button(reloaded(page), "a").hover()
+    expect(page.locator(".word.lit")).to_have_text(["a", "chat"])
+    assert links(page) == ["0-1"]
+    page.once("dialog", lambda dialog: dialog.accept())
+    button(page, "Forget all…").click()
+    expect_checked(page, 0)
+    expect_checked(reloaded(page), 0)
+
+
+def test_corrections_of_format_2_still_open(page, links):
+    stored = json.loads((ROOT / "tests/fixtures/browser-2.json").read_text("utf-8"))
+    page.evaluate("async all => (await import('./page/store.js')).write(all)", stored)
+    page.evaluate(
+        """localStorage["shiftalign.2.place"] = '{"name": "a.txt"}'; sessionStorage.clear()"""
+    )
+    assert links(reloaded(page)) == ["0-0 1p1"]
+    expect(page.locator("#state")).to_have_text("Checked")
+    button(page, "Pair sentences").click()
+    expect(page.locator(".bead p")).to_have_text(["One.", "Two.", "Un, deux."])
+
+
+def test_controls_and_every_kind_of_file(page, write):
+    variants = "".join(f'<tuv xml:lang="{k}"><seg>{k}1 ok</seg></tuv>' for k in ("en", "fr", "de"))
+    page.locator("#file").set_input_files(write("a.tmx", f"<tmx><tu>{variants}</tu></tmx>"))
+    expect(page.locator("#open-error")).to_contain_text("Choose two with “Languages”")
+    page.get_by_label("Languages", exact=True).fill("en,de")
+    press(page, "Tab")
+    expect(button(page, "de1")).to_be_visible()
+    page.locator("#file").set_input_files(write("b.txt", "Tea.\tThé.\n".encode("cp1252")))
+    page.get_by_label("Encoding", exact=True).fill("cp1252")
+    press(page, "Tab")
+    expect(button(page, "Thé")).to_be_visible()
+    page.get_by_role("combobox", name="Words").select_option("split")
+    expect(button(page, "Thé.")).to_be_visible()
+    attack = "<img/src=x/onerror=alert(1)>"
+    files = {
+        "packed": [write("c.tsv.gz", gzip.compress(b"a\tpacked\n"))],
+        "sheet": [write("d.xlsx", workbook_bytes([["source", "target"], ["a", "sheet"]]))],
+        "entry": [write("e.po", 'msgid "a"\nmsgstr "entry"\n')],
+        attack: [write("f.en", "a\n"), write("f.fr", f"{attack}\n")],
+    }
+    for word, paths in files.items():
+        choose(page, *paths)
+        expect(button(page, word)).to_be_visible()
+    assert page.locator("img").count() == 0
+
+
+def pair_documents(page):
+    button(page, "Pair sentences").click()
+    page.locator("#document").set_input_files(ROOT / "examples/guide.en.md")
+    page.locator("#translated").set_input_files(ROOT / "examples/guide.de.txt")
+    button(page, "Pair").click()
+    expect(page.locator(".bead")).to_have_count(6)
+
+
+def test_sentence_pairs_are_merged_split_and_downloaded(page, tmp_path):
+    pair_documents(page)
+    before = list(Bitext(str(download(page, "Download TMX", tmp_path)), raw=True))
+    page.locator("#beads").focus()
+    press(page, "m", "ArrowDown", "s", "s", "u")
+    expect(page.locator(".bead")).to_have_count(6)
+    reloaded(page)
+    after = list(Bitext(str(download(page, "Download TMX", tmp_path)), raw=True))
+    assert after[0].source == f"{before[0].source} {before[1].source}"
+    assert (after[2].source, after[2].target) == ("", "Nur Sie dürfen den Schlüssel haben.")
+    for side in 0, 1:
+        assert (
+            len({" ".join(row[side] for row in rows if row[side]) for rows in (before, after)}) == 1
+        )
+    button(page, "Link their words").click()
+    expect(page.locator("#pair-title")).to_contain_text("Pair 1 of 6")
+
+
+@pytest.mark.parametrize(
+    "device", [{}, PHONE | {"color_scheme": "dark"}], ids=["desk", "dark phone"]
+)
+def test_axe_finds_nothing_serious(visit, write, device):
+    page = visit(**device)
+
+    def check():
+        found = Axe().run(page).response["violations"]
+        serious = [own for own in found if own["impact"] in ("serious", "critical")]
+        assert not [(own["id"], own["nodes"][0]["html"]) for own in serious]
+
+    choose(page, write("a.tsv", f"{CAT[0] * 9}\t{CAT[1] * 9}\n{THREE}alone\n"))
+    for name in "Options", "Type a pair", "Accept" if device else "Accept and go on":
+        button(page, name).click()
+    page.wait_for_selector("#accept:enabled")
+    check()
+    press(page, "k", "v", "p")
+    check()
+    pair_documents(page)
+    check()
