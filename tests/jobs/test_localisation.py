@@ -44,7 +44,7 @@ def unit(source, target, attributes=""):
 
 
 def bare(text):
-    return re.sub(" +", " ", re.sub("<(bpt|ept)[^>]*>[^<]*|<[^>]*>|%@", "", text)).strip()
+    return re.sub(" +", " ", re.sub("<(bpt|ept)[^>]*>[^<]*|<[^>]*>", "", text)).strip()
 
 
 def projected(path, linker):
@@ -77,7 +77,8 @@ BOLD = '<bpt id="1">&lt;b&gt;</bpt>{}<ept id="1">&lt;/b&gt;</ept>'
         ("de", f"Hello {LINK.format(X)}, welcome", f"Hallo {LINK.format(X)}, willkommen"),
         ("de", f"Open the {X} file", f"Die {X}-Datei öffnen"),
         ("de", f"Page {X} of {Y}", f"Seite {X} von {Y}"),
-        ("de", "Delete %@?", "%@ löschen?"),
+        ("es", f"Send {X} a reminder", f"Enviar un recordatorio a {X}"),
+        ("ko", f"{Y} new messages", f"새 메시지 {Y}개"),
         ("zh", f"{Y} files were deleted", f"已删除{Y}个文件"),
         ("ko", f"Do you want to delete {X}?", f"{X}을(를) 삭제하시겠습니까?"),
         (
@@ -121,6 +122,7 @@ def test_no_other_byte_changes(write, encoding):
         unit(f"it&apos;s {X}", f"c&#39;est <![CDATA[é]]>{X}", " state='final'"),
         unit(f"{X} or {Y}", f"{X} ou"),
         unit(f"No {X} yet", ""),
+        unit("%s hour ago", "Il y a une heure"),
         unit('To <ph id="1">%1$s</ph>', "À %1$s"),
         unit(f"{X} a", "a").replace('id="1"', 'translate="no"'),
         '<trans-unit  id = "3" ><target>no source</target><note>A &gt; B</note></trans-unit >',
@@ -135,9 +137,9 @@ def test_no_other_byte_changes(write, encoding):
     assert data == right
     named = [(own.message.line, own.error or own.doubts[0]) for own in outcomes if any(own[2:])]
     assert (
-        [line for line, _ in named] == [6, 8, 10]
+        [line for line, _ in named] == [6, 8, 9, 11]
         and "PH_1" in named[0][1]
-        and "source" in named[2][1]
+        and "source" in named[3][1]
     )
 
 

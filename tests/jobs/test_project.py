@@ -162,6 +162,7 @@ def test_tags(projector, source, expected):
             "Es wurden Fotos hochgeladen.",
             "Es wurden {} Fotos hochgeladen.",
         ),
+        ("Do you want to write to {}?", "Voulez-vous écrire à ?", "Voulez-vous écrire à {} ?"),
         ("Send {} a reminder", "Envoyer un rappel à", "Envoyer un rappel à {}"),
         (
             'Error deleting folder "{}".',
@@ -198,8 +199,9 @@ def test_a_placeholder_goes_where_its_word_would(projector, source, target, expe
             "I live in Tokyo.",
             "I live in <ruby>Tokyo<rt>とうきょう</rt></ruby>.",
         ),
+        ("green <b>tea</b>", "<![CDATA[thé vert]]>", "<b><![CDATA[thé]]></b><![CDATA[ vert]]>"),
     ],
-    ids=["escape", "styling", "address", "ruby"],
+    ids=["escape", "styling", "address", "ruby", "cdata"],
 )
 def test_protected_text_stays_whole(projector, source, target, expected):
     assert projector.markup(source, target).text == expected

@@ -117,7 +117,7 @@ def _without_last_column(bitext: Bitext) -> tuple[Bitext, str]:
     def halves() -> Iterator[Row]:
         for line in read_lines(bitext.path, bitext.encoding, MAX_CHARACTERS):
             found = _LAST_COLUMN.fullmatch(line or "")
-            yield Row(*found.groups()) if found else Row(line or "")
+            yield Row(found[1], found[2]) if found else Row(line or "")
 
     rows = _limited(halves(), bitext.name)
     paths = [str(Path(bitext.path).with_name(name)) for name in ("its text", "its links")]

@@ -75,7 +75,13 @@ def test_raw_text_gets_offsets_and_a_mismatch_a_low_score():
 
 
 def test_no_line_is_lost_to_odd_pairs(cli):
-    longest = [" ".join(" ".join(pair[k] for pair in CORPUS).split()[:4096]) for k in (0, 1)]
+    # Numbers stand between its sentences, as the time grows with the cube of a word's repeats.
+    numbers = [" ".join(map(str, range(20 * k, 20 * k + 20))) for k in range(len(CORPUS))]
+    sides = (
+        " ".join(f"{pair[k]} {own}" for pair, own in zip(CORPUS, numbers, strict=True))
+        for k in (0, 1)
+    )
+    longest = [" ".join(side.split()[:4096]) for side in sides]
     odd = [
         "",
         "||| a",

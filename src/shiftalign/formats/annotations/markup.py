@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from html.entities import html5
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.inline import HOLD_CODE, element_ends, standalone
@@ -52,6 +52,17 @@ class Escaped:
     @property
     def has_bare_marks(self) -> bool:
         return "&" in self.atoms or "<" in self.atoms
+
+    def cut_at(self, offsets: Iterable[int]) -> "Escaped":
+        """A CDATA section becomes two wherever a tag is to go inside it."""
+        atoms, cuts = [], sorted(set(offsets))
+        for atom, (start, end) in zip(self.atoms, pairwise(self.starts), strict=True):
+            if atom.startswith("<![CDATA["):
+                edges = pairwise([start, *(k for k in cuts if start < k < end), end])
+                atoms += [f"<![CDATA[{self.text[a:b]}]]>" for a, b in edges]
+            else:
+                atoms.append(atom)
+        return self if len(atoms) == len(self.atoms) else Escaped.of("".join(atoms))
 
     def made_safe(self) -> "Escaped":
         atoms = [html.escape(atom) if atom in "&<" else atom for atom in self.atoms]

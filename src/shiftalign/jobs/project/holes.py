@@ -19,11 +19,12 @@ _SUFFIX = re.compile(r"[-'’][^\W\d]")
 _PARTICLE = re.compile(
     "[をがの]|[はにへとで](?![ぁ-ゖ])|[件個个]"
 )  # Each follows a noun or a number.
+_KOREAN_ENDING = re.compile(r"(?:[을를은는개명건님]|에서|에게)(?:[을를이가은는의]|\(\w\))?(?!\w)")
 _LACKS_NOUN = re.compile(
     r"[、。，をはがのに][をがの]|[^\d一二两三四五六七八九十这那每哪几多此该整各某半单][個个]|[^\d\u4e00-\u9fff]件"
 )
 _PREPOSITIONS = frozenset(
-    "à de pour par dans para por con en del al di per für von zum zur als naar "  # noqa: SIM905
+    "à de pour par dans para por con en del al di per für von zum zur als naar dla "  # noqa: SIM905
     "в на для к от из".split()
 )
 """Of several languages. Those that may end a sentence are not among them."""
@@ -60,6 +61,8 @@ def hole_scores(part: Part, first: Tag, last: Tag, *, is_french: bool) -> Array:
 def _lacks_object(left: str, right: str) -> bool:
     """A preposition stands before another, before a stop, or at the end."""
     last, first = left.rpartition(" ")[2].lower(), right.partition(" ")[0].lower()
+    if last == "a":  # Spanish's. In French it is a verb, which a preposition may follow.
+        return first[:1] in _STOPS + "?!"
     return last in _PREPOSITIONS and (first in _PREPOSITIONS or first[:1] in _STOPS + "?!")
 
 
@@ -97,6 +100,8 @@ def _between(left: str, space: str, right: str, *, is_french: bool) -> float:
         return _CLEAR - _LIKELY * right.startswith(("'", "…", "..."))
     if left[-1] in "([¿¡" or _PREFIX.search(left):
         return _LIKELY
+    if _KOREAN_ENDING.match(right):
+        return _CLEAR
     if _PARTICLE.match(right):
         return _CLEAR if is_wide(left[-1]) or not left[-1].isalnum() else 0.0
     if left[-1] == ":" and not right[0].isalnum():

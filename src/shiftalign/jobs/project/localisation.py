@@ -20,8 +20,7 @@ from shiftalign.text.codes import (
     pairs_of,
     woven,
 )
-from shiftalign.text.languages import is_french
-from shiftalign.text.protected import Kind
+from shiftalign.text.placeholders import placeholders
 
 
 def project_units(
@@ -49,13 +48,16 @@ def _plan(message: Message, language: str | None) -> Request | Outcome:
         source, lacking = _with_wanted_codes(message, target)
         if spelled := _spelled_out(source, target):
             return Outcome(message, doubts=[f"left as it is, since it has {spelled:.60} as text"])
-        if not codes_of(message.target):  # Xcode, for one, leaves its placeholders in the text.
-            source, lacking = with_missing_lifted(source, target, kinds=[Kind.PLACEHOLDER])
+        if not codes_of(source) and not lacking:
+            # Such a file has codes of its own, so a translator may have meant to leave these out.
+            lacking = list(placeholders(bare_text(message.source)) - placeholders(target))
     if lacking:
         return Outcome(message, doubts=[f"left as it is, though it lacks {' '.join(lacking):.80}"])
     if not codes_of(source):
         return Outcome(message)
-    return Request(source, target, Style(True, is_french(message.langs[1] or language)))
+    return Request(
+        source, target, Style.of(target, message.langs[1] or language, mirrors_source=True)
+    )
 
 
 def _with_wanted_codes(message: Message, target: str) -> tuple[list[Atom], list[str]]:

@@ -17,7 +17,7 @@ from shiftalign.text.words import MAX_CHARACTERS
 class MarkupJob:
     """Malformed markup raises when it is made."""
 
-    def __init__(self, source: str, target: str, *, is_french: bool = False) -> None:
+    def __init__(self, source: str, target: str, *, language: str | None = None) -> None:
         if max(len(source), len(target)) > MAX_CHARACTERS:
             raise ShiftalignError(f"too long: the limit is {MAX_CHARACTERS:,} characters")
         atoms, has_bare_marks = parse(source, target)
@@ -31,12 +31,13 @@ class MarkupJob:
         text = self._target.text
         atoms, lacking = with_missing_lifted(atoms, text, kinds=(Kind.PLACEHOLDER, Kind.STYLE))
         self._warnings += [f"the translation lacks {code!r:.60}" for code in lacking]
-        self.request = Request(atoms, text, Style(mirrors_source=False, is_french=is_french))
+        self.request = Request(atoms, text, Style.of(text, language, mirrors_source=False))
 
     def finish(self) -> Projection:
-        request, starts = self.request, self._target.starts
-        insertions = [(bisect_left(starts, k), _safe(atom)) for k, atom in request.insertions]
-        text = written(woven(self._target.atoms, insertions))
+        request = self.request
+        target = self._target.cut_at([offset for offset, _ in request.insertions])
+        insertions = [(bisect_left(target.starts, k), _safe(own)) for k, own in request.insertions]
+        text = written(woven(target.atoms, insertions))
         warnings = (*self._warnings, *request.warnings, *[OUT_OF_ORDER] * request.is_out_of_order)
         return Projection(text, request.placements(), None, request.error, warnings)
 

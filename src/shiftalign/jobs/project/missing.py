@@ -21,8 +21,6 @@ def with_missing_lifted(
     `spared` are placeholders that it may do without.
     """
     atoms = lifted(source, kinds)
-    if not any(code.lifted for code in codes_of(atoms)):
-        return atoms, []
     own = {code: _key(code.markup) for code in atoms if isinstance(code, Inline) and code.lifted}
     wanted = Counter(own.values())
     items = [(target[start:end], kind) for start, end, kind in protected(target)]

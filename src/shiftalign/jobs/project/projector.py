@@ -16,7 +16,6 @@ from shiftalign.jobs.project.spans import SpanJob
 from shiftalign.pipeline.aligner import Aligner, checked_aligner, pipeline_of
 from shiftalign.pipeline.pipeline import Pipeline
 from shiftalign.pipeline.windows import WINDOW_PAIRS
-from shiftalign.text.languages import is_french
 from shiftalign.text.values import each_checked
 from shiftalign.text.words import Sentence
 
@@ -81,7 +80,7 @@ class Projector:
 
     def _markup_job(self, source: str, target: str) -> MarkupJob:
         langs = self._pipeline.langs
-        return MarkupJob(source, target, is_french=is_french(langs and langs[1]))
+        return MarkupJob(source, target, language=langs and langs[1])
 
     def _span_job(self, item: tuple[str, Spans, str], are_phrases: bool = False) -> SpanJob:
         source, spans, target = _fields(item, 3)

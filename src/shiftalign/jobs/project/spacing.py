@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from shiftalign.jobs.project.parts import Neighbour, Part
 from shiftalign.text.codes import Inline, Insertion, Role
+from shiftalign.text.identification import main_language
+from shiftalign.text.languages import is_french
 from shiftalign.text.marks import closes, is_wide, opens, same_mark
 
 _KOREAN_PARTICLE = re.compile(
@@ -25,6 +27,13 @@ class Style(NamedTuple):
     """Whether tags get the spaces that they have in the source, and not only placeholders."""
     is_french: bool = False
     """Whether a space stands before ? and the like."""
+
+    @classmethod
+    def of(cls, target: str, language: str | None, *, mirrors_source: bool) -> "Style":
+        """A language that is not named is identified, where it matters."""
+        if not language and re.search(r"\w [?!:;]", target):
+            language = main_language([target], 0)
+        return cls(mirrors_source, is_french(language))
 
 
 class _Slot(NamedTuple):
@@ -86,6 +95,8 @@ def _joints(
         _Slot(kept, " " * (is_wanted and not kept))
         for kept, is_wanted in zip((space[:n_first], space[n_first:]), wanted, strict=True)
     )
+    if first.added and not right and "\n" in before.space:  # It was trimmed off the end.
+        first = _Slot("", before.space)
     inner = []
     for word, following in pairwise(words):
         between, atom = part.beyond_codes(word, part.after)

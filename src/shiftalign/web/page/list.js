@@ -15,6 +15,13 @@ let listed = []; // Those of them that the search and the filter leave.
 let resorting = null;
 
 const folded = (text) => text.toLowerCase().normalize("NFD").replace(/\p{Mn}/gu, "");
+const searched = (pair) => (pair.folded ??= folded([...textsOf(pair), pair.id].join("\n")));
+
+/** A little at a time, so that the first search need not wait for it. */
+function prepareSearch(pairs, start = 0) {
+  pairs.slice(start, start + 500).forEach(searched);
+  if (pairs === corpus.pairs && start < pairs.length) setTimeout(prepareSearch, 5, pairs, start + 500);
+}
 
 function sort() {
   const doubt = (pair) => scoreOf(pair) ?? 2;
@@ -26,8 +33,7 @@ function filter() {
   const query = folded($("search").value.trim());
   const number = Number(/^#(\d+)$/.exec(query)?.[1]);
   const only = $("only").value;
-  const matches = (pair) =>
-    pair.index + 1 === number || (pair.folded ??= folded([...textsOf(pair), pair.id].join("\n"))).includes(query);
+  const matches = (pair) => pair.index + 1 === number || searched(pair).includes(query);
   listed = order.filter(
     (pair) => (!only || pair === current() || isChecked(pair) === (only === "checked")) && (!query || matches(pair)),
   );
@@ -131,7 +137,11 @@ $("only").onchange = () => {
 $("order").onchange = () => (sort(), goToFirst());
 new ResizeObserver(draw).observe(list);
 corrections.changes.addEventListener("change", filter);
-events.addEventListener("file", () => (($("search").value = ""), sort()));
+events.addEventListener("file", () => {
+  $("search").value = "";
+  sort();
+  prepareSearch(corpus.pairs);
+});
 events.addEventListener("pair", () => ($("only").value && filter(), reveal()));
 events.addEventListener("scores", () => {
   draw();
