@@ -35,6 +35,7 @@ def measure(page: Page, path: Path) -> None:
     page.wait_for_selector(".word", timeout=300_000)
     print(f"{N_PAIRS:,} pairs open in {time.perf_counter() - start:.1f} s")
     page.locator("#pause").click()
+    page.wait_for_timeout(5000)  # For the last batch, and for the search's index.
     page.evaluate(WATCH)
     print_header(["", "Median ms", "Most"])
     words, keys = page.locator(".word"), page.keyboard

@@ -240,6 +240,48 @@ def test_a_files_own_words_and_links_are_shown_and_edited(page, write, links, fi
     assert links(page) == ["0-1 1-0"]
 
 
+def test_reading_gold_again_replaces_what_was_taken_from_it(page, write, links):
+    choose(page, write("a.txt", "a b c ||| x y z\nd ||| w\n"), write("a.gold", "1-2\n\n"))
+    expect(page.locator("#open-note")).to_contain_text("added to the gold: 1 pair")
+    button(page, "Options").click()
+    page.get_by_label("Links count from 1").check()
+    expect(page.locator(".word.alone")).to_have_text(["b", "c", "x", "z"])
+    press(page, "p")
+    button(page, "Reset").click()
+    assert links(page) == ["0-1"]
+    page.get_by_label("Links are already checked").uncheck()
+    expect_checked(page, 0)
+
+
+def test_an_undo_spares_another_tabs_work(visit, write, links):
+    page = visit()
+    choose(page, write("a.tsv", THREE))
+    press(page, "p")
+    other = visit(page)
+    expect_checked(other, 1)
+    press(other, "Space")
+    expect_checked(page, 0)
+    press(other, "Enter")
+    expect_checked(page, 1)
+    press(page, "u")
+    expect(page.locator("#page-note")).to_contain_text("Another tab")
+    assert links(page) == [RIGHT]
+
+
+def test_a_whole_file_is_downloaded_and_only_its_checked_pairs_are_gold(page, write, tmp_path):
+    choose(page, write("a.fr", "un chat\nun chien\n"), write("a.en", "a cat\na dog\n"))
+    button(page, "Swap the two").click()
+    expect(page.locator("#shelf")).to_have_value("a.en + a.fr")
+    page.wait_for_selector("#accept:enabled")
+    button(page, "Accept and go on").click()
+    page.wait_for_selector(".word:text-is('dog')")
+    page.get_by_label("What to download").select_option("file")
+    path = str(download(page, "Download JSONL", tmp_path))
+    assert [len(record.links.sure) for record in LinkFile(path)] == [2, 2]
+    found = read_gold(Bitext(path), LinkFile(path))
+    assert [(pair.source[1], len(gold.sure)) for pair, gold in found] == [("cat", 2), ("dog", 0)]
+
+
 def test_on_a_phone_looking_never_edits(visit, links):
     page = visit(**PHONE)
     paste(page, *CAT)

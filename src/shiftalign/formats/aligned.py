@@ -74,7 +74,8 @@ def read_gold(
     for n_records, record in enumerate(gold_file, 1):
         if n_records <= len(pairs):
             record.check_words(pairs[n_records - 1], f"{gold_file.name}, pair {n_records}")
-            golds.append(record.links)
+            is_unchecked = (record.extra or {}).get("checked") is False  # As the page marks one.
+            golds.append(LinkRecord().links if is_unchecked else record.links)
         if record.links.possible:
             n_filled = n_records
     if n_filled > len(pairs) or any(all(pair) for pair in pairs[n_records:]):

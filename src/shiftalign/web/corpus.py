@@ -8,6 +8,7 @@ from pathlib import Path
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.bitext import Bitext
+from shiftalign.formats.copies import converted
 from shiftalign.formats.files import read_lines
 from shiftalign.formats.json_lines import Record
 from shiftalign.formats.link_file import LinkFile
@@ -23,7 +24,7 @@ from shiftalign.web.uploads import Options, Role, in_the_pages_words, saved
 
 _N_JUDGED = 200
 _LAST_COLUMN = re.compile(r"(.+(?:\t|\|\|\|).+?)\s*(?:\t|\|\|\|)((?: *\d{1,9}[-p?]\d{1,9})*+)\s*")
-_GLUED_END = re.compile(r"[^\W\d_][.!?。！？؟]$")
+_GLUED_END = re.compile(r"[^\s.][.!?。！？؟]$")
 _LONE_MARK = re.compile(r" [.,](?: |$)| [，。、]")
 
 
@@ -96,7 +97,7 @@ def _read(paths: Mapping[Role, str], options: Options) -> tuple[list[Row], list[
 def _limited(rows: Iterable[Row], name: str) -> list[Row]:
     found, n_characters = [], 0
     for row in rows:
-        found.append(row._replace(original=None))
+        found.append(converted(row))
         n_characters += sum(map(len, row.texts))
         if len(found) > MAX_FILE_PAIRS or n_characters > MAX_FILE_CHARACTERS:
             raise _too_large(name)
@@ -166,6 +167,8 @@ def _links(
     """The page's own gold is checked. A model's links, which come with a score, are not."""
     words, extra = Pair(pair["source"], pair["target"]), row.extra or {}
     found: Record = {"checked": options.checked}
+    if record and not record.links.possible:  # Its annotator has not come to it yet.
+        return {}
     if record:
         record.check_words(words, place)
         links = record.links

@@ -17,6 +17,7 @@ Role = Literal["text", "translation", "links"]
 
 _CONTROLS = {
     "--langs": "“Languages”",
+    "pass --encoding": "give its “Encoding”",
     "--encoding": "“Encoding”",
     "--columns": "“Columns”",
     "--lines": "“One sentence on each line”",

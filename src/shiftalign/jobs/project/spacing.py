@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from shiftalign.jobs.project.parts import Neighbour, Part
 from shiftalign.text.codes import Inline, Insertion, Role
-from shiftalign.text.identification import main_language
+from shiftalign.text.identification import other_language
 from shiftalign.text.languages import is_french
 from shiftalign.text.marks import closes, is_wide, opens, same_mark
 
@@ -32,7 +32,7 @@ class Style(NamedTuple):
     def of(cls, target: str, language: str | None, *, mirrors_source: bool) -> "Style":
         """A language that is not named is identified, where it matters."""
         if not language and re.search(r"\w [?!:;]", target):
-            language = main_language([target], 0)
+            return cls(mirrors_source, other_language(target, "fr")[1] <= 0)
         return cls(mirrors_source, is_french(language))
 
 

@@ -84,16 +84,26 @@ export function correction(pair, own, accepted) {
   return { source: pair.source, target: pair.target, ...links.toRecord(own), accepted, time };
 }
 
-/** A pair is checked once the user says so, or for as long as its links differ from those it began with. */
-export function edit(label, pair, own, accepted = corrections.get(pair.key)?.accepted ?? false) {
-  const start = startOf(pair)?.links;
-  const isChanged = own && (accepted || !start || !links.areSame(own, start));
-  const [before, after] = [corrections.get(pair.key), isChanged ? correction(pair, own, accepted) : undefined];
-  const { name } = corpus;
+/** What a file's own checked links put into the gold. Reading that file again replaces it. */
+export const imported = (pair, origin) => pair.checked && { ...correction(pair, links.fromRecord(pair), true), origin };
+
+function change(label, pair, after) {
+  const [apply, { name }] = [corrections.undoable([[pair.key, after]]), corpus];
   history.change(`${label}, in pair ${pair.index + 1}`, async (isDone) => {
-    corrections.put([[pair.key, isDone ? after : before]]);
+    apply(isDone);
     if (name !== corpus.name) await open(name, pair.index);
     else if (corpus.index !== pair.index) go(pair.index);
     tell("edit");
   });
 }
+
+/** A pair is checked once the user says so, or for as long as its links differ from those it began with. */
+export function edit(label, pair, own, accepts = false) {
+  const [before, start] = [corrections.get(pair.key), startOf(pair)?.links];
+  const isAsItBegan = (now) => Boolean(start) && links.areSame(now, start);
+  // One that was corrected elsewhere may have come here with its corrected links.
+  const accepted = accepts || Boolean(before && (before.accepted || isAsItBegan(links.fromRecord(before))));
+  change(label, pair, accepted || !isAsItBegan(own) ? correction(pair, own, accepted) : undefined);
+}
+
+export const reset = (pair) => change("reset", pair, imported(pair, corpus.name));

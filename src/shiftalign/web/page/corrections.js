@@ -1,5 +1,6 @@
 // The checked pairs. Each is known by its words, whichever file it came from.
 
+import { say } from "./dom.js";
 import * as store from "./store.js";
 
 const VERSION_1 = "shiftalign.1.pair.";
@@ -18,6 +19,7 @@ export const keyOf = ({ source, target }) => `${asText(source)} ||| ${asText(tar
 export const letters = (text) => text.replace(/[\s_\p{Cf}]/gu, "");
 
 export const get = (key) => byKey.get(key);
+export const keys = () => byKey.keys();
 export const count = () => byKey.size;
 export const entries = () => [...byKey].sort((a, b) => a[1].time - b[1].time);
 
@@ -31,11 +33,22 @@ function hold(key, correction) {
 }
 
 /** `updates` are [key, correction], where no correction forgets the pair. */
-export function put(updates) {
+function put(updates) {
   for (const [key, correction] of updates) hold(key, correction);
   store.write(updates.map(([key, correction]) => ["corrections", key, correction]));
   changes.dispatchEvent(new Event("change"));
   navigator.storage?.persist?.();
+}
+
+/** For the history. It leaves alone any pair that another tab has changed since. */
+export function undoable(updates) {
+  const steps = updates.map(([key, after]) => [key, get(key), after || undefined]);
+  return (isDone) => {
+    const moves = steps.map(([key, before, after]) => (isDone ? [key, before, after] : [key, after, before]));
+    const fitting = moves.filter(([key, from]) => JSON.stringify(get(key)) === JSON.stringify(from));
+    say("page-note", fitting.length < moves.length ? "Another tab has changed that since, so it was left as it is." : "");
+    put(fitting.map(([key, , to]) => [key, to]));
+  };
 }
 
 /** Version 1 is left where it is. Each of its values is taken once, so that a forgotten pair stays so. */

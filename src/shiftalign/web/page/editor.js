@@ -83,6 +83,7 @@ export function unlinkAll(isMoved) {
 function choose(chosen, cursor, side) {
   Object.assign(state, { chosen, cursor, side, looked: null, pointed: null });
   draw();
+  if (pointerType !== "mouse") $("bench").scrollIntoView({ block: "nearest" }); // For its buttons.
   const links = sorted(linksOf(current()));
   const partners = links.filter((own) => own[side] === cursor[side]).map((own) => wordsOf(1 - side)[own[1 - side]]);
   const own = `${wordsOf(side)[cursor[side]]} is linked to ${partners.join(", ") || "nothing"}`;

@@ -17,7 +17,7 @@ function asJson({ source, target, id, texts }, links, more) {
 
 const FORMS = {
   jsonl: [".jsonl", asJson],
-  text: [".txt", (pair) => corrections.keyOf(pair)],
+  text: [".txt", (pair) => (pair.error ? pair.texts.join(" ||| ").replace(/\s+/g, " ") : corrections.keyOf(pair))],
   links: [".gold", (_, links) => sorted(links ?? []).map(([i, j, kind]) => i + (kind === SURE ? "-" : "p") + j).join(" ")],
 };
 
@@ -27,8 +27,8 @@ function save(form) {
   if ($("scope").value === "checked") {
     return download(`corrections${suffix}`, corrections.entries().map(([, own]) => `${asLine(own, fromRecord(own))}\n`));
   }
-  const nWaiting = corpus.pairs.filter((pair) => !pair.error && !linksOf(pair)).length;
-  if (form === "links" && nWaiting) return say("gold-error", `Wait: the model has yet to align ${counted(nWaiting, "pair")}.`);
+  const isWaiting = corpus.pairs.some((pair) => !pair.error && !linksOf(pair));
+  if (form === "links" && isWaiting) return say("gold-error", "Some pairs have no links yet. Try again when all are scored.");
   const lines = corpus.pairs.map((pair) => `${asLine(pair, linksOf(pair), { checked: isChecked(pair), score: scoreOf(pair) })}\n`);
   download(corpus.name.replace(/(\.\w+)*( \+ .*)?$/, `.linked${form === "links" ? ".links" : suffix}`), lines);
 }
@@ -49,7 +49,7 @@ function refresh() {
 $("forget").onclick = () => {
   const before = corrections.entries();
   if (!confirm(`Forget ${counted(before.length, "checked pair")}? Undo brings them back until this tab is reloaded.`)) return;
-  history.change("forgot all", (isDone) => corrections.put(isDone ? before.map(([key]) => [key]) : before));
+  history.change("forgot all", corrections.undoable(before.map(([key]) => [key])));
 };
 for (const form in FORMS) $(`download-${form}`).onclick = () => save(form);
 $("scope").onchange = refresh;

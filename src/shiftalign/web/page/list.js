@@ -12,6 +12,7 @@ const RESORT_MS = 2000;
 const list = $("list");
 let order = []; // Every pair, as sorted.
 let listed = []; // Those of them that the search and the filter leave.
+let byKey = new Map();
 let resorting = null;
 
 const folded = (text) => text.toLowerCase().normalize("NFD").replace(/\p{Mn}/gu, "");
@@ -37,7 +38,7 @@ function filter() {
   listed = order.filter(
     (pair) => (!only || pair === current() || isChecked(pair) === (only === "checked")) && (!query || matches(pair)),
   );
-  const nChecked = corrections.count() && corpus.pairs.filter(isChecked).length;
+  const nChecked = [...corrections.keys()].reduce((sum, key) => sum + (byKey.get(key)?.length ?? 0), 0);
   const some = listed.length < order.length ? `${listed.length.toLocaleString("en")} of ` : "";
   $("listed").textContent = `${some}${counted(order.length, "pair")}, ${nChecked.toLocaleString("en")} checked`;
   draw();
@@ -139,6 +140,7 @@ new ResizeObserver(draw).observe(list);
 corrections.changes.addEventListener("change", filter);
 events.addEventListener("file", () => {
   $("search").value = "";
+  byKey = Map.groupBy(corpus.pairs, (pair) => pair.key);
   sort();
   prepareSearch(corpus.pairs);
 });

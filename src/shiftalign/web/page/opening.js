@@ -1,6 +1,6 @@
 // Opening files and typing pairs. Every file stays on the shelf until it is closed.
 
-import { corpus, correction, events, open, prepared, save } from "./corpus.js";
+import { corpus, events, imported, open, prepared, save } from "./corpus.js";
 import * as corrections from "./corrections.js";
 import { directionOf } from "./direction.js";
 import { $, busy, counted, fillSelect, say, valuesOf } from "./dom.js";
@@ -23,30 +23,30 @@ export function showPanel(name, isShown = $(name).hidden) {
 /** Puts a file in the place of any of the same name, or with none closes that. */
 async function shelve(label, name, file, index, updates = []) {
   const [before, was] = [await store.get("files", name), { ...corpus }];
-  const undone = updates.map(([key]) => [key, corrections.get(key)]);
+  const apply = corrections.undoable(updates);
   await history.change(label, async (isDone) => {
-    corrections.put(isDone ? updates : undone);
+    apply(isDone);
     await save(name, isDone ? file : before, before?.stamp === file?.stamp);
     if (!isDone) await open(was.name, was.index);
     else await open(file ? name : (await store.keys("files"))[0], index);
   });
 }
 
-async function read() {
+async function read(options = valuesOf($("options"))) {
   isWaiting = true;
   if (!files.text) return;
-  const [given, options] = [files, valuesOf($("options"))];
+  const given = files;
   await busy("open", `Reading ${given.text.name}…`, async () => {
     for (const [role, file] of Object.entries(given)) given[role] = await server.copyOf(file);
     const { pairs, raw, langs, warnings } = await server.send("page/open", given, options);
     if (given !== files) return;
     const file = { pairs: JSON.stringify(pairs), raw, langs, files, options, stamp: Math.random() };
-    const checked = pairs.filter((pair) => pair.checked).map(prepared);
-    const updates = checked.map((pair) => [pair.key, correction(pair, links.fromRecord(pair), true)]);
-    updates.forEach(([, own], k) => (own.time += k / updates.length)); // So that they keep their order.
     const name = [files.text, files.translation].filter(Boolean).map((own) => own.name).join(" + ");
-    const index = name === corpus.name ? corpus.index : 0;
-    await shelve(`opened ${name}`, name, file, index, updates.filter(([key]) => !corrections.get(key)));
+    const updates = goldOf(pairs, name);
+    await shelve(`opened ${name}`, name, file, name === corpus.name ? corpus.index : 0, updates);
+    const [nTaken, nBad] = [updates.filter(([, own]) => own).length, pairs.filter((pair) => pair.error).length];
+    if (nTaken) warnings.push(`Taken as checked, and added to the gold: ${counted(nTaken, "pair")}.`);
+    if (nBad) warnings.push(`Unreadable, and marked ! in the list: ${counted(nBad, "pair")}.`);
     offerLinks(warnings);
     $("view").focus({ preventScroll: true });
     if ($("options").hidden && $("open-note").hidden) $("bench").scrollIntoView({ block: "nearest" });
@@ -54,17 +54,31 @@ async function read() {
   if (/“\w[^”]*”|translation too/.test($("open-error").textContent)) showPanel("options", true);
 }
 
+/** The file's checked pairs, in place of those that an earlier reading of it gave and nobody has touched. */
+function goldOf(pairs, name) {
+  const stale = corrections.entries().filter(([, own]) => own.origin === name);
+  const updates = new Map(stale.map(([key]) => [key, undefined]));
+  const checked = pairs.filter((pair) => pair.checked).map(prepared);
+  checked.forEach((pair, k) => {
+    const isFree = updates.has(pair.key) ? !updates.get(pair.key) : !corrections.get(pair.key);
+    if (isFree) updates.set(pair.key, { ...imported(pair, name), time: Date.now() + k / checked.length });
+  });
+  return [...updates];
+}
+
 /** What was corrected in this browser is replaced by a file's links only if the user says so. */
 function offerLinks(warnings) {
   const differs = (pair) => !links.areSame(links.fromRecord(pair), links.fromRecord(corrections.get(pair.key)));
-  const others = corpus.pairs.filter((pair) => pair.links && corrections.get(pair.key) && differs(pair));
-  const note = `For ${counted(others.length, "pair")} this browser has other links than the file, and shows its own.`;
-  say("open-note", [...warnings, ...(others.length ? [note] : [])].join("\n"));
+  const all = corpus.pairs.filter((pair) => pair.links && corrections.get(pair.key) && differs(pair));
+  const [repeated, others] = [true, false].map((is) => all.filter((pair) => (corrections.get(pair.key).origin === corpus.name) === is));
+  const notes = [
+    repeated.length && `Pair ${repeated[0].index + 1} repeats an earlier one with other links. A pair has one set of links, and the first are shown.`,
+    others.length && `For ${counted(others.length, "pair")} this browser has other links than the file, and shows its own.`,
+  ];
+  say("open-note", [...warnings, ...notes].filter(Boolean).join("\n"));
   $("take-links").hidden = !others.length;
   $("take-links").onclick = () => {
-    const before = others.map((pair) => [pair.key, corrections.get(pair.key)]);
-    const after = others.map((pair) => [pair.key, pair.checked && correction(pair, links.fromRecord(pair), true)]);
-    history.change("took the file's links", (isDone) => corrections.put(isDone ? after : before));
+    history.change("took the file's links", corrections.undoable(others.map((pair) => [pair.key, imported(pair, corpus.name)])));
     offerLinks([]);
   };
 }
@@ -80,8 +94,8 @@ export async function openFiles(chosen) {
   const [text, translation, ...surplus] = chosen.filter((_, k) => !areLinks[k]);
   const [own, ...more] = chosen.filter((_, k) => areLinks[k]);
   if (surplus.length || more.length) return say("open-error", "Choose one text, with its translation and its links at most.");
-  if (!text && !files.text) return say("open-error", `${own.name} has only links. Open its text first, or both together.`);
-  const kept = !text || (isWaiting && !files.text) ? files : {};
+  if (!text && !corpus.file?.files) return say("open-error", `${own.name} has only links. Open its text first, or both together.`);
+  const kept = !text ? corpus.file.files : isWaiting && !files.text ? files : {};
   if (text && !isWaiting) for (const control of $("options").elements) if (!control.isTouched) resetControl(control);
   if (own) $("options").elements.checked.checked ||= own.name.endsWith(".gold");
   files = { ...kept, ...(text && { text }), ...(translation && { translation }), ...(own && { links: own }) };
@@ -93,9 +107,10 @@ function resetControl(control) {
   else control.value = control.name === "words" ? "auto" : "";
 }
 
-async function addTyped(source, target, words) {
+async function addTyped(source, target) {
   const text = new File([JSON.stringify({ source, target })], "the pair.jsonl");
-  const { langs } = valuesOf($("options"));
+  const { langs, words: given } = valuesOf($("options"));
+  const words = given === "auto" ? (/ [.,]( |$)/.test(source) ? "split" : "raw") : given;
   const answer = await server.send("page/open", { text }, { words, langs }).catch((error) => {
     throw new Error(error.message.replace("the pair.jsonl, pair 1: ", ""));
   });
@@ -134,8 +149,8 @@ events.addEventListener("file", () => {
   const languages = file?.langs.every(Boolean) ? `, ${file.langs.join(" to ")}` : "";
   $("read-as").textContent = file?.files ? `Read as ${file.raw ? "raw text" : "its own words"}${languages}` : "";
   say("open-error");
-  say("open-note");
-  $("take-links").hidden = true;
+  offerLinks([]);
+  $("swap-files").hidden = !files.translation;
   if (corpus.name !== TYPED) showPanel("typing", !file);
   refreshShelf();
 });
@@ -154,11 +169,17 @@ $("options").onchange = ({ target }) => {
 };
 $("typing").onsubmit = async (event) => {
   event.preventDefault();
-  await busy("typing", "Aligning…", () => addTyped($("source").value, $("target").value, valuesOf($("options")).words));
+  await busy("typing", "Aligning…", () => addTyped($("source").value, $("target").value));
   if ($("typing-error").hidden) $("view").focus();
 };
 for (const id of ["source", "target"]) $(id).oninput = ({ target }) => (target.dir = directionOf(target.value));
 for (const name of ["typing", "options"]) $(`show-${name}`).onclick = () => showPanel(name);
+$("swap-files").onclick = async () => {
+  const { name, file } = corpus;
+  await shelve(`closed ${name}`, name, undefined, 0, goldOf([], name));
+  files = { ...file.files, text: file.files.translation, translation: file.files.text };
+  await read(file.options);
+};
 $("shelf").onchange = ({ target }) => open(target.value);
 $("close").onclick = () => shelve(`closed ${corpus.name}`, corpus.name ?? $("shelf").value, undefined, 0);
 store.watch("files", refreshShelf);

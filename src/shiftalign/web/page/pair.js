@@ -1,6 +1,6 @@
 // What stands around the pair on show: its state, the model's answer, doubts, and going on.
 
-import { corpus, current, edit, events, isChecked, linksOf, needsModel, scoreOf, startOf, textsOf } from "./corpus.js";
+import { corpus, current, edit, events, isChecked, linksOf, needsModel, reset, scoreOf, startOf, textsOf } from "./corpus.js";
 import * as corrections from "./corrections.js";
 import { $, busy, element, say, speak } from "./dom.js";
 import * as editor from "./editor.js";
@@ -19,7 +19,7 @@ async function show() {
   editor.build(true);
   if (!pair) return;
   refresh();
-  speak(`${$("pair-title").textContent}, ${$("state").textContent}. ${textsOf(pair).join(" — ")}`);
+  speak([$("pair-title").textContent, $("state").textContent, ...textsOf(pair)].filter(Boolean).join(". "));
   await busy("pair", linksOf(pair) || pair.error ? "" : "Aligning…", async () => {
     if (pair.error) throw new Error(`This pair cannot be read: ${pair.error}`);
     if (needsModel(pair)) await align([pair], signal);
@@ -39,13 +39,13 @@ function refresh() {
   if (!pair) return;
   const correction = corrections.get(pair.key);
   const start = startOf(pair);
-  const id = pair.id ? ` (${pair.id.slice(0, 40)})` : "";
+  const id = pair.id ? ` (id ${pair.id.slice(0, 40)})` : "";
   $("pair-title").textContent = `Pair ${(pair.index + 1).toLocaleString("en")} of ${corpus.pairs.length.toLocaleString("en")}${id}`;
   say("state", correction ? "Checked" : start ? `Unchecked, from ${start.from}` : "");
   $("state").classList.toggle("checked", Boolean(correction));
   $("score").textContent = scoreOf(pair) === undefined ? "" : `Score ${scoreOf(pair).toFixed(2)}`;
   $("accept").disabled = !linksOf(pair);
-  $("reset").disabled = !correction || !start;
+  $("reset").disabled = !correction || !start || correction.origin === corpus.name;
   const reasons = (pair.reasons ?? []).map((reason) => `The filter would reject it: ${reason}`);
   const warnings = (pair.result?.warnings ?? []).filter((own) => !(reasons.length && own.startsWith("numbers")));
   $("reasons").replaceChildren(...[...reasons, ...warnings].map((text) => element("li", {}, text)));
@@ -65,10 +65,8 @@ export function accept() {
   goToUnchecked();
 }
 
-export const reset = () => $("reset").disabled || edit("reset", current(), null);
-
 $("accept").onclick = accept;
-$("reset").onclick = reset;
+$("reset").onclick = () => reset(current());
 $("previous").onclick = () => list.step(-1);
 $("next").onclick = () => list.step(1);
 $("next-unchecked").onclick = goToUnchecked;
