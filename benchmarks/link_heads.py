@@ -104,15 +104,23 @@ def calibration(data: Path) -> None:
 
 @main.command()
 @data_argument
-def tune(data: Path) -> None:
-    """Tune on a pair's gold/train, and score on its gold/test."""
+@click.argument("flags", nargs=-1)
+def tune(data: Path, flags: tuple[str, ...]) -> None:
+    """Tune on a pair's gold/train, and score on its gold/test. Flags after -- go to `tune`."""
     print_header(["", "AER", "seconds to tune", "peak GB"])
     with tempfile.TemporaryDirectory() as scratch:
         for name in ("ro-en", "ja-en"):
             train, test = (data / f"gold/{split}/{name}.txt" for split in ("train", "test"))
             model, output = Path(scratch) / name, Path(scratch) / "links"
             cost = run(
-                *SHIFTALIGN, "tune", train, "--gold", train.with_suffix(".gold"), "-o", model
+                *SHIFTALIGN,
+                "tune",
+                train,
+                "--gold",
+                train.with_suffix(".gold"),
+                "-o",
+                model,
+                *flags,
             )
             run(*SHIFTALIGN, "align", test, "--model", model, "-o", output)
             print_row([name, aer(output, test.with_suffix(".gold")), *cost])

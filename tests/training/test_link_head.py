@@ -2,14 +2,27 @@ import json
 import re
 import shutil
 
+import numpy as np
 import pytest
 import texts
 import tiny
+from click.testing import CliRunner
 from conftest import ROOT, cells
+from safetensors.numpy import load_file
 from test_loop import stop_after_each_step
 
 from shiftalign import Aligner, ShiftalignError
+from shiftalign.cli.main import main
+from shiftalign.decoding.head_inputs import batch_inputs
+from shiftalign.formats.links.pharaoh import parse_pharaoh
 from shiftalign.links.alignment import pharaoh
+from shiftalign.methods.models import open_model
+from shiftalign.methods.similarity import SimilarityScorer, load_encoder
+from shiftalign.runtime.engine import Engine
+from shiftalign.text.words import Pair, split
+from shiftalign.training.link_head import tune_encoder
+from shiftalign.training.link_head.adapter_task import AdapterTask
+from shiftalign.training.link_head.examples import encode
 
 FIXTURES = ROOT / "tests/fixtures"
 
@@ -95,9 +108,10 @@ def test_other_refusals_write_nothing(cli, gold_files, write, tiny_model, tmp_pa
     assert not (tmp_path / "m").exists()
 
 
-def test_a_folder_of_format_1_gives_the_links_that_it_always_gave():
-    aligner = Aligner(FIXTURES / "link-head-1", threshold=0.05, device="cpu")
-    for line in (FIXTURES / "link-head-1.jsonl").read_text(encoding="utf-8").splitlines():
+@pytest.mark.parametrize("name", ["link-head-1", "link-head-2"])
+def test_a_folder_of_each_format_gives_the_links_that_it_always_gave(name):
+    aligner = Aligner(FIXTURES / name, threshold=0.05, device="cpu")
+    for line in (FIXTURES / f"{name}.jsonl").read_text(encoding="utf-8").splitlines():
         record = json.loads(line)
         result = aligner.align(record["source"], record["target"])
         assert cells(result) == {(i, j) for i, j, _ in record["links"]}
@@ -108,7 +122,7 @@ def test_a_folder_of_format_1_gives_the_links_that_it_always_gave():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "format 2.*Upgrade"),
+        ({"format_version": 3}, "format 3.*Upgrade"),
         ({"fingerprint": "0" * 16}, "other weights"),
         ({"layers": [1]}, "damaged"),
         ({"layers": None}, "damaged"),
@@ -168,3 +182,75 @@ def test_a_budget_cuts_it_short(cli, small):
         return int(re.search(r"Tuning: update (\d+) \(100%", cli(*arguments).stderr)[1])
 
     assert n_updates(*small("short"), "--minutes", 1e-6) == 1 < n_updates(*small("whole"))
+
+
+@pytest.fixture(scope="module")
+def adapted(tmp_path_factory):
+    """A tiny encoder with adapters, the command that made it, and what that said."""
+    folder = tmp_path_factory.mktemp("adapted")
+    labelled = shifted(tiny.sentences(30))
+    (folder / "text").write_text(texts.bitext(labelled), encoding="utf-8")
+    (folder / "gold").write_text("".join(pharaoh(links) + "\n" for *_, links in labelled))
+    arguments = ["tune", folder / "text", "--gold", folder / "gold", "--train-encoder"]
+    arguments += ["--model", FIXTURES / "link-head-1", "--threads", 1, "-o"]
+    result = CliRunner().invoke(main, [*map(str, arguments), str(folder / "model")])
+    assert result.exit_code == 0, result.stderr
+    return folder / "model", arguments, result
+
+
+def shifted(pairs):
+    """The first word is also linked to the second's translation, and the last to none."""
+    return [(s, t, {(0, 1), *((k, k) for k in range(len(s.split()) - 1))}) for s, t in pairs]
+
+
+@pytest.mark.slow
+def test_adapters_learn_and_are_all_that_is_stored_of_the_encoder(adapted):
+    folder, _, result = adapted
+    before, after = rates(result)
+    unseen = tiny.sentences(50)[30:]
+    found = Aligner(folder).align_batch(unseen)
+    assert after < before / 2 and texts.error_rate(found, shifted(unseen)) < before / 2
+    for path in (FIXTURES / "link-head-1/encoder").iterdir():
+        assert (folder / "encoder" / path.name).read_bytes() == path.read_bytes()
+    adapters = load_file(folder / "adapters.safetensors")
+    assert all(array.any() for array in adapters.values())
+    assert json.loads((folder / "shiftalign.json").read_text())["format_version"] == 2
+
+
+@pytest.mark.slow
+def test_training_sees_the_numbers_that_aligning_gives(adapted):
+    encoder, head = load_encoder(open_model(adapted[0], Engine(exact=True)), Engine(exact=True))
+    scorer = SimilarityScorer(encoder, head.config, head.vector_layer)
+    golds = [(Pair(*map(split, pair)), parse_pharaoh("0-0")) for pair in tiny.sentences(5)]
+    examples = encode(golds, scorer, encoder.engine)
+    found = AdapterTask("", "", encoder.unadapted, head).features(examples, None)
+    for name, expected in batch_inputs([own.features for own in examples]).items():
+        np.testing.assert_allclose(
+            found[name].detach(), expected, atol=5e-3, rtol=2e-3, err_msg=name
+        )
+
+
+@pytest.mark.slow
+def test_stopped_adapters_go_on_and_a_diverging_run_leaves_the_folder(
+    cli, adapted, tmp_path, monkeypatch
+):
+    folder, arguments, _ = adapted
+    stopped(cli, [*arguments, tmp_path / "m"], monkeypatch)
+    assert "Going on" in cli(*arguments, tmp_path / "m").stderr
+    monkeypatch.setattr(tune_encoder, "_LEARNING_RATE", 1e30)
+    assert "diverged" in cli(*arguments, tmp_path / "m", "--force", status=1).stderr
+    for name in "adapters.safetensors", "head.safetensors":
+        assert (tmp_path / "m" / name).read_bytes() == (folder / name).read_bytes()
+
+
+@pytest.mark.slow
+def test_the_old_model_is_kept_if_the_new_one_is_worse(cli, adapted, tmp_path, monkeypatch):
+    folder, arguments, _ = adapted
+    monkeypatch.setattr(tune_encoder, "_LEARNING_RATE", 1.0)
+    monkeypatch.setattr(tune_encoder, "_FEWEST_PAIRS_SEEN", 0)
+    result = cli(*arguments, tmp_path / "m", "--model", folder)
+    assert "kept as it was" in result.stderr
+    assert (tmp_path / "m/shiftalign.json").read_text() == (folder / "shiftalign.json").read_text()
+    (tmp_path / "m/adapters.safetensors").write_bytes(b"")
+    with pytest.raises(ShiftalignError, match="damaged"):
+        Aligner(tmp_path / "m")

@@ -1,5 +1,6 @@
 """A frozen model, ready to run: an encoder, or a translation model."""
 
+import copy
 import hashlib
 import os
 import shutil
@@ -17,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from shiftalign.backbones import cache
+from shiftalign.backbones.adapters import MergedWeights
 from shiftalign.backbones.cache import NoFastPathError
 from shiftalign.backbones.config import BackboneConfig, StackConfig
 from shiftalign.backbones.stored import ConvertedFolder, EmbeddingTable
@@ -39,6 +41,8 @@ class Backbone:
     """The contents of a converted folder: weights, embedding tables and vocabularies."""
 
     is_converted = True
+    unadapted: "Backbone | None" = None
+    """What it was made from, if it has adapters."""
 
     def __init__(self, name: str, folder: Path, engine: Engine) -> None:
         self.name, self.engine, self._folder = name, engine, ConvertedFolder(folder, name)
@@ -105,6 +109,15 @@ class Backbone:
 
         compiled = self.compile(network)
         return lambda sentences: compiled(self.inputs("encoder", stack, sentences)[0])
+
+    def adapted(self, adapters: Weights) -> "Backbone":
+        """Another encoder, which shares this one's files."""
+        if not adapters:
+            return self
+        other = copy.copy(self)
+        other.unadapted, other.weights = self, MergedWeights(self.weights, adapters)
+        other.config = replace(self.config, digest=whole_digest([self], [adapters]))
+        return other
 
     def compile(self, network: Network, added: Weights | None = None) -> Compiled:
         """`added` weights come before the backbone's own."""

@@ -37,6 +37,11 @@ log = logger_for(__name__)
 @click.option("--gold", metavar="FILE", help="The right links for each line.")
 @options.gold_conventions
 @click.option("--fast", is_flag=True, help="Tune the default encoder's head for fewer layers.")
+@click.option(
+    "--train-encoder",
+    is_flag=True,
+    help="With --gold: also adapt the encoder. It is slower and better.",
+)
 @method_option([ModelKind.TRANSLATION], "What a translation model is to learn.")
 @options.translation_model
 @options.training
@@ -72,7 +77,7 @@ def tune(
         input_path, target_path, encoding, langs=parse_langs(flags["langs"]), columns=columns
     )
     if gold is None:
-        refuse(["gold_base", "swap", "fast"], "is only for tuning with --gold")
+        refuse(["gold_base", "swap", "fast", "train_encoder"], "is only for tuning with --gold")
         check_labels(flags["labels"], flags["method"])
     else:
         refuse(["reverse_model", "method", "labels", "config"], "is only for tuning without --gold")
@@ -88,6 +93,7 @@ def tune(
     if gold is not None:
         labelled = read_gold(bitext, LinkFile(gold, base=flags["gold_base"], swap=flags["swap"]))
         choices = {name: flags[name] for name in ("fast", "minutes", "seed")}
+        choices["trains_encoder"] = flags["train_encoder"]
         langs = given_langs(flags["langs"], bitext)
         model = model or DEFAULT_ENCODER
         _tune_on_gold(GoldRequest(model=model, labelled=labelled, langs=langs, **choices, **run))
@@ -115,6 +121,8 @@ def _tune_on_gold(request: "GoldRequest") -> None:
             f"--gold fits a head to an encoder or to counts; {request.model} is a folder of "
             "another kind"
         )
+    if request.trains_encoder and method.reads is not ModelKind.ENCODER:
+        raise ShiftalignError(f"--train-encoder is for an encoder, and {request.model} has none")
     result = resolve("training", training.from_gold)(request)
     if result is None:
         return
@@ -122,6 +130,10 @@ def _tune_on_gold(request: "GoldRequest") -> None:
         f"AER on {result.n_held_out} held-out pairs: {result.aer_before:.1f} before, "
         f"{result.aer_after:.1f} after tuning on the other {result.n_trained}."
     )
+    if result.is_unchanged:
+        log.warning("training did not help on the held-out pairs, so the model is kept as it was")
+        say_written(str(request.output))
+        return
     if result.aer_after > result.aer_before:
         log.warning("tuning did not help on the held-out pairs; you may do better without it")
     say_written(str(request.output), ", fitted to all the pairs")

@@ -85,13 +85,17 @@ def pad(arrays: Sequence[Array]) -> Array:
 
 
 def batch_inputs(batch: Sequence[Features]) -> dict[str, Array]:
-    inputs = {name: pad([pair[name] for pair in batch]) for name in batch[0]}
+    return {name: pad([pair[name] for pair in batch]) for name in batch[0]} | presence(batch)
+
+
+def presence(batch: Sequence[Features]) -> dict[str, Array]:
+    """Which of a padded batch's words and cells are real."""
     source, target = (
         pad([np.ones(len(pair[f"{side}.facts"])) for pair in batch])
         for side in ("source", "target")
     )
     present = (source[:, :, None] * target[:, None, :])[..., None]
-    return inputs | {
+    return {
         "cells.present": present,
         "cells.bias": padding_bias(present > 0),
         "source.bias": padding_bias(source > 0)[:, None, None, :],

@@ -14,7 +14,8 @@ from shiftalign.backbones.cache import model_files
 from shiftalign.errors import ShiftalignError
 from shiftalign.version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""The newest that is read. A folder is written in the oldest that can hold it."""
 DESCRIPTION = "shiftalign.json"
 
 
@@ -27,10 +28,10 @@ def reading(folder: Path) -> Iterator[dict[str, Any]]:
     """Gives the description. Whatever then goes wrong is reported as damage."""
     try:
         fields = json.loads((folder / DESCRIPTION).read_bytes())
-        if fields["format_version"] != FORMAT_VERSION:
+        if fields["format_version"] not in range(1, FORMAT_VERSION + 1):
             raise ShiftalignError(
                 f"{folder} is a {fields['kind']} folder of format {fields['format_version']}, and "
-                f"shiftalign {__version__} reads folders of format {FORMAT_VERSION}. Upgrade "
+                f"shiftalign {__version__} reads formats up to {FORMAT_VERSION}. Upgrade "
                 "shiftalign"
             )
         yield fields
@@ -48,8 +49,8 @@ def fingerprint(folder: Path) -> str:
     return digest.hexdigest()[:16]
 
 
-def describe(folder: Path, kind: str, fields: dict[str, Any]) -> None:
-    fields = {"format_version": FORMAT_VERSION, "kind": kind, **fields}
+def describe(folder: Path, kind: str, fields: dict[str, Any], version: int = 1) -> None:
+    fields = {"format_version": version, "kind": kind, **fields}
     text = json.dumps(fields, indent=2, ensure_ascii=False)
     (folder / DESCRIPTION).write_text(text + "\n", encoding="utf-8")
 

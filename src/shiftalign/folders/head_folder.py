@@ -1,6 +1,7 @@
 """A model folder that holds a link head, and says which encoder it belongs to."""
 
-from dataclasses import dataclass, replace
+import hashlib
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import safetensors.numpy
@@ -11,6 +12,7 @@ from shiftalign.runtime.ops import Weights
 
 KIND = "link-head"
 _WEIGHTS = "head.safetensors"
+_ADAPTERS = "adapters.safetensors"
 _NOTICE = "NOTICE"
 
 
@@ -39,6 +41,8 @@ class LinkHead:
     """Credit and terms, which pass on to any head tuned from this one."""
     digest: str | None = None
     """Of all the encoder's weights. A folder from 0.1.0 has only the fingerprint."""
+    adapters: Weights = field(default_factory=dict)
+    """Of the encoder, if they were trained with the head."""
 
     @classmethod
     def for_encoder(
@@ -58,6 +62,7 @@ def load(folder: Path) -> LinkHead:
             int(fields["vector_layer"]),
             safetensors.numpy.load_file(folder / _WEIGHTS),
             digest=fields.get("digest"),
+            adapters=_adapters(folder, fields["adapters"]) if "adapters" in fields else {},
         )
         # The head has a channel for each layer from 0, and three more.
         fits = head.weights["cells.shared.weight"].shape[1] == max(layers) + 4
@@ -66,6 +71,13 @@ def load(folder: Path) -> LinkHead:
     if (folder / _NOTICE).is_file():
         return replace(head, notice=(folder / _NOTICE).read_text("utf-8", errors="replace"))
     return head
+
+
+def _adapters(folder: Path, sha256: str) -> Weights:
+    data = (folder / _ADAPTERS).read_bytes()
+    if hashlib.sha256(data).hexdigest() != sha256:
+        raise ValueError(f"{_ADAPTERS} has changed")
+    return safetensors.numpy.load(data)
 
 
 def write(head: LinkHead, folder: Path) -> None:
@@ -81,4 +93,9 @@ def write(head: LinkHead, folder: Path) -> None:
         "centred": head.config.centred,
         "vector_layer": head.vector_layer,
     }
-    describe(folder, KIND, fields)
+    if head.adapters:
+        data = safetensors.numpy.save(dict(head.adapters))
+        (folder / _ADAPTERS).write_bytes(data)
+        fields["adapters"] = hashlib.sha256(data).hexdigest()
+    # A reader of format 1 would run the head on an encoder without them.
+    describe(folder, KIND, fields, version=2 if head.adapters else 1)

@@ -66,7 +66,8 @@ def load_encoder(model: Model, engine: Engine) -> tuple[Backbone, LinkHead | Non
     if model.backbone:
         return model.backbone, None
     head = head_folder.load(Path(model.name))
-    return load_fitted(head.encoder, head.fingerprint, head.digest, model.name, engine), head
+    encoder = load_fitted(head.encoder, head.fingerprint, head.digest, model.name, engine)
+    return encoder.adapted(head.adapters), head
 
 
 def find_head(encoder: Backbone, own_head: LinkHead | None, *, fast: bool) -> LinkHead | None:

@@ -113,7 +113,9 @@ class Pipeline:
         """For jobs that read the encoder themselves. Each set of layers is compiled once."""
         assert self.encoder is not None
         if layers not in self._encoders:
-            self._encoders[layers] = Encoder(self.encoder, layers, attention=False)
+            self._encoders[layers] = Encoder(
+                self.encoder.unadapted or self.encoder, layers, attention=False
+            )
         return self._encoders[layers]
 
     @property

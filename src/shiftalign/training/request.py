@@ -54,6 +54,7 @@ class GoldRequest(RunRequest):
     labelled: Sequence[Labelled]
     langs: tuple[str, str] | None = None
     fast: bool = False
+    trains_encoder: bool = False
     minutes: float | None = None
     seed: int | None = None
 
@@ -65,3 +66,5 @@ class GoldResult(NamedTuple):
     n_held_out: int
     aer_before: float
     aer_after: float
+    is_unchanged: bool = False
+    """Whether the model that it started from was kept, as the better."""

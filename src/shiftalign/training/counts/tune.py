@@ -62,7 +62,8 @@ def tune(request: GoldRequest) -> GoldResult | None:
 
         tried = fitted("head", "Tuning", trained, 0.5)
         rates = (_error_rate(model, weights, held_out) for weights in (learned.weights, tried))
-        result = GoldResult(len(trained), len(held_out), *rates)
+        before, after = rates
+        result = GoldResult(len(trained), len(held_out), before, after)
         weights = fitted("final", "Adding the held-out pairs", labelled, 1)
         if run.processes.is_main:
             storage.save(replace(learned, weights=weights), run.workspace.model)

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from functools import partial
 
 import numpy as np
 import torch
@@ -31,6 +30,7 @@ class HeadTask(Task[Sequence[Example]]):
     """Binary cross-entropy over the cells of the grid."""
 
     loss_divisor = 200  # About the links in a full batch.
+    settings_table = None
 
     def __init__(
         self, name: str, title: str, weights: Weights, held_out: Sequence[Example], device: str
@@ -42,7 +42,7 @@ class HeadTask(Task[Sequence[Example]]):
         }
         self.parameters = {f"head.{key}": x for key, x in self._weights.items()}
         self.hidden = [
-            f"head.{key}" for key, x in self._weights.items() if _is_hidden_matrix(key, x)
+            f"head.{key}" for key, x in self._weights.items() if is_hidden_matrix(key, x)
         ]
 
     def loss(self, part: Sequence[Example], rng: np.random.Generator) -> tuple[Tensor, int]:
@@ -67,14 +67,18 @@ class HeadTask(Task[Sequence[Example]]):
     def _cross_entropy(
         self, examples: Sequence[Example], inputs: Mapping[str, Array], *, flipped: bool
     ) -> tuple[Tensor, int]:
-        tensor = partial(torch.as_tensor, device=self._device)
-        targets = [example.targets() for example in examples]
-        sure = tensor(pad([sure for sure, _ in targets]))  # [pairs, n, m]
-        scored = tensor(pad([scored for _, scored in targets]))
-        tensors = {name: tensor(x) for name, x in inputs.items()}
-        logits = one_way(TorchOps(self._weights), tensors, flipped=flipped)[..., 0]
-        loss = functional.binary_cross_entropy_with_logits(logits, sure, scored, reduction="sum")
-        return loss, sum(len(example.pair.target) for example in examples)
+        tensors = {name: torch.as_tensor(x, device=self._device) for name, x in inputs.items()}
+        return cross_entropy(one_way(TorchOps(self._weights), tensors, flipped=flipped), examples)
+
+
+def cross_entropy(logits: Tensor, examples: Sequence[Example]) -> tuple[Tensor, int]:
+    """Its sum over [pairs, n, m, 1], and the number of target words."""
+    targets = zip(*(example.targets() for example in examples), strict=True)
+    sure, scored = (torch.as_tensor(pad(own), device=logits.device) for own in targets)
+    loss = functional.binary_cross_entropy_with_logits(
+        logits[..., 0], sure, scored, reduction="sum"
+    )
+    return loss, sum(len(example.pair.target) for example in examples)
 
 
 def fit_head(
@@ -91,7 +95,7 @@ def fit_head(
     return task.weights()
 
 
-def _is_hidden_matrix(name: str, weight: Tensor) -> bool:
+def is_hidden_matrix(name: str, weight: Tensor) -> bool:
     wide = weight.ndim > 1 and min(weight.shape[:2]) > N_RIVALRIES
     return wide and name.startswith(("block", "cells"))
 

@@ -26,6 +26,7 @@ from shiftalign.training.link_head.examples import (
     predict,
 )
 from shiftalign.training.link_head.task import HeadTask, fit_head
+from shiftalign.training.link_head.tune_encoder import fit_with_encoder
 from shiftalign.training.link_head.weights import HeadConfig, initial_weights, vector_layer
 from shiftalign.training.loop.run import Run, running
 from shiftalign.training.request import GoldRequest, GoldResult
@@ -44,6 +45,12 @@ def tune(request: GoldRequest) -> GoldResult | None:
         "--gold": gold_digest(request.labelled),
         "--model": [head.digest, first_weights],
     }
+    if request.trains_encoder and not encoder.is_converted:
+        raise ShiftalignError(
+            f"--train-encoder is for BERT and XLM-R, and {encoder.name} is neither"
+        )
+    if request.trains_encoder:
+        identity["--train-encoder"] = encoder.config.digest
     with running(request, request_config(request), identity, is_short=True) as run:
         run.monitor.show("Encoding the gold")
         scorer = SimilarityScorer(encoder, head.config, head.vector_layer)
@@ -51,9 +58,13 @@ def tune(request: GoldRequest) -> GoldResult | None:
         check_enough(len(examples))
         found = [above(example.hmm_probabilities, 0.5).keys() for example in examples]
         check_conventions(found, [example.gold for example in examples])
-        weights, result = _fit(run, head.weights, examples)
+        if request.trains_encoder:
+            head, result = fit_with_encoder(run, encoder.unadapted or encoder, head, examples)
+        else:
+            weights, result = _fit(run, head.weights, examples)
+            head = replace(head, weights=weights)
         if run.processes.is_main:
-            head_folder.write(replace(head, weights=weights), run.workspace.model)
+            head_folder.write(head, run.workspace.model)
     return result if run.processes.is_main else None
 
 
@@ -66,7 +77,8 @@ def _load(request: GoldRequest) -> tuple[Backbone, LinkHead]:
         )
     encoder, own_head = load_encoder(model, request.engine)
     if head := find_head(encoder, own_head, fast=request.fast):
-        return encoder, replace(head, encoder=encoder.name, digest=encoder.config.digest)
+        digest = (encoder.unadapted or encoder).config.digest
+        return encoder, replace(head, encoder=encoder.name, digest=digest)
     config = default_config(encoder, None)
     return encoder, LinkHead.for_encoder(encoder, config, vector_layer(config), {})
 

@@ -49,9 +49,9 @@ def fit(
             parts = _own_parts(run, settings, batches, optimizer.update, n_workers)
             gradients, loss, n_tokens = _gradients(task, processes, parts, map_parts)
             if not math.isfinite(loss):
-                raise ShiftalignError(
-                    f"training diverged; lower {task.settings_table}.learning_rate"
-                )
+                table = task.settings_table
+                remedy = f"lower {table}.learning_rate" if table else "try another --seed"
+                raise ShiftalignError(f"training diverged; {remedy}")
             # The schedule follows the updates or the clock, whichever runs out first.
             spent = workspace.now() - began
             by_time = done_before + (1 - done_before) * spent / max(deadline - began, 1e-6)

@@ -21,6 +21,10 @@ class _HeadStage(StageConfig):
     shares_batches = False
 
 
+class _SharedStage(_HeadStage):
+    shares_batches = True
+
+
 class _ListedBatches(Generic[Item]):
     """All of them count as one epoch."""
 
@@ -38,8 +42,11 @@ def fit_on_batches(
     batches: Sequence[Sequence[Item]],
     learning_rate: float,
     time_share: float,
+    *,
+    shares_batches: bool = False,
 ) -> None:
-    settings = _HeadStage(
+    """It `shares_batches` among cores where a large network's steps are worth that."""
+    settings = (_SharedStage if shares_batches else _HeadStage)(
         updates=len(batches),
         epochs=0,
         batch_tokens=1,  # Unused, since the batches are already made.

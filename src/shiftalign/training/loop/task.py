@@ -41,8 +41,8 @@ class Task(ABC, Generic[Part]):
     """What is trained and saved. A name starts with that of its network and a dot."""
     hidden: list[str]
     """The names of the hidden layers' matrices, which Muon can step."""
-    settings_table = "module"
-    """Where a user sets its learning rate."""
+    settings_table: str | None = "module"
+    """Where a user sets its learning rate, if anywhere."""
     loss_divisor: float | None = None
     """For an update's summed loss, in place of its tokens, so that a small batch counts less."""
 
