@@ -7,6 +7,7 @@ from conftest import T5
 from families import ENGINES, LAYOUTS
 
 from shiftalign import Translator
+from shiftalign.jobs.translate.sentences import SentenceCodec
 from shiftalign.runtime.engine import Engine
 
 SENTENCES = [english for english, _ in tiny.sentences(6)]
@@ -37,13 +38,13 @@ def generate(name, family, sentences, beam, limit):
 
 def searched(translator, sentences, monkeypatch):
     """The ids, since a random model writes many that have no text."""
-    found, finish = [], type(translator._codec).finish
+    found, finish = [], SentenceCodec.finish
 
     def noting(self, prepared, hypothesis):
         found.append(list(hypothesis.ids))
         return finish(self, prepared, hypothesis)
 
-    monkeypatch.setattr(type(translator._codec), "finish", noting)
+    monkeypatch.setattr(SentenceCodec, "finish", noting)
     translator.translate_batch(sentences)
     return found
 
