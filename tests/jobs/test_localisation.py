@@ -10,6 +10,7 @@ from lxml import etree
 
 from shiftalign import Alignment
 from shiftalign.formats.bitext import Bitext
+from shiftalign.formats.glossary import read_glossary
 from shiftalign.formats.records import InputFile
 from shiftalign.formats.table import LocalisationType, type_by_suffix
 from shiftalign.jobs.project.localisation import project_units
@@ -253,6 +254,8 @@ def test_po_is_read_as_pairs(write):
         ("%d file", "%d файл", None, 16),
         ("%d files", "%d файла", None, 16),
     ]
+    terms = write("b.po", content + 'msgid "Tea"\nmsgstr "Чай"\nmsgid "tea"\nmsgstr "Обед"\n')
+    assert [own[:2] for own in read_glossary(terms, None).entries.values()] == [("Tea", "Чай")]
     assert rows[1].extra == {"context": "verb"}
     assert "".join(row.original.whole() for row in rows) == content
 

@@ -230,6 +230,11 @@ def test_tags_that_have_no_place_survive_and_are_flagged(projector):
     assert "Katze" in result.text and [p.guessed for p in result.placements] == [True, True, False]
 
 
+def test_an_empty_translation_is_an_error_and_keeps_its_tags(projector):
+    result = projector.markup("<b>cat</b>", "")
+    assert (result.text, result.error) == ("<b></b>", "the target is empty")
+
+
 def test_a_bare_mark_in_the_translation_stays_text(projector):
     result = projector.markup("<b>salt</b> &amp; pepper", "sel & <poivre>")
     assert result.text == "<b>sel</b> &amp; &lt;poivre>" and "escaped" in result.warnings[0]

@@ -116,6 +116,7 @@ def test_a_term_is_applied_only_to_the_plain_word(guided, source, kept):
     [
         ("Welcome back, %(name)s!", r"Bienvenue, %\(name\)s ?!"),
         ("The user $1 read %<PRIu64> pages.", r".* \$1 .* %<PRIu64> pages\."),
+        ("The rate of %s is 5 percent.", r"Le taux de %s est de 5 ?%%\."),
         ("Remove %s?", r"Supprimer %s ?\?"),
         ("You have {count} new messages.", r"Vous avez \{count\} nouveaux messages\."),
         (r"{\an8}<i>Thank you.</i>\NCome in.", r"\{\\an8\}<i>[^<]+</i>\\N\w.+"),

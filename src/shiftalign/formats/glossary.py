@@ -16,7 +16,7 @@ log = logger_for(__name__)
 def read_glossary(
     path: str, langs: tuple[str, str] | None, encoding: str = "utf-8", columns: str | None = None
 ) -> Glossary:
-    if plain_suffix(path) in (".xls", ".ods", ".numbers", ".json", ".jsonl", ".tmx", ".xlf", ".po"):
+    if plain_suffix(path) in (".xls", ".ods", ".numbers", ".json", ".jsonl", ".tmx", ".xlf"):
         raise ShiftalignError(
             f"{path}: a glossary is TSV, CSV, xlsx or TBX. Save it as one of those"
         )

@@ -25,6 +25,7 @@ from shiftalign.formats.localisation import xliff as xliff_units
 from shiftalign.formats.localisation.units import Unit
 from shiftalign.formats.pairs import delimited, jsonl, po, tables, tmx, xliff
 from shiftalign.formats.records import AnnotatedText, InputFile, LinkRecord, Row
+from shiftalign.formats.terms import po as po_terms
 from shiftalign.formats.terms import tables as term_table
 from shiftalign.formats.terms import tbx
 from shiftalign.links.beads import Bead
@@ -160,6 +161,7 @@ FILE_TYPES: list[FileType] = [
     TermType("csv", (".csv",), term_table.read, term_table.write_commas),
     TermType("xlsx", _XLSX, term_table.read_xlsx, term_table.write_xlsx),
     TermType("tbx", (".tbx", ".xml"), tbx.read, tbx.write),
+    TermType("po", _PO, po_terms.read, po_terms.write),
     DocumentType("plain", (), plain.read),
     DocumentType("markdown", (".md", ".markdown", ".mdx"), markdown.read),
     DocumentType("html", (".html", ".htm", ".xhtml"), html.read),

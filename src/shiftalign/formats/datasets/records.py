@@ -1,6 +1,7 @@
 """What the reader of a dataset gives, and what it takes back."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -110,9 +111,13 @@ def translation_of(record: JsonRecord, key: str) -> str:
 
 def laid_out(stretches: Iterable[Stretch], *, is_lines: bool) -> Iterator[Stretch]:
     """Records on a line each, or as one list."""
-    before, after = ("", "\n") if is_lines else ("[\n", "")
-    for items, written in stretches:
-        yield Stretch(items, lambda found, a=before, own=written: a + own(found) + after)  # type: ignore[misc]
+
+    def framed(before: str, own: Stretch, found: Sequence[Found]) -> str:
+        return before + own.written(found) + "\n" * is_lines
+
+    before = "" if is_lines else "[\n"
+    for stretch in stretches:
+        yield Stretch(stretch.items, partial(framed, before, stretch))
         before = "" if is_lines else ",\n"
     if not is_lines:
         yield Stretch((), lambda found: "\n]\n" if before == ",\n" else "[]\n")

@@ -9,7 +9,7 @@ from shiftalign.jobs.project.missing import with_missing_lifted
 from shiftalign.jobs.project.placing import OUT_OF_ORDER, Request
 from shiftalign.jobs.project.results import Projection
 from shiftalign.jobs.project.spacing import Style
-from shiftalign.text.codes import Atom, Inline, codes_of, woven, written
+from shiftalign.text.codes import Atom, Inline, bare_text, codes_of, woven, written
 from shiftalign.text.protected import Kind
 from shiftalign.text.words import MAX_CHARACTERS
 
@@ -39,7 +39,11 @@ class MarkupJob:
         insertions = [(bisect_left(target.starts, k), _safe(own)) for k, own in request.insertions]
         text = written(woven(target.atoms, insertions))
         warnings = (*self._warnings, *request.warnings, *[OUT_OF_ORDER] * request.is_out_of_order)
-        return Projection(text, request.placements(), None, request.error, warnings)
+        is_lost = (
+            request.placed and bare_text(request.source).strip() and not request.target.strip()
+        )
+        error = "the target is empty" if is_lost else request.error
+        return Projection(text, request.placements(), None, error, warnings)
 
 
 def _safe(atom: Atom) -> Atom:

@@ -26,11 +26,13 @@ from shiftalign.text.codes import (
     codes_of,
     in_source_order,
     is_nested,
+    lifted,
     unlifted,
     written,
 )
 from shiftalign.text.languages import base_language, is_french
-from shiftalign.text.placeholders import placeholders
+from shiftalign.text.placeholders import placeholders, without_protected
+from shiftalign.text.protected import Kind
 from shiftalign.text.terms import Glossary, Match
 from shiftalign.text.words import Pair
 
@@ -127,7 +129,7 @@ def _assembled(
     if error := next(filter(None, (sentence.draft.error for sentence in sentences)), None):
         return CodedTranslation(Translation(error=error))
     found = list(outline.translation())
-    atoms: list[Atom] = [atom for atom, _ in found]
+    atoms = _with_percent_escaped([atom for atom, _ in found], written(source))
     warnings = [own for k in sentences for own in (*k.draft.warnings, *k.warnings)]
     codes = codes_of(atoms)
     ordered = in_source_order(codes, outline.codes)
@@ -163,3 +165,11 @@ def _assembled(
     return CodedTranslation(
         Translation(text, (*terms, *absent), warnings=tuple(dict.fromkeys(warnings))), atoms
     )
+
+
+def _with_percent_escaped(atoms: list[Atom], source: str) -> list[Atom]:
+    """In a printf format, a % that the model wrote for 'percent' would start a placeholder."""
+    is_printf = any(own.startswith("%") for own in placeholders(source))
+    if not is_printf or "%" in without_protected(source):
+        return atoms
+    return [lifted("%%", [Kind.PLACEHOLDER])[0] if atom == "%" else atom for atom in atoms]
