@@ -38,7 +38,7 @@ def best_tags(wanted: str, tags: Collection[str]) -> list[str]:
 
 def is_french(tag: str | None) -> bool:
     """It alone puts a space before ? and the like."""
-    return bool(tag) and str(tag).lower().replace("_", "-").split("-")[0] in ("fr", "fra")
+    return base_language(tag) == "fr" if tag else False
 
 
 def same_base(first: str, second: str) -> bool:

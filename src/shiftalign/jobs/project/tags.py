@@ -20,8 +20,7 @@ from shiftalign.text.codes import ELEMENT, Inline, Role
 from shiftalign.text.tags import LINKS
 from shiftalign.text.words import Pair, goes_on
 
-SURE = 0.3
-"""A tag with less confidence is flagged."""
+_SURE = 0.3  # A tag with less confidence is flagged.
 _SURE_GAP = 0.7  # The same for a placeholder, whose confidence is a probability.
 _LINKED = 0.5
 _STAND_IN = 3.0  # The link between a placeholder and its own copy, in sure links.
@@ -124,7 +123,7 @@ class TagJob:
                     )
                     found[k] = Located(*words, 0.0) if words[0] < words[1] else None
             cuts_word = tag.closing and any(map(self._is_inside_word, tag.span))
-            child = Placed(tag, words, confidence, confidence < SURE or parent.guessed)
+            child = Placed(tag, words, confidence, confidence < _SURE or parent.guessed)
             child.guessed |= bool(cuts_word) or (tag in self._found and confidence < _SURE_GAP)
             parent.children.append(child)
             self._place_children(child)
