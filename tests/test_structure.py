@@ -4,10 +4,13 @@ import ast
 import subprocess
 import sys
 import tomllib
+from itertools import chain
 from pathlib import Path
 
 import pytest
 from conftest import ROOT
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from shiftalign.methods.table import METHODS
 
@@ -59,3 +62,15 @@ def test_the_light_install_differs_only_in_what_it_leaves_out():
     del full["optional-dependencies"]["dev"]
     for key in ("optional-dependencies", "requires-python", "scripts", "license"):
         assert light[key] == full[key]
+
+
+def test_every_dependency_is_pinned():
+    """Or a fresh machine lacks what was installed by hand on an old one."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    wanted = chain(project["dependencies"], *project["optional-dependencies"].values())
+    pinned = (ROOT / "requirements.txt").read_text().splitlines()[1:]
+    assert set(map(_package, wanted)) - set(map(_package, pinned)) == set()
+
+
+def _package(requirement):
+    return canonicalize_name(Requirement(requirement).name)
