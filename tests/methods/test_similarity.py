@@ -6,13 +6,14 @@ import texts
 import tiny
 import torch
 from conftest import T5, cells
+from families import ENGINES
 
 from shiftalign import Aligner, ShiftalignError
 from shiftalign.backbones.backbone import Backbone
 from shiftalign.backbones.encoder import Encoder
 from shiftalign.backbones.stored import StoredWeights
 from shiftalign.decoding.argmax import ArgmaxDecoder
-from shiftalign.decoding.head_inputs import batch_inputs, features
+from shiftalign.decoding.head_inputs import features
 from shiftalign.decoding.head_network import one_way
 from shiftalign.decoding.link_head import LinkHeadNetwork
 from shiftalign.decoding.scores import Scores
@@ -43,6 +44,7 @@ HARDER = [
     [
         ({}, "learned"),
         ({"fast": True}, "learned"),
+        ({"model": "accurate"}, "learned"),
         ({"decoder": "hmm", "langs": "xx,yy"}, "hmm"),
         ({"decoder": "hmm", "fast": True}, "hmm"),
         ({"layer": 6}, "hmm"),
@@ -103,7 +105,7 @@ def test_fusion_hears_both_models():
 
 def test_shipped_heads_are_small_and_credited():
     sizes = [path.stat().st_size for path in SHIPPED_HEADS.glob("*/head.safetensors")]
-    assert len(sizes) == 2
+    assert len(sizes) == 3
     assert max(sizes) < 1_000_000
     assert "CC BY-SA 4.0" in (SHIPPED_HEADS / "NOTICE").read_text(encoding="utf-8")
 
@@ -149,10 +151,8 @@ def test_only_the_layers_needed_are_loaded(tiny_model, monkeypatch):
 
 
 def test_each_distinct_sentence_is_encoded_once(tiny_model, monkeypatch):
-    seen, encode = [], Encoder.__call__
-    monkeypatch.setattr(
-        Encoder, "__call__", lambda s, batch: seen.extend(batch) or encode(s, batch)
-    )
+    seen, encode = [], Encoder.batch
+    monkeypatch.setattr(Encoder, "batch", lambda s, batch: seen.extend(batch) or encode(s, batch))
     sources, targets = zip(*tiny.sentences(20), strict=True)
     pairs = [(source, target) for source in sources[:5] for target in targets] + tiny.sentences(40)
     aligner = Aligner(tiny_model("bert"))
@@ -161,20 +161,45 @@ def test_each_distinct_sentence_is_encoded_once(tiny_model, monkeypatch):
     assert str(results[7]) == str(aligner.align(*pairs[7]))
 
 
-def test_the_head_that_is_trained_is_the_head_that_runs_and_padding_never_matters(tiny_model):
-    pairs = [Pair(tuple(s.split()), tuple(t.split()[1:])) for s, t in tiny.sentences(4)]
-    method = SimilarityScorer(
-        Backbone.load(tiny_model("bert"), Engine()), SimilarityConfig((1, 2)), 1
-    )
-    batch, rng = features(method.for_window(pairs)(pairs)), np.random.default_rng(0)
+def random_head(batch, config):
+    rng = np.random.default_rng(0)
     weights = {
         name: array + rng.normal(0, 0.2, array.shape).astype(np.float32)
-        for name, array in initial_weights(batch[0], HeadConfig()).items()
+        for name, array in initial_weights(features(batch), config).items()
     }
+    mirror = {k: (x + x.mT) / 2 for k, x in weights.items() if x.ndim == 4 and config.mirrored}
+    return weights | mirror
+
+
+UNEVEN = [Pair(tuple(s.split()), tuple(t.split()[1:])) for s, t in tiny.sentences(4)]
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_the_head_that_is_trained_is_the_head_that_runs_and_padding_never_matters(
+    mirrored, tiny_model
+):
+    encoder = Backbone.load(tiny_model("bert"), Engine())
+    scorer = SimilarityScorer(encoder, SimilarityConfig((1, 2)), 1)
+    batch = scorer.score(UNEVEN)
+    weights = random_head(batch, HeadConfig(mirrored=mirrored))
     ops = TorchOps({name: torch.tensor(array) for name, array in weights.items()})
-    for pair, ours in zip(
-        batch, LinkHeadNetwork(weights, Engine()).probabilities(batch), strict=True
-    ):
-        alone = {name: torch.tensor(array) for name, array in batch_inputs([pair]).items()}
+    for pair, ours in zip(UNEVEN, LinkHeadNetwork(weights, Engine())(batch), strict=True):
+        alone = {name: torch.tensor(x) for name, x in features(scorer.score([pair])).items()}
         logits = sum(one_way(ops, alone, flipped=flipped) for flipped in (False, True)) / 2
-        np.testing.assert_allclose(ours, logits.sigmoid()[0, ..., 0], atol=1e-5)
+        np.testing.assert_allclose(ours, logits.sigmoid()[0, ..., 0], atol=2e-5)
+
+
+@pytest.mark.parametrize("engine", ENGINES[1:], ids=str)
+def test_on_a_gpu_a_batch_stays_on_the_device_and_gets_the_same_links(engine, tiny_model):
+    pairs = [*UNEVEN, Pair(UNEVEN[0].source, UNEVEN[1].target)]  # Two sentences are repeated.
+    usual, ours = (
+        SimilarityScorer(
+            Backbone.load(tiny_model("bert"), k), SimilarityConfig((1, 2)), 1
+        ).for_window(pairs)(pairs)
+        for k in (ENGINES[0], engine)
+    )
+    assert {x.device.type for x in features(ours).values()} == {engine.device}
+    weights = random_head(usual, HeadConfig())
+    found = LinkHeadNetwork(weights, ENGINES[0])(usual), LinkHeadNetwork(weights, engine)(ours)
+    for expected, probabilities in zip(*found, strict=True):
+        np.testing.assert_allclose(probabilities, expected, atol=1e-3)

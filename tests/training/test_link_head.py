@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import texts
 import tiny
+import torch
 from click.testing import CliRunner
 from conftest import ROOT, cells
 from safetensors.numpy import load_file
@@ -13,16 +14,18 @@ from test_loop import stop_after_each_step
 
 from shiftalign import Aligner, ShiftalignError
 from shiftalign.cli.main import main
-from shiftalign.decoding.head_inputs import batch_inputs
+from shiftalign.decoding.head_inputs import features
 from shiftalign.formats.links.pharaoh import parse_pharaoh
 from shiftalign.links.alignment import pharaoh
 from shiftalign.methods.models import open_model
 from shiftalign.methods.similarity import SimilarityScorer, load_encoder
 from shiftalign.runtime.engine import Engine
+from shiftalign.runtime.onnx_graph import quantize_matrix
 from shiftalign.text.words import Pair, split
 from shiftalign.training.link_head import tune_encoder
 from shiftalign.training.link_head.adapter_task import AdapterTask
-from shiftalign.training.link_head.examples import encode
+from shiftalign.training.link_head.examples import labels_of
+from shiftalign.training.link_head.int8 import Int8Linear
 
 FIXTURES = ROOT / "tests/fixtures"
 
@@ -117,6 +120,19 @@ def test_a_folder_of_each_format_gives_the_links_that_it_always_gave(name):
         assert cells(result) == {(i, j) for i, j, _ in record["links"]}
         expected = [probability for *_, probability in record["links"]]
         assert [link.probability for link in result.links] == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.slow
+def test_a_folder_tuned_on_the_plain_default_encoder_gets_none_of_the_shipped_adapters():
+    """The last bits of int8 differ between processors, so the probabilities are held loosely."""
+    aligner = Aligner(FIXTURES / "labse-head-1", device="cpu")
+    for line in (FIXTURES / "labse-head-1.jsonl").read_text(encoding="utf-8").splitlines():
+        record = json.loads(line)
+        result = aligner.align(record["source"], record["target"])
+        found = {(i, j): p for i, j, p in result.links}
+        expected = {(i, j): p for i, j, p in record["links"]}
+        for cell in found.keys() | expected.keys():
+            assert found.get(cell, 0.5) == pytest.approx(expected.get(cell, 0.5), abs=0.05)
 
 
 @pytest.mark.parametrize(
@@ -220,14 +236,44 @@ def test_adapters_learn_and_are_all_that_is_stored_of_the_encoder(adapted):
 @pytest.mark.slow
 def test_training_sees_the_numbers_that_aligning_gives(adapted):
     encoder, head = load_encoder(open_model(adapted[0], Engine(exact=True)), Engine(exact=True))
-    scorer = SimilarityScorer(encoder, head.config, head.vector_layer)
+    scorer = SimilarityScorer(encoder.adapted(head.adapters), head.config, head.vector_layer)
     golds = [(Pair(*map(split, pair)), parse_pharaoh("0-0")) for pair in tiny.sentences(5)]
-    examples = encode(golds, scorer, encoder.engine)
-    found = AdapterTask("", "", encoder.unadapted, head).features(examples, None)
-    for name, expected in batch_inputs([own.features for own in examples]).items():
-        np.testing.assert_allclose(
-            found[name].detach(), expected, atol=5e-3, rtol=2e-3, err_msg=name
-        )
+    found = AdapterTask("", "", encoder, head, pace=0.5).features(labels_of(golds, scorer), None)
+    for name, expected in features(scorer.score([pair for pair, _ in golds])).items():
+        np.testing.assert_allclose(found[name].detach(), expected, atol=1e-3, err_msg=name)
+
+
+def test_an_int8_product_and_its_gradient_are_near_the_exact_ones():
+    rng = np.random.default_rng(0)
+    weight = rng.normal(size=(48, 32)) * rng.uniform(0.5, 2, (48, 1))
+    x, bias, gradient = (rng.normal(size=k).astype(np.float32) for k in ((9, 32), 48, (9, 48)))
+    gradient *= np.logspace(-8, 0, 9, dtype=np.float32)[:, None]  # Each token has its own scale.
+    given = torch.tensor(x, requires_grad=True)
+    y = Int8Linear(*quantize_matrix(weight), bias)(given)
+    y.backward(torch.tensor(gradient))
+    for found, exact in (y.detach(), x @ weight.T + bias), (given.grad, gradient @ weight):
+        errors = np.linalg.norm(found.numpy() - exact, axis=1) / np.linalg.norm(exact, axis=1)
+        assert errors.max() < 0.03
+
+
+@pytest.mark.slow
+def test_short_gold_and_a_full_disk_leave_the_earlier_folder(
+    cli, adapted, gold_files, tmp_path, monkeypatch
+):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    folder = shutil.copytree(adapted[0], tmp_path / "m")
+    before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    flags = "--train-encoder", "--model", folder, "-o", folder, "--force", "--minutes", 0.01
+    files = gold_files(shifted(tiny.sentences(5)))
+    assert "at least 10" in cli("tune", *files, *flags, status=1).stderr
+    files = gold_files(shifted(tiny.sentences(12)))
+    for writer in "training.loop.optimizer.write_whole", "folders.head_folder.describe":
+        with monkeypatch.context() as patch:
+            patch.setattr(f"shiftalign.{writer}", full)
+            assert "No space left" in cli("tune", *files, *flags, status=1).stderr
+    assert before == {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.mark.slow

@@ -18,23 +18,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from shiftalign.backbones import cache
-from shiftalign.backbones.adapters import MergedWeights
+from shiftalign.backbones.adapters import MergedWeights, adapted_stack
 from shiftalign.backbones.cache import NoFastPathError
 from shiftalign.backbones.config import BackboneConfig, StackConfig
 from shiftalign.backbones.stored import ConvertedFolder, EmbeddingTable
-from shiftalign.backbones.transformer import Packing, cross_attention, encode
+from shiftalign.backbones.transformer import Packing, cross_attention, named_outputs
 from shiftalign.backbones.vocabulary import Vocabulary
 from shiftalign.errors import ShiftalignError
 from shiftalign.runtime.engine import Engine
-from shiftalign.runtime.ops import Array, Compiled, Network, Ops, Tensor, Weights
+from shiftalign.runtime.ops import Array, Compiled, Network, Tensor, Weights
 
 if TYPE_CHECKING:
     from shiftalign.backbones.conversion.convert import SourceModel
 
 
-EncoderRun = Callable[[Sequence[Sequence[int]]], dict[str, Array]]
+EncoderRun = Callable[[Sequence[Sequence[int]]], dict[str, Tensor]]
 """From sentences of ids to 'states.LAYER', as [all their pieces, width], and any 'attention.LAYER',
-as [sentences, heads, length, length]."""
+as [sentences, heads, length, length]. They stay on the device."""
 
 
 class Backbone:
@@ -99,16 +99,10 @@ class Backbone:
     def encoder_layers(self, layers: Sequence[int], *, attention: bool) -> EncoderRun:
         """Layer 0 is the embedding. Nothing above the highest is run."""
         stack = self.config.encoder
-
-        def network(ops: Ops, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
-            states, weights = encode(ops, inputs, stack, max(layers))
-            outputs = {f"states.{layer}": states[layer] for layer in layers}
-            if attention:
-                outputs |= {f"attention.{k}": x for k, x in enumerate(weights, 1)}
-            return outputs
-
-        compiled = self.compile(network)
-        return lambda sentences: compiled(self.inputs("encoder", stack, sentences)[0])
+        compiled = self.compile(
+            partial(named_outputs, stack=stack, layers=layers, attention=attention)
+        )
+        return lambda sentences: compiled.tensors(self.inputs("encoder", stack, sentences)[0])
 
     def adapted(self, adapters: Weights) -> "Backbone":
         """Another encoder, which shares this one's files."""
@@ -116,7 +110,8 @@ class Backbone:
             return self
         other = copy.copy(self)
         other.unadapted, other.weights = self, MergedWeights(self.weights, adapters)
-        other.config = replace(self.config, digest=whole_digest([self], [adapters]))
+        stack = adapted_stack(self.config.encoder, adapters)
+        other.config = replace(self.config, encoder=stack, digest=whole_digest([self], [adapters]))
         return other
 
     def compile(self, network: Network, added: Weights | None = None) -> Compiled:

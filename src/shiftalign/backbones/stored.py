@@ -24,6 +24,7 @@ from shiftalign.runtime.ops import Array
 _CHECKSUMS = "checksums.json"
 _WEIGHTS = "weights.safetensors"
 _ROWS_AT_ONCE = 4096
+_REMEMBERED_ROWS = 8192
 
 
 def seal(folder: Path) -> None:
@@ -124,7 +125,7 @@ class StoredWeights(Mapping[str, Array]):
 
 
 class EmbeddingTable:
-    """Rows are read from disk for each batch.
+    """Rows are read from disk as they are needed, and some thousands are remembered.
 
     The table is most of a multilingual model. Mapped, it would creep into memory over a corpus.
     """
@@ -138,6 +139,7 @@ class EmbeddingTable:
         if self.n_rows != len(self._checksums) or self._dtype.str not in ("<f2", "<f4"):
             raise ValueError(f"{path.name} has changed")
         self._row_bytes = self._width * self._dtype.itemsize
+        self._remembered: dict[int, bytes] = {}
         self._file, self._lock = path.open("rb", buffering=0), ForkSafeLock()
         self.close = weakref.finalize(self, self._file.close)
 
@@ -152,10 +154,19 @@ class EmbeddingTable:
 
     def __getitem__(self, ids: Array) -> Array:
         """[ids, width]"""
-        distinct, places = np.unique(ids, return_inverse=True)
         with self._reading():
-            data = b"".join([self._read(k, 1) for k in distinct.tolist()])
-            return self._checked(data, distinct).astype(np.float32)[places]
+            data = b"".join(map(self._row, ids.tolist()))
+        return np.frombuffer(data, self._dtype).reshape(len(ids), self._width).astype(np.float32)
+
+    def _row(self, number: int) -> bytes:
+        if (data := self._remembered.get(number)) is None:
+            data = self._read(number, 1)
+            if zlib.crc32(data) != self._checksums[number]:
+                raise ValueError(f"{self._name} has changed")
+            if len(self._remembered) >= _REMEMBERED_ROWS:
+                self._remembered.clear()
+            self._remembered[number] = data
+        return data
 
     def _read(self, first_row: int, n_rows: int) -> bytes:
         start, size = self._offset + first_row * self._row_bytes, n_rows * self._row_bytes

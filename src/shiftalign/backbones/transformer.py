@@ -77,7 +77,7 @@ class Block:
 
     def heads(self, x: Tensor, name: str, layout: str) -> Tensor:
         by_head = self.ops.linear(x, name).reshape(-1, self.stack.head_width)
-        return by_head[self.inputs[f"{layout}.spread"]]
+        return self.ops.rows(by_head, self.inputs[f"{layout}.spread"])
 
     def weights(self, x: Tensor, keys: Tensor, name: str, layout: str) -> Tensor:
         """[sentences, heads, queries, keys]. The usual 1/sqrt(d) is folded into the query."""
@@ -87,7 +87,8 @@ class Block:
 
     def mixed(self, weights: Tensor, values: Tensor, name: str, layout: str) -> Tensor:
         spread = weights @ self.heads(values, f"{name}.value", layout)
-        packed = spread.reshape(-1, self.stack.head_width)[self.inputs[f"{self.side}.gather"]]
+        by_head = spread.reshape(-1, self.stack.head_width)
+        packed = self.ops.rows(by_head, self.inputs[f"{self.side}.gather"])
         return self.ops.linear(packed.flatten(1), f"{name}.out")
 
     def self_attention(self, x: Tensor, layer: int) -> tuple[Tensor, Tensor]:
@@ -116,6 +117,22 @@ def encode(
         states.append(block.feed_forward(x, layer))
         attention.append(weights)
     return states, attention
+
+
+def named_outputs(
+    ops: Ops,
+    inputs: Mapping[str, Tensor],
+    stack: StackConfig,
+    layers: Sequence[int],
+    *,
+    attention: bool,
+) -> dict[str, Tensor]:
+    """These layers' 'states.LAYER', and perhaps the 'attention.LAYER' of all that ran."""
+    states, weights = encode(ops, inputs, stack, max(layers))
+    outputs = {f"states.{layer}": states[layer] for layer in layers}
+    if attention:
+        outputs |= {f"attention.{k}": x for k, x in enumerate(weights, 1)}
+    return outputs
 
 
 def encoded(ops: Ops, inputs: Mapping[str, Tensor], encoder: StackConfig) -> Tensor:

@@ -7,7 +7,10 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from tokenizers import Tokenizer, pre_tokenizers
+
 from shiftalign.backbones.config import BackboneConfig
+from shiftalign.backbones.word_piece import WordPiece
 from shiftalign.text.spelling import as_usually_written
 from shiftalign.text.words import Words, is_punctuation
 
@@ -46,9 +49,7 @@ class Vocabulary:
     def tokenise(self, text: str) -> Tokenised:
         """A whole text, as the model's own tokenizer would cut it."""
         pieces, ids, offsets = self._backend.tokenise(text)
-        return Tokenised(
-            pieces, [self.unknown_id if k in self._control_ids else k for k in ids], offsets
-        )
+        return Tokenised(pieces, self._as_text(ids), offsets)
 
     @cached_property
     def pieces(self) -> dict[int, str]:
@@ -59,26 +60,39 @@ class Vocabulary:
     def _ids(self, word: str) -> tuple[int, ...]:
         """Empty for a word that the model cannot see, such as a zero-width space."""
         word = unicodedata.normalize("NFC", word)
-        pieces, ids, _ = self.tokenise(as_usually_written(word) if self._is_encoder else word)
+        pieces, ids = self._backend.cut(as_usually_written(word) if self._is_encoder else word)
         if all(piece == WORD_MARKER for piece in pieces):
             return ()
         if self._glue_punctuation and pieces[0] == WORD_MARKER and is_punctuation(word[0]):
             ids = ids[1:]
-        return tuple(ids)
+        return tuple(self._as_text(ids))
+
+    def _as_text(self, ids: list[int]) -> list[int]:
+        return [self.unknown_id if k in self._control_ids else k for k in ids]
 
 
 class _TokenizersBackend:
     """For a tokenizer.json."""
 
     def __init__(self, path: Path) -> None:
-        from tokenizers import Tokenizer, pre_tokenizers
+        self._text = path.read_text(encoding="utf-8")
+        self._word_piece = WordPiece.of(self._text)
 
-        tokenizer = self._tokenizer = Tokenizer.from_file(str(path))
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        tokenizer = Tokenizer.from_str(self._text)
         tokenizer.no_padding()
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True  # '[SEP]' in a user's text is text.
         if isinstance(tokenizer.pre_tokenizer, pre_tokenizers.ByteLevel):
             tokenizer.pre_tokenizer.add_prefix_space = True
+        return tokenizer
+
+    def cut(self, word: str) -> tuple[list[str], list[int]]:
+        if self._word_piece is None:
+            return self.tokenise(word)[:2]
+        pieces = self._word_piece.pieces(word)
+        return pieces, [self._word_piece.ids[piece] for piece in pieces]
 
     def tokenise(self, text: str) -> Tokenised:
         encoding = self._tokenizer.encode(text, add_special_tokens=False)
@@ -97,6 +111,9 @@ class _SentencePieceBackend:
         self._processor = SentencePieceProcessor(model_proto=(folder / f"{side}.spm").read_bytes())
         self._ids: dict[str, int] = json.loads((folder / f"{side}.ids.json").read_bytes())
         self._unknown_id = config.unknown_id
+
+    def cut(self, word: str) -> tuple[list[str], list[int]]:
+        return self.tokenise(word)[:2]
 
     def tokenise(self, text: str) -> Tokenised:
         found = self._processor.encode(text, return_type="offset_mapping")

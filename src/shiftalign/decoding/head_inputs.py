@@ -1,17 +1,20 @@
-"""What a link head sees of a pair. Stored heads were fitted to exactly these numbers."""
+"""What a link head sees of a batch of pairs. Stored heads were fitted to exactly these numbers."""
 
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache, partial
 
 import numpy as np
 
-from shiftalign.decoding.hmm import posteriors
-from shiftalign.decoding.scores import Scores, softmax
-from shiftalign.runtime.ops import Array, padding_bias
-from shiftalign.text.words import Words
+from shiftalign.decoding.hmm import padded_posteriors
+from shiftalign.decoding.scores import Scores
+from shiftalign.runtime.arrays import beside, library_of, norms, pad, present, softmax
+from shiftalign.runtime.ops import Array, Tensor, padding_bias
+from shiftalign.text.words import Pair, Words
 
-Features = dict[str, Array]
-"""
+Features = dict[str, Tensor]
+"""Of one pair or, with a first axis more, of a padded batch.
+
 cells.shared      [n, m, channels]  the same from either side
 cells.source      [n, m, channels]  how each source word ranks the target words
 cells.target      [n, m, channels]  and the other way round
@@ -20,28 +23,43 @@ SIDE.facts        [words, 3]        is it a mark, has it a digit, how many piece
 SIDE.attention    [words, words, heads]  the encoder's attention within the sentence
 """
 
+_remembered = lru_cache(maxsize=1 << 14)
 
-def features(batch: Sequence[Scores]) -> list[Features]:
-    found = []
-    for scores, (forward, reverse) in zip(batch, posteriors([s.words for s in batch]), strict=True):
-        cosines = scores.evidence["cosines"]  # [channels, n, m]
-        channels = {
-            "cells.shared": [(cosines - 0.4) * 4, *_surface(*scores.pair)],
-            "cells.source": [*_ranking(cosines, 2), reverse[None] * 2],
-            "cells.target": [*_ranking(cosines, 1), forward[None] * 2],
-        }
-        pair = {
-            name: np.concatenate(parts, dtype=np.float32).transpose(1, 2, 0)
-            for name, parts in channels.items()
-        }
-        for side, words in zip(("source", "target"), scores.pair, strict=True):
-            vectors = scores.evidence[f"{side}.vectors"]
-            pair[f"{side}.vectors"] = vectors / (2 * vectors.std(1, keepdims=True) + 1e-6)
-            pair[f"{side}.facts"] = _facts(words, scores.evidence[f"{side}.sizes"])
-            attention = np.sqrt(scores.evidence[f"{side}.attention"]) * 4
-            pair[f"{side}.attention"] = attention.transpose(1, 2, 0)
-        found.append(pair)
+
+def features(batch: Sequence[Scores]) -> Features:
+    """Of one whole batch of a scorer, on its device, with their `presence`."""
+    evidence, pairs = batch[0].evidence, [scores.pair for scores in batch]
+    cosines = evidence["cosines"]  # [batch, n, m, channels]
+    xp, move = library_of(cosines), partial(beside, cosines)
+    shapes = [scores.words.shape for scores in batch]
+    found = {name: move(x) for name, x in presence(shapes).items()}
+    forward, reverse = padded_posteriors(move(pad([scores.words for scores in batch])), shapes)
+    channels = {
+        "cells.shared": [(cosines - 0.4) * 4, *_surface(pairs, cosines)],
+        "cells.source": [*_ranking(cosines, found["target.bias"], 2), reverse[..., None] * 2],
+        "cells.target": [*_ranking(cosines, found["source.bias"], 1), forward[..., None] * 2],
+    }
+    found |= {name: xp.concatenate(parts, -1) for name, parts in channels.items()}
+    for side, sentences in zip(Pair._fields, zip(*pairs, strict=True), strict=True):
+        vectors = evidence[f"{side}.vectors"]
+        deviations = norms(vectors - vectors.mean(-1, keepdims=True)) / vectors.shape[-1] ** 0.5
+        found[f"{side}.vectors"] = vectors / (2 * deviations[..., None] + 1e-6)
+        found[f"{side}.facts"] = move(_facts(sentences, evidence[f"{side}.sizes"]))
+        # The root's slope is endless at 0.
+        found[f"{side}.attention"] = xp.sqrt(evidence[f"{side}.attention"] + 1e-12) * 4
     return found
+
+
+def presence(shapes: Sequence[tuple[int, ...]]) -> dict[str, Array]:
+    """Which of a padded batch's words and cells are real, from each pair's (n, m)."""
+    source, target = map(present, zip(*shapes, strict=True))
+    cells = (source[:, :, None] & target[:, None, :])[..., None]
+    return {
+        "cells.present": cells.astype(np.float32),
+        "cells.bias": padding_bias(cells),
+        "source.bias": padding_bias(source)[:, None, None, :],
+        "target.bias": padding_bias(target)[:, None, None, :],
+    }
 
 
 def hmm_probabilities(pair: Features) -> Array:
@@ -49,55 +67,44 @@ def hmm_probabilities(pair: Features) -> Array:
     return (pair["cells.source"][..., -1].astype(np.float32) + pair["cells.target"][..., -1]) / 4
 
 
-def _ranking(cosines: Array, axis: int) -> tuple[Array, Array]:
-    margins = cosines - cosines.max(axis, keepdims=True)
-    return softmax(cosines * 30, axis) * 2, margins * 4 + 1
+def _ranking(cosines: Tensor, bias: Tensor, axis: int) -> tuple[Tensor, Tensor]:
+    """Among the words along an axis, whose padding `bias` bars."""
+    rivals = cosines + bias.swapaxes(axis, 3)
+    margins = cosines - library_of(cosines).amax(rivals, axis, keepdims=True)
+    return softmax(rivals * 30, axis) * 2, margins * 4 + 1
 
 
-def _surface(source: Words, target: Words) -> tuple[Array, Array]:
+def _surface(pairs: Sequence[Pair], cosines: Tensor) -> tuple[Tensor, Tensor]:
     """Whether the two words are spelled alike, and how far the cell is from the diagonal."""
     spellings: dict[str, int] = {}
-    a, b = (
-        np.array([spellings.setdefault(_spelling(word), len(spellings)) for word in words])
-        for words in (source, target)
+
+    def numbered(words: Words) -> Array:
+        return np.array([spellings.setdefault(_spelling(word), len(spellings)) for word in words])
+
+    def placed(words: Words) -> Array:
+        return (np.arange(len(words)) + 0.5) / len(words)
+
+    a, b, x, y = (
+        beside(cosines, pad(list(map(describe, sentences))))
+        for describe in (numbered, placed)
+        for sentences in zip(*pairs, strict=True)
     )
-    x, y = ((np.arange(len(words)) + 0.5) / len(words) for words in (source, target))
-    return (a[:, None] == b)[None], np.abs(x[:, None] - y)[None] * 2
+    is_same = library_of(a).asarray(a[:, :, None] == b[:, None], dtype=a.dtype)
+    return is_same[..., None], abs(x[:, :, None] - y[:, None])[..., None] * 2
 
 
+@_remembered
 def _spelling(word: str) -> str:
     return unicodedata.normalize("NFC", word).lower()
 
 
-def _facts(words: Words, sizes: Array) -> Array:
-    is_mark = [all(unicodedata.category(char)[0] in "PS" for char in word) for word in words]
-    has_digit = [any(map(str.isdigit, word)) for word in words]
-    return np.stack([is_mark, has_digit, np.log(sizes)], axis=1, dtype=np.float32)
+def _facts(sentences: Sequence[Words], sizes: Array) -> Array:
+    kinds = pad([np.array(list(map(_kind, words))) for words in sentences])
+    return np.concatenate([kinds, np.log(sizes.clip(1))[..., None]], -1, dtype=np.float32)
 
 
-def pad(arrays: Sequence[Array]) -> Array:
-    """Stack in float32, with zeros past each array's end."""
-    shape = np.max([array.shape for array in arrays], axis=0)
-    stacked = np.zeros((len(arrays), *shape), np.float32)
-    for row, array in zip(stacked, arrays, strict=True):
-        row[tuple(map(slice, array.shape))] = array
-    return stacked
-
-
-def batch_inputs(batch: Sequence[Features]) -> dict[str, Array]:
-    return {name: pad([pair[name] for pair in batch]) for name in batch[0]} | presence(batch)
-
-
-def presence(batch: Sequence[Features]) -> dict[str, Array]:
-    """Which of a padded batch's words and cells are real."""
-    source, target = (
-        pad([np.ones(len(pair[f"{side}.facts"])) for pair in batch])
-        for side in ("source", "target")
-    )
-    present = (source[:, :, None] * target[:, None, :])[..., None]
-    return {
-        "cells.present": present,
-        "cells.bias": padding_bias(present > 0),
-        "source.bias": padding_bias(source > 0)[:, None, None, :],
-        "target.bias": padding_bias(target > 0)[:, None, None, :],
-    }
+@_remembered
+def _kind(word: str) -> tuple[bool, bool]:
+    """Whether it is a mark, and whether it has a digit."""
+    is_mark = all(unicodedata.category(char)[0] in "PS" for char in word)
+    return is_mark, any(map(str.isdigit, word))

@@ -3,6 +3,9 @@
 Each block lets a cell hear from its eight neighbours, from the best of its row and column, and
 from the cells of the words that its own two words lean on. Those are found by remixing the
 encoder's attention, and are how an article or a particle follows its noun.
+
+A mirrored head has no weights for columns. It uses those for rows, and its convolutions equal
+their transposes, so one reading of the grid gives what both would.
 """
 
 from collections.abc import Mapping
@@ -33,6 +36,8 @@ def symmetric(ops: Ops, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
     """[batch, n, m, 1]. The grid is read from both sides, so swapping them changes nothing."""
     source, target = _side(ops, inputs, "source"), _side(ops, inputs, "target")
     ahead = _grid(ops, inputs, source, target, flipped=False)
+    if is_mirrored(ops):
+        return {"logits": ahead}
     return {"logits": (ahead + _grid(ops, inputs, target, source, flipped=True)) * 0.5}
 
 
@@ -41,6 +46,10 @@ def one_way(ops: Ops, inputs: Mapping[str, Tensor], *, flipped: bool) -> Tensor:
     source, target = _side(ops, inputs, "source"), _side(ops, inputs, "target")
     rows, columns = (target, source) if flipped else (source, target)
     return _grid(ops, inputs, rows, columns, flipped=flipped)
+
+
+def is_mirrored(ops: Ops) -> bool:
+    return not ops.has("cells.column")
 
 
 def _side(ops: Ops, inputs: Mapping[str, Tensor], side: str) -> _Side:
@@ -66,15 +75,24 @@ def _grid(
     def turn(cells: Tensor) -> Tensor:
         return _swap(cells) if flipped else cells
 
+    across = "row" if is_mirrored(ops) else "column"
+
+    def both(name: str, of_rows: Tensor, of_columns: Tensor) -> Tensor:
+        """`name` has a place for the axis. Both tensors have all the grid's cells."""
+        if is_mirrored(ops):
+            return ops.linear(of_rows + of_columns, name.format("row"))
+        return ops.linear(of_rows, name.format("row")) + ops.linear(
+            of_columns, name.format("column")
+        )
+
     present, bias = turn(inputs["cells.present"]), turn(inputs["cells.bias"])
     state = turn(
         ops.linear(inputs["cells.shared"], "cells.shared")
-        + ops.linear(rows.cells, "cells.row")
-        + ops.linear(columns.cells, "cells.column")
+        + both("cells.{}", rows.cells, columns.cells)
     )
     row, column = rows.words.unsqueeze(2), columns.words.unsqueeze(1)
-    state = state + ops.linear(row, "words.row") + ops.linear(column, "words.column")
-    state = state + ops.linear(row, "words.row_match") * ops.linear(column, "words.column_match")
+    state = state + ops.linear(row, "words.row") + ops.linear(column, f"words.{across}")
+    state = state + ops.linear(row, "words.row_match") * ops.linear(column, f"words.{across}_match")
 
     for name in (f"block{number}" for number in count(1)):
         if not ops.has(f"{name}.norm"):
@@ -85,14 +103,12 @@ def _grid(
         change = (
             ops.conv(x, f"{name}.neighbours")
             + ops.linear(positive.amax(2, True), f"{name}.row_best")
-            + ops.linear(positive.amax(1, True), f"{name}.column_best")
-            + ops.linear(rivalry.softmax(2) * 2.0, f"{name}.row_share")
-            + ops.linear(rivalry.softmax(1) * 2.0, f"{name}.column_share")
+            + ops.linear(positive.amax(1, True), f"{name}.{across}_best")
+            + both(name + ".{}_share", rivalry.softmax(2) * 2.0, rivalry.softmax(1) * 2.0)
         )
         if rows.relations is not None:
-            change = change + ops.linear(_follow(rows.relations, x), f"{name}.row_related")
-            across = _swap(_follow(columns.relations, _swap(x)))
-            change = change + ops.linear(across, f"{name}.column_related")
+            related = _follow(rows.relations, x), _swap(_follow(columns.relations, _swap(x)))
+            change = change + both(name + ".{}_related", *related)
         state = state + ops.linear(ops.activate(change, "gelu"), f"{name}.out")
     return turn(ops.linear(ops.layer_norm(state, "final_norm", _EPS), "logit"))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shiftalign.decoding.decoder import LinkProbabilities, above
-from shiftalign.decoding.head_inputs import Features, batch_inputs, features
+from shiftalign.decoding.head_inputs import Features, features
 from shiftalign.decoding.head_network import symmetric
 from shiftalign.decoding.scores import Scores
 from shiftalign.runtime.engine import Engine
@@ -17,14 +17,17 @@ class LinkHeadNetwork:
     """A head's weights, ready to run."""
 
     def __init__(self, weights: Weights, engine: Engine) -> None:
-        self._run = engine.compile(symmetric, weights)
+        self._run, self._engine = engine.compile(symmetric, weights), engine
 
-    def probabilities(self, batch: Sequence[Features]) -> list[Array]:
-        """[source words, target words] for each pair."""
-        logits = self._run(batch_inputs(batch))["logits"][..., 0]
+    def __call__(self, batch: Sequence[Scores]) -> list[Array]:
+        with self._engine.guarded():
+            return self.probabilities(features(batch), [scores.words.shape for scores in batch])
+
+    def probabilities(self, inputs: Features, shapes: Sequence[tuple[int, ...]]) -> list[Array]:
+        """[source words, target words] for each pair of a padded batch."""
+        logits = self._run(inputs)["logits"][..., 0]
         padded = (1 + np.tanh(logits / 2)) / 2  # The sigmoid, in a form that cannot overflow.
-        shapes = (pair["cells.shared"].shape for pair in batch)
-        return [cells[:n, :m] for cells, (n, m, _) in zip(padded, shapes, strict=True)]
+        return [cells[:n, :m] for cells, (n, m) in zip(padded, shapes, strict=True)]
 
 
 @dataclass
@@ -35,5 +38,4 @@ class LinkHeadDecoder:
     threshold: float = 0.5
 
     def __call__(self, batch: Sequence[Scores]) -> list[LinkProbabilities]:
-        probabilities = self.network.probabilities(features(batch))
-        return [above(cells, self.threshold) for cells in probabilities]
+        return [above(cells, self.threshold) for cells in self.network(batch)]

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from shiftalign.runtime.ops import Array
+from shiftalign.runtime.ops import Array, Tensor
 from shiftalign.text.words import Pair
 
 Direction = Literal["forward", "reverse"]
@@ -45,8 +45,8 @@ class Scores:
     """For argmax."""
     words: Array
     """[source words, target words], scaled so that a softmax along either axis is an emission."""
-    evidence: dict[str, Array] = field(default_factory=dict)
-    """What else a link head reads."""
+    evidence: dict[str, Tensor] = field(default_factory=dict)
+    """What else a link head reads. It is for the pair's whole batch, and stays on the device."""
     likeness: Array | None = None
     """As `words`, from 0 to 1: whether the two words are alike at all, whatever their rivals."""
 

@@ -21,7 +21,7 @@ BatchScorer = Callable[[Sequence[Pair]], list[Scores]]
 
 
 class Scorer(Protocol):
-    """Turns batches of pairs into score matrices."""
+    """Turns batches of pairs into score matrices. It may name its own `cpu_batch_pieces`."""
 
     @property
     def vocabularies(self) -> Sequence[Tokenizers]:

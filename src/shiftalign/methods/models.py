@@ -1,6 +1,6 @@
 """Open what a user names as a model: a backbone by itself, or a folder that was trained on one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,9 @@ from shiftalign.runtime.engine import Engine
 from shiftalign.version import __version__
 
 DEFAULT_ENCODER = "sentence-transformers/LaBSE"
+SHIPPED_HEADS = Path(__file__).parent.parent / "heads"
+ACCURATE = "accurate"
+"""What --model calls the largest of the shipped models."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Model:
 
 def open_model(source: Any, engine: Engine) -> Model:
     """From a hub name, a folder, a transformers model, or a (model, tokenizer) tuple."""
+    if isinstance(source, str) and source == ACCURATE and not Path(source).exists():
+        return replace(open_model(SHIPPED_HEADS / ACCURATE, engine), name=ACCURATE)
     if method := method_of_folder(source):
         return Model(str(source), method.reads, folder=Path(source), trained_for=method)
     if isinstance(source, str | Path):

@@ -1,7 +1,6 @@
 """Score words by the cosine of their states in a multilingual encoder.
 
-Two words score the mean of two cosines: that of their closest pieces, and that of their pieces'
-averages. This is the method of the default model, whose link head decodes these scores.
+This is the method of the default model, whose link head decodes these scores.
 """
 
 from collections import Counter
@@ -9,31 +8,32 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from pathlib import Path
+from types import MappingProxyType
 
 import numpy as np
 
-from shiftalign.backbones.backbone import Backbone
-from shiftalign.backbones.encoder import Encoded, Encoder
-from shiftalign.decoding.scores import Direction, PieceScores, Scores, pool_max
+from shiftalign.backbones.backbone import Backbone, EncoderRun
+from shiftalign.backbones.encoder import EncodedBatch, Encoder, joined
+from shiftalign.decoding.scores import Direction, PieceScores, Scores
 from shiftalign.errors import ShiftalignError
 from shiftalign.folders import head_folder
 from shiftalign.folders.head_folder import LinkHead, SimilarityConfig
 from shiftalign.methods.base import BatchScorer, LoadedMethod, MethodRequest
-from shiftalign.methods.models import DEFAULT_ENCODER, Model, load_fitted
+from shiftalign.methods.comparison import Comparison, Side
+from shiftalign.methods.models import DEFAULT_ENCODER, SHIPPED_HEADS, Model, load_fitted
 from shiftalign.methods.settings import Layer
+from shiftalign.runtime.arrays import on_host
 from shiftalign.runtime.engine import Engine
 from shiftalign.runtime.ops import Array
 from shiftalign.text.long_pairs import SPAN_PIECES
 from shiftalign.text.words import Pair, Words
-
-SHIPPED_HEADS = Path(__file__).parent.parent / "heads"
 
 _LABSE = "b414ff848c2b380f"  # Its fingerprint, which a model with a few other words shares.
 # The shipped heads are for these very weights.
 _LABSE_DIGEST = "26e71cd63adbf0a9bdf414235d1915c862126a08d9a207d15dbda6e1912aae4c"
 # LaBSE was trained to match translations, so its cosines are spread out without centring.
 _LABSE_CONFIG = SimilarityConfig((5, 6, 7, 8), sharpness=34.0, centred=False)
+_FAST_LAYER = (2,)  # For the decoders that need no head.
 _TELLING_LAYER = 5
 _ALIKE, _ALIKE_WIDTH = 0.5, 0.04
 _MAX_KEPT_PIECES = 128  # A longer sentence's attention takes too much memory to keep.
@@ -47,11 +47,11 @@ class Similarity(LoadedMethod):
         encoder, own_head = load_encoder(request.model, request.engine)
         head = None if settings.layer else find_head(encoder, own_head, fast=settings.fast)
         if head and settings.decoder_name(has_link_head=True) == "learned":
+            encoder = encoder.adapted(head.adapters)  # They were trained for this head alone.
             self._scorer = SimilarityScorer(encoder, head.config, head.vector_layer)
-        elif head and settings.fast:
-            self._scorer = SimilarityScorer(encoder, head.config)
         else:
-            self._scorer = SimilarityScorer(encoder, default_config(encoder, settings.layer))
+            layer = _FAST_LAYER if settings.fast else settings.layer
+            self._scorer = SimilarityScorer(encoder, default_config(encoder, layer))
         self.backbones, self.link_head = [encoder], head
         self.description = f"{request.model.name} (fast)" if settings.fast else request.model.name
         if not encoder.is_converted:
@@ -62,23 +62,32 @@ class Similarity(LoadedMethod):
 
 
 def load_encoder(model: Model, engine: Engine) -> tuple[Backbone, LinkHead | None]:
-    """With the link head of its folder, if it comes from one."""
+    """Without adapters, and with the link head of its folder, if it comes from one."""
     if model.backbone:
         return model.backbone, None
-    head = head_folder.load(Path(model.name))
+    assert model.folder is not None
+    head = (
+        _shipped(model.folder.name)
+        if model.folder.parent == SHIPPED_HEADS
+        else head_folder.load(model.folder)
+    )
     encoder = load_fitted(head.encoder, head.fingerprint, head.digest, model.name, engine)
-    return encoder.adapted(head.adapters), head
+    return encoder, head
 
 
 def find_head(encoder: Backbone, own_head: LinkHead | None, *, fast: bool) -> LinkHead | None:
     """The folder's own head or else, for the default encoder, a shipped one."""
     if own_head is None and encoder.config.digest == _LABSE_DIGEST:
-        head = head_folder.load(SHIPPED_HEADS / ("fast" if fast else "default"))
-        return replace(head, notice=(SHIPPED_HEADS / "NOTICE").read_text(encoding="utf-8"))
+        return _shipped("fast" if fast else "default")
     if fast:
         hint = "a model folder keeps the layers it was tuned with" if own_head else "try --layer"
         raise ShiftalignError(f"--fast is only for {DEFAULT_ENCODER} as it comes; {hint}")
     return own_head
+
+
+def _shipped(name: str) -> LinkHead:
+    notice = (SHIPPED_HEADS / "NOTICE").read_text(encoding="utf-8")
+    return replace(head_folder.load(SHIPPED_HEADS / name), notice=notice)
 
 
 def is_labse(encoder: Backbone) -> bool:
@@ -107,15 +116,20 @@ def default_config(encoder: Backbone, layer: Layer | None) -> SimilarityConfig:
 class SimilarityScorer:
     """Encodes each side on its own, and compares every source word with every target word."""
 
+    cpu_batch_pieces = 384  # A head's grids then stay in cache too.
+
     def __init__(
-        self, backbone: Backbone, config: SimilarityConfig, vector_layer: int | None = None
+        self,
+        backbone: Backbone,
+        config: SimilarityConfig,
+        vector_layer: int | None = None,
+        run: EncoderRun | None = None,
     ) -> None:
-        """Given `vector_layer`, scores carry the evidence that a link head reads."""
+        """Given `vector_layer`, scores carry a link head's evidence, and no pieces' scores."""
         self._config, self._vector_layer = config, vector_layer
         for_head = vector_layer is not None
-        self._layers = list(range(max(config.layers) + 1) if for_head else config.layers)
-        self._compared = [self._layers.index(layer) for layer in config.layers]
-        self._encoder = Encoder(backbone, self._layers, attention=for_head)
+        layers = range(max(config.layers) + 1) if for_head else config.layers
+        self._encoder = Encoder(backbone, layers, attention=for_head, run=run)
         self.vocabularies = [(backbone.source_vocabulary, backbone.source_vocabulary)]
         # A head holds some hundreds of numbers for each cell of the grid.
         self.capacity = (
@@ -131,53 +145,52 @@ class SimilarityScorer:
             if n_uses > 1
         }
         sizes = {words: size for words, size in sizes.items() if size <= _MAX_KEPT_PIECES}
-        return partial(self._score, backbone.engine.in_batches(self._encoder, sizes))
+        return partial(self.score, repeated=backbone.engine.in_batches(self._each, sizes))
 
-    def _score(self, repeated: Mapping[Words, Encoded], pairs: Sequence[Pair]) -> list[Scores]:
-        new = [words for words in chain(*pairs) if words not in repeated]
-        encoded = dict(repeated)
-        if new:
-            encoded.update(zip(new, self._encoder(new), strict=True))
-        return [self._compare(pair, encoded[pair.source], encoded[pair.target]) for pair in pairs]
-
-    def _compare(self, pair: Pair, source: Encoded, target: Encoded) -> Scores:
-        starts = source.starts, target.starts
-        a, b = (self._states(side) for side in (source, target))
-        pieces = _cosines(a, b)  # [layers, source pieces, target pieces]
-        # The best pair of pieces finds a shared stem; the mean of the pieces, the whole word.
-        whole = _cosines(source.averaging @ a, target.averaging @ b)
-        words = (pool_max(pieces, *starts) + whole).mean(0) / 2
-        grid = PieceScores(self._config.sharpness * pieces.mean(0), *starts)
-        evidence = {} if self._vector_layer is None else self._evidence(source, target)
+    def score(
+        self, pairs: Sequence[Pair], repeated: Mapping[Words, EncodedBatch] = MappingProxyType({})
+    ) -> list[Scores]:
+        backbone, sharpness = self._encoder.backbone, self._config.sharpness
+        with backbone.engine.guarded():
+            source, target = self._sides(pairs, repeated)
+            compared = Comparison(source, target, self._config)
+            words = on_host(compared.words)
+            if self._vector_layer is None:
+                evidence, pieces = {}, sharpness * on_host(compared.pieces.mean(-1))
+            else:
+                evidence, pieces = compared.evidence(self._vector_layer), None
+        backbone.check_finite(words)
         # Centred cosines, and those of low layers, have no level that means anything.
         telling = not self._config.centred and max(self._config.layers) >= _TELLING_LAYER
-        likeness = 1 / (1 + np.exp((_ALIKE - words) / _ALIKE_WIDTH)) if telling else None
-        grids: dict[Direction, PieceScores] = {"forward": grid, "reverse": grid}
-        return Scores(pair, grids, self._config.sharpness * words, evidence, likeness)
+        likeness = 1 / (1 + np.exp((_ALIKE - words) / _ALIKE_WIDTH))
+        found = []
+        for k, pair in enumerate(pairs):
+            n, m = map(len, pair)
+            sizes = source.sizes[k, :n], target.sizes[k, :m]
+            grids = {} if pieces is None else _grids(pieces[k], *sizes)
+            alike = likeness[k, :n, :m] if telling else None
+            found.append(Scores(pair, grids, sharpness * words[k, :n, :m], evidence, alike))
+        return found
 
-    def _states(self, sentence: Encoded) -> Array:
-        """[compared layers, pieces, width]"""
-        states = sentence.states[self._compared]
-        return _centred(states) if self._config.centred else states
+    def _each(self, sentences: Sequence[Words]) -> list[EncodedBatch]:
+        return list(map(self._encoder.batch(sentences).only, range(len(sentences))))
 
-    def _evidence(self, source: Encoded, target: Encoded) -> dict[str, Array]:
-        """The arrays that `decoding/head_inputs.py` reads."""
-        by_layer = pool_max(_cosines(source.states, target.states), source.starts, target.starts)
-        top = _cosines(*(_centred(side.averaging @ side.states[-1:]) for side in (source, target)))
-        evidence = {"cosines": np.concatenate([by_layer, top])}
-        for name, side in (("source", source), ("target", target)):
-            evidence[f"{name}.sizes"] = side.sizes
-            evidence[f"{name}.vectors"] = side.averaging @ side.states[self._vector_layer]
-            evidence[f"{name}.attention"] = side.averaging @ side.attention @ side.membership.T
-        return evidence
-
-
-def _centred(states: Array) -> Array:
-    """Dividing by one more than the length leaves something of a one-word sentence."""
-    return states - states.sum(1, keepdims=True) / np.float32(states.shape[1] + 1)
+    def _sides(
+        self, pairs: Sequence[Pair], repeated: Mapping[Words, EncodedBatch]
+    ) -> tuple[Side, Side]:
+        sentences = dict.fromkeys(chain(*pairs))
+        new = [words for words in sentences if words not in repeated]
+        old = [words for words in sentences if words in repeated]
+        parts = [self._encoder.batch(new)] if new else []
+        encoded = joined(parts + [repeated[words] for words in old])
+        numbers = {words: k for k, words in enumerate(new + old)}
+        return (
+            Side(encoded, [numbers[pair.source] for pair in pairs]),
+            Side(encoded, [numbers[pair.target] for pair in pairs]),
+        )
 
 
-def _cosines(a: Array, b: Array) -> Array:
-    """[layers, n, width] and [layers, m, width] give [layers, n, m]."""
-    a_norm, b_norm = (np.sqrt(np.vecdot(x, x)) + 1e-12 for x in (a, b))
-    return (a @ b.mT) / (a_norm[:, :, None] * b_norm[:, None, :])
+def _grids(padded: Array, source_sizes: Array, target_sizes: Array) -> dict[Direction, PieceScores]:
+    starts = (sizes.cumsum() - sizes for sizes in (source_sizes, target_sizes))
+    grid = PieceScores(padded[: source_sizes.sum(), : target_sizes.sum()], *starts)
+    return {"forward": grid, "reverse": grid}

@@ -8,7 +8,7 @@ from shiftalign.decoding.scores import Scores
 from shiftalign.errors import ShiftalignError
 from shiftalign.links.alignment import Alignment, Cell, Link
 from shiftalign.methods.base import Scorer
-from shiftalign.runtime.engine import Engine
+from shiftalign.runtime.engine import CPU_BATCH_PIECES, Engine
 from shiftalign.text.pieces import PreparedPair, piece_counts, prepare_pair
 from shiftalign.text.values import plain
 from shiftalign.text.words import Pair, Sentence
@@ -54,7 +54,8 @@ def map_scores(
     parts = list(dict.fromkeys(part for prepared in prepared_pairs for part in prepared.parts))
     score = scorer.for_window(parts)
     sizes = piece_counts(parts, scorer.vocabularies[0])
-    return engine.in_batches(lambda batch: function(score(batch)), sizes)
+    cpu_pieces = getattr(scorer, "cpu_batch_pieces", CPU_BATCH_PIECES)
+    return engine.in_batches(lambda batch: function(score(batch)), sizes, cpu_pieces)
 
 
 def align_window(

@@ -25,6 +25,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_DEFAULT_THREADS = 16
+CPU_BATCH_PIECES = 768  # Few enough for a batch's activations to stay in cache.
+_GPU_BATCH_PIECES = 4096
 
 
 @dataclass(frozen=True)
@@ -78,11 +80,13 @@ class Engine:
         return device_errors(self.device)
 
     def in_batches(
-        self, function: Callable[[list[Item]], Sequence[Result]], sizes: Mapping[Item, int]
+        self,
+        function: Callable[[list[Item]], Sequence[Result]],
+        sizes: Mapping[Item, int],
+        cpu_pieces: int = CPU_BATCH_PIECES,
     ) -> dict[Item, Result]:
         """Apply a function to batches of items of similar size, counted in pieces."""
-        # On a CPU, few enough pieces for a batch's activations to stay in cache.
-        budget = 768 if self.on_cpu else 4096
+        budget = cpu_pieces if self.on_cpu else _GPU_BATCH_PIECES
         batches: list[list[Item]] = []
         for item in sorted(sizes, key=lambda item: -sizes[item]):
             if not batches or (len(batches[-1]) + 1) * max(sizes[batches[-1][0]], 16) > budget:

@@ -17,8 +17,9 @@ class OnnxNetwork:
     among cores, and keeps the cores busy during the Python steps in between.
     """
 
-    def __init__(self, network: Network, weights: Weights) -> None:
-        self._network = network
+    def __init__(self, network: Network, weights: Weights, *, arena: bool = True) -> None:
+        """With an `arena`, it keeps the memory of its largest call for the next ones."""
+        self._network, self._arena = network, arena
         self._weights = weights
         self._lock = ForkSafeLock()
         self._session: onnxruntime.InferenceSession | None = None
@@ -43,6 +44,7 @@ class OnnxNetwork:
         outputs = self._network(graph, {name: Value(graph, name) for name in inputs})
         self._outputs = list(outputs)
         options = session_options()
+        options.enable_cpu_mem_arena = self._arena
         matrices = [onnxruntime.OrtValue.ortvalue_from_numpy(m) for m in graph.matrices.values()]
         options.add_external_initializers(list(graph.matrices), matrices)
         return onnxruntime.InferenceSession(

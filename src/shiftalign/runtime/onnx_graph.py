@@ -122,6 +122,9 @@ class Graph:
             return x * self.node("Sigmoid", x)
         return self.node({"gelu": "Gelu", "gelu_tanh": "FastGelu"}[kind], x, domain=_CONTRIB)
 
+    def rows(self, x: Value, numbers: Value) -> Value:
+        return x[numbers]
+
     def concat(self, xs: Sequence[Value], axis: int) -> Value:
         return self.node("Concat", *xs, axis=axis)
 

@@ -44,6 +44,9 @@ class Ops(Protocol):
 
     def activate(self, x: Tensor, kind: str) -> Tensor: ...
 
+    def rows(self, x: Tensor, numbers: Tensor) -> Tensor:
+        """`x[numbers]`, with a quicker gradient."""
+
     def concat(self, xs: Sequence[Tensor], axis: int) -> Tensor: ...
 
     def top_k(self, x: Tensor, k: int) -> tuple[Tensor, Tensor]:

@@ -9,6 +9,7 @@ import torch
 from torch.nn import functional
 
 from shiftalign.errors import ShiftalignError, logger_for
+from shiftalign.runtime.arrays import rows
 from shiftalign.runtime.ops import Array, Network, Tensor, Weights
 
 log = logger_for(__name__)
@@ -49,6 +50,9 @@ class TorchOps:
 
     def activate(self, x: torch.Tensor, kind: str) -> torch.Tensor:
         return _ACTIVATIONS[kind](x)
+
+    def rows(self, x: torch.Tensor, numbers: torch.Tensor) -> torch.Tensor:
+        return rows(x, numbers)
 
     def concat(self, xs: Sequence[torch.Tensor], axis: int) -> torch.Tensor:
         return torch.cat(tuple(xs), axis)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import takewhile
 from typing import NamedTuple
 
 from shiftalign.text.placeholders import without_protected
@@ -67,12 +68,21 @@ def differing_numbers(source: str, target: str) -> str | None:
         return None
     texts = without_protected(source), without_protected(target)
     first, second = (
-        " and ".join(text[number.start : number.end][:30] for number in numbers[:5])
+        " and ".join(_as_written(number, text)[:30] for number in numbers[:5])
         for text, numbers in zip(texts, unmatched_numbers(*texts), strict=True)
     )
     if not first or not second:
         return None
     return f"numbers differ: the source has {first}, and the target {second}"
+
+
+def _as_written(number: Number, text: str) -> str:
+    """With any word such as 'million'."""
+    scales = (found for words, _ in _SCALED if (found := words.match(text, number.end)))
+    if (scale := next(scales, None)) is None:
+        return text[number.start : number.end]
+    rest_of_word = "".join(takewhile(str.islower, text[scale.end() :]))
+    return text[number.start : scale.end()] + rest_of_word
 
 
 def _holding(numbers: Sequence[Number], parts: Sequence[Number]) -> list[Number]:

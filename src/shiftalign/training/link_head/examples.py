@@ -5,29 +5,52 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from shiftalign.backbones.backbone import Backbone
 from shiftalign.decoding.decoder import above
-from shiftalign.decoding.head_inputs import Features, features, hmm_probabilities
+from shiftalign.decoding.head_inputs import Features, features, hmm_probabilities, presence
 from shiftalign.decoding.link_head import LinkHeadNetwork
 from shiftalign.decoding.scores import Scores
 from shiftalign.errors import ShiftalignError, logger_for
+from shiftalign.folders.head_folder import LinkHead
 from shiftalign.formats.aligned import Labelled
 from shiftalign.links import aer
 from shiftalign.links.aer import Gold
 from shiftalign.links.alignment import Cell
 from shiftalign.links.conventions import N_SAMPLE_PAIRS, mismatch
 from shiftalign.methods.base import Scorer
+from shiftalign.methods.similarity import SimilarityScorer
 from shiftalign.pipeline.windows import map_scores, windows
+from shiftalign.runtime.arrays import on_host, pad
 from shiftalign.runtime.engine import Engine
 from shiftalign.runtime.ops import Array, Weights
-from shiftalign.text.pieces import prepare_pair
+from shiftalign.text.pieces import PreparedPair, prepare_pair
 from shiftalign.text.words import Pair, refusal
 
 log = logger_for(__name__)
 
 MAX_WORDS = 128
+
+
+class Labels(NamedTuple):
+    """A pair, and what a head should say of it."""
+
+    pair: Pair
+    wanted: Array
+    """[n, m]: each cell's probability."""
+    counted: Array
+    """[n, m]: whether the cell counts. Possible links do not."""
+
+    @classmethod
+    def of_gold(cls, pair: Pair, gold: Gold) -> "Labels":
+        shape = len(pair.source), len(pair.target)
+        sure, counted = np.zeros(shape, bool), np.ones(shape, bool)
+        for cell in gold.possible:
+            sure[cell] = counted[cell] = cell in gold.sure
+        return cls(pair, sure, counted)
 
 
 @dataclass(frozen=True)
@@ -46,12 +69,9 @@ class Example:
     def hmm_probabilities(self) -> Array:
         return hmm_probabilities(self.features)
 
-    def targets(self) -> tuple[Array, Array]:
-        """[n, m] each: which cells are sure links, and which count. Possible links do not."""
-        sure, counted = np.zeros(self.shape, np.float32), np.ones(self.shape, np.float32)
-        for cell in self.gold.possible:
-            sure[cell] = counted[cell] = cell in self.gold.sure
-        return sure, counted
+    @property
+    def labels(self) -> Labels:
+        return Labels.of_gold(self.pair, self.gold)
 
 
 def distinct_labelled(labelled: Iterable[Labelled]) -> dict[Pair, Gold]:
@@ -78,19 +98,44 @@ def encode(labelled: Iterable[Labelled], scorer: Scorer, engine: Engine) -> list
     golds = distinct_labelled(labelled)
     examples = []
     for window in windows(golds):
-        prepared_pairs = [
-            prepare_pair(pair, scorer.vocabularies, scorer.capacity) for pair in window
-        ]
-        prepared_pairs = [prepared for prepared in prepared_pairs if len(prepared.spans) == 1]
+        prepared_pairs = _uncut(window, scorer)
         found = map_scores(_compact_features, prepared_pairs, scorer, engine)
-        examples += [
-            Example(part, found[part], golds[prepared.pair].within(*prepared.spans[0].sides))
-            for prepared in prepared_pairs
-            for part in prepared.parts
-        ]
+        for prepared in prepared_pairs:
+            part, gold = _as_seen(prepared, golds[prepared.pair])
+            examples.append(Example(part, found[part], gold))
     if len(examples) < len(golds):
         log.info("Pairs left out: %d beyond the model.", len(golds) - len(examples))
     return examples
+
+
+def labels_of(labelled: Iterable[Labelled], scorer: Scorer) -> list[Labels]:
+    """Of the pairs that can be learned from."""
+    golds = distinct_labelled(labelled)
+    return [Labels.of_gold(*_as_seen(k, golds[k.pair])) for k in _uncut(golds, scorer)]
+
+
+def model_labels(encoder: Backbone, head: LinkHead, pairs: Iterable[Pair]) -> list[Labels]:
+    """The probabilities that a head and its adapters give. `encoder` has no adapters."""
+    scorer = SimilarityScorer(encoder.adapted(head.adapters), head.config, head.vector_layer)
+    network, labels = LinkHeadNetwork(head.weights, encoder.engine), []
+    for window in windows(pairs):
+        found = map_scores(network, _uncut(window, scorer), scorer, encoder.engine)
+        labels += [
+            Labels(part, cells.astype(np.float16), np.ones(cells.shape, bool))
+            for part, cells in found.items()
+        ]
+    return labels
+
+
+def _uncut(pairs: Iterable[Pair], scorer: Scorer) -> list[PreparedPair]:
+    """Those that the model takes whole."""
+    prepared_pairs = (prepare_pair(pair, scorer.vocabularies, scorer.capacity) for pair in pairs)
+    return [prepared for prepared in prepared_pairs if len(prepared.spans) == 1]
+
+
+def _as_seen(prepared: PreparedPair, gold: Gold) -> Labelled:
+    """Without the words that the model cannot see."""
+    return prepared.parts[0], gold.within(*prepared.spans[0].sides)
 
 
 def check_conventions(found: Sequence[Set[Cell]], golds: Sequence[Gold]) -> None:
@@ -102,19 +147,35 @@ def check_conventions(found: Sequence[Set[Cell]], golds: Sequence[Gold]) -> None
 
 
 def _compact_features(batch: Sequence[Scores]) -> list[Features]:
-    return [
-        {name: array.astype(np.float16, order="C") for name, array in pair.items()}
-        for pair in features(batch)
-    ]
+    """Each pair's own, on the host, without padding."""
+    padded = {name: on_host(x) for name, x in features(batch).items()}
+    found = []
+    for k, scores in enumerate(batch):
+        n, m = scores.words.shape
+        own = {f"cells.{part}": np.s_[k, :n, :m] for part in ("shared", "source", "target")}
+        for side, length in ("source", n), ("target", m):
+            own[f"{side}.vectors"] = own[f"{side}.facts"] = np.s_[k, :length, :]
+            own[f"{side}.attention"] = np.s_[k, :length, :length]
+        found.append({name: padded[name][part].astype(np.float16) for name, part in own.items()})
+    return found
+
+
+def batch_inputs(examples: Sequence[Example]) -> Features:
+    names = examples[0].features
+    padded = {name: pad([example.features[name] for example in examples]) for name in names}
+    return padded | presence([example.shape for example in examples])
 
 
 def predict(weights: Weights, examples: Sequence[Example], engine: Engine) -> list[Array]:
     """Each example's probabilities, from the same code that aligns."""
     head = LinkHeadNetwork(weights, engine)
-    found = engine.in_batches(
-        lambda numbers: head.probabilities([examples[k].features for k in numbers]),
-        {k: 2 * max(example.shape) for k, example in enumerate(examples)},
-    )
+
+    def probabilities(numbers: Sequence[int]) -> list[Array]:
+        batch = [examples[k] for k in numbers]
+        return head.probabilities(batch_inputs(batch), [example.shape for example in batch])
+
+    sizes = {k: 2 * max(example.shape) for k, example in enumerate(examples)}
+    found = engine.in_batches(probabilities, sizes)
     return [found[k] for k in range(len(examples))]
 
 

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from shiftalign.decoding.head_inputs import batch_inputs, pad
-from shiftalign.decoding.head_network import one_way
+from shiftalign.decoding.head_network import is_mirrored, one_way
+from shiftalign.runtime.arrays import pad
 from shiftalign.runtime.ops import Array, Weights
 from shiftalign.runtime.torch_engine import TorchOps
 from shiftalign.training.config import RunConfig
-from shiftalign.training.link_head.examples import Example
+from shiftalign.training.link_head.examples import Example, Labels, batch_inputs
 from shiftalign.training.link_head.weights import N_RIVALRIES
 from shiftalign.training.loop.listed import fit_on_batches
 from shiftalign.training.loop.run import Run
@@ -46,7 +46,7 @@ class HeadTask(Task[Sequence[Example]]):
         ]
 
     def loss(self, part: Sequence[Example], rng: np.random.Generator) -> tuple[Tensor, int]:
-        inputs = batch_inputs([example.features for example in part])
+        inputs = batch_inputs(part)
         for name in ("source.vectors", "target.vectors"):
             kept = rng.random(inputs[name].shape, np.float32) >= _VECTOR_DROPOUT
             inputs[name] *= kept / np.float32(1 - _VECTOR_DROPOUT)
@@ -55,9 +55,7 @@ class HeadTask(Task[Sequence[Example]]):
     def validate(self) -> Validation:
         total, n_words = 0.0, 0
         for example in self._held_out:
-            loss, n = self._cross_entropy(
-                [example], batch_inputs([example.features]), flipped=False
-            )
+            loss, n = self._cross_entropy([example], batch_inputs([example]), flipped=False)
             total, n_words = total + loss.item(), n_words + n
         return Validation({"head": total / n_words} if n_words else {})
 
@@ -68,17 +66,25 @@ class HeadTask(Task[Sequence[Example]]):
         self, examples: Sequence[Example], inputs: Mapping[str, Array], *, flipped: bool
     ) -> tuple[Tensor, int]:
         tensors = {name: torch.as_tensor(x, device=self._device) for name, x in inputs.items()}
-        return cross_entropy(one_way(TorchOps(self._weights), tensors, flipped=flipped), examples)
+        logits = one_way(head_ops(self._weights), tensors, flipped=flipped)
+        return cross_entropy(logits, [example.labels for example in examples])
 
 
-def cross_entropy(logits: Tensor, examples: Sequence[Example]) -> tuple[Tensor, int]:
+def head_ops(weights: Mapping[str, Tensor]) -> TorchOps:
+    """A mirrored head's convolutions get symmetric gradients, and so stay symmetric."""
+    if not is_mirrored(TorchOps(weights)):
+        return TorchOps(weights)
+    return TorchOps({name: (x + x.mT) / 2 if x.ndim == 4 else x for name, x in weights.items()})
+
+
+def cross_entropy(logits: Tensor, batch: Sequence[Labels]) -> tuple[Tensor, int]:
     """Its sum over [pairs, n, m, 1], and the number of target words."""
-    targets = zip(*(example.targets() for example in examples), strict=True)
-    sure, scored = (torch.as_tensor(pad(own), device=logits.device) for own in targets)
+    wanted = torch.as_tensor(pad([labels.wanted for labels in batch]), device=logits.device)
+    counted = torch.as_tensor(pad([labels.counted for labels in batch]), device=logits.device)
     loss = functional.binary_cross_entropy_with_logits(
-        logits[..., 0], sure, scored, reduction="sum"
+        logits[..., 0], wanted, counted, reduction="sum"
     )
-    return loss, sum(len(example.pair.target) for example in examples)
+    return loss, sum(len(labels.pair.target) for labels in batch)
 
 
 def fit_head(

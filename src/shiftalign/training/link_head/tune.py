@@ -40,7 +40,8 @@ _FIRST_TIME_SHARE = 0.8
 def tune(request: GoldRequest) -> GoldResult | None:
     """Goes on from the model's head if it has one. None in all but the main process."""
     encoder, head = _load(request)
-    first_weights = hashlib.sha256(safetensors.numpy.save(dict(head.weights))).hexdigest()
+    start = safetensors.numpy.save({**head.weights, **head.adapters})
+    first_weights = hashlib.sha256(start).hexdigest()
     identity = {
         "--gold": gold_digest(request.labelled),
         "--model": [head.digest, first_weights],
@@ -50,16 +51,16 @@ def tune(request: GoldRequest) -> GoldResult | None:
             f"--train-encoder is for BERT and XLM-R, and {encoder.name} is neither"
         )
     if request.trains_encoder:
-        identity["--train-encoder"] = encoder.config.digest
+        identity["--train-encoder"] = True
     with running(request, request_config(request), identity, is_short=True) as run:
         run.monitor.show("Encoding the gold")
-        scorer = SimilarityScorer(encoder, head.config, head.vector_layer)
+        scorer = SimilarityScorer(encoder.adapted(head.adapters), head.config, head.vector_layer)
         examples = encode(request.labelled, scorer, encoder.engine)
         check_enough(len(examples))
         found = [above(example.hmm_probabilities, 0.5).keys() for example in examples]
         check_conventions(found, [example.gold for example in examples])
         if request.trains_encoder:
-            head, result = fit_with_encoder(run, encoder.unadapted or encoder, head, examples)
+            head, result = fit_with_encoder(run, encoder, head, examples)
         else:
             weights, result = _fit(run, head.weights, examples)
             head = replace(head, weights=weights)
@@ -77,8 +78,7 @@ def _load(request: GoldRequest) -> tuple[Backbone, LinkHead]:
         )
     encoder, own_head = load_encoder(model, request.engine)
     if head := find_head(encoder, own_head, fast=request.fast):
-        digest = (encoder.unadapted or encoder).config.digest
-        return encoder, replace(head, encoder=encoder.name, digest=digest)
+        return encoder, replace(head, encoder=encoder.name, digest=encoder.config.digest)
     config = default_config(encoder, None)
     return encoder, LinkHead.for_encoder(encoder, config, vector_layer(config), {})
 

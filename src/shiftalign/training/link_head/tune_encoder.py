@@ -40,7 +40,7 @@ def fit_with_encoder(
         share: float,
     ) -> LinkHead:
         task = AdapterTask(name, title, encoder, start)
-        batches = [batch for own in passes for batch in small_batches(own, rng)]
+        batches = [batch for own in passes for batch in small_batches([k.labels for k in own], rng)]
         fit_on_batches(run, task, batches, rate, share, shares_batches=True)
         return task.result()
 

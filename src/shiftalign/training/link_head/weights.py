@@ -20,6 +20,7 @@ class HeadConfig:
     n_blocks: int = 3
     vectors: bool = True
     relations: bool = True
+    mirrored: bool = False
 
 
 def initial_weights(example: Features, config: HeadConfig, seed: int = 0) -> Weights:
@@ -50,6 +51,9 @@ def initial_weights(example: Features, config: HeadConfig, seed: int = 0) -> Wei
             if config.relations:
                 shapes[f"{block}.{axis}_related"] = (width, width)
 
+    if config.mirrored:
+        shapes = {name: shape for name, shape in shapes.items() if "column" not in name}
+
     rng, weights = np.random.default_rng(seed), {}
     for name, shape in shapes.items():
         bound = np.prod(shape[1:]) ** -0.5 * (0.6 if name.startswith("cells") else 1)
@@ -59,6 +63,8 @@ def initial_weights(example: Features, config: HeadConfig, seed: int = 0) -> Wei
         # Terms that are only ever summed with one of these need no bias of their own.
         if name.endswith(("norm", "facts", "shared", "match", "neighbours", "out", "logit")):
             weights[f"{name}.bias"] = np.zeros(shape[0])
+    if config.mirrored:
+        weights |= {name: (x + x.mT) / 2 for name, x in weights.items() if x.ndim == 4}
     weights["logit.bias"] -= 3  # Few cells are links.
     return {name: array.astype(np.float32) for name, array in weights.items()}
 
