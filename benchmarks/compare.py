@@ -40,6 +40,7 @@ SYSTEMS = [
     System("SimAlign"),
     System("no flags"),
     System("--fast", ["--fast"]),
+    System("--model accurate", ["--model", "accurate"]),
     System("--decoder hmm", ["--decoder", "hmm"], timed=False),
     System("LaBSE + t5-small", [*LABSE, *T5], TEST_SETS[:2], timed=False),
     System("LaBSE + t5-small, hmm", [*LABSE, *T5, "--decoder", "hmm"], TEST_SETS[:2], timed=False),

@@ -1,9 +1,12 @@
-"""Start-up time, the price of int8, and where the time goes."""
+"""Start-up time, speed beside an earlier commit, the price of int8, and where the time goes."""
 
 import json
+import shutil
 import tempfile
 import time
+import timeit
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from statistics import median
 from unittest.mock import patch
@@ -40,6 +43,28 @@ def start(scratch: Path, data: Path) -> None:
 
 @main.command()
 @data_argument
+@click.argument("commit")
+@click.option("--runs", default=3, help="Of each, in turn. The median counts.")
+@click.pass_obj
+def beside(scratch: Path, data: Path, commit: str, runs: int) -> None:
+    """Whole runs on the speed text, of this tree and of a commit, which gets a cache of its own."""
+    run("git", "-C", Path(__file__).parent.parent, "archive", commit, "-o", scratch / "then.tar")
+    shutil.unpack_archive(scratch / "then.tar", scratch, filter="data")
+    then = ["env", f"PYTHONPATH={scratch / 'src'}", f"HF_ASSETS_CACHE={scratch}", *SHIFTALIGN]
+    (scratch / "one").write_text("The black cat sleeps . ||| Le chat noir dort .\n")
+    print_header(["", f"seconds at {commit}", "seconds now", "ratio", "peak GB now"])
+    for name in "no flags", "--fast":
+        commands = [[*tree, "align", *MODES[name]] for tree in (then, SHIFTALIGN)]
+        for command in commands:
+            run(*command, scratch / "one")  # Warms every cache.
+        text = data / "bitext/speed.en-fr.txt"
+        costs = [[run(*command, text) for command in commands] for _ in range(runs)]
+        old, new = (median(cost.seconds for cost in own) for own in zip(*costs, strict=True))
+        print_row([name, old, new, f"{old / new:.2f}", f"{costs[-1][1].peak_gb:.2f}"])
+
+
+@main.command()
+@data_argument
 @click.pass_obj
 def precision(scratch: Path, data: Path) -> None:
     """AER on dev en-fr in each precision. Half precision runs the GPU's code on the CPU, slowly."""
@@ -61,6 +86,24 @@ def precision(scratch: Path, data: Path) -> None:
         print_row(row)
 
 
+def int8_peak() -> float:
+    """GOP/s of one core, in the best of many bare products of a few sizes."""
+    import numpy as np
+
+    from shiftalign.runtime.onnx_engine import OnnxNetwork
+
+    rng, best = np.random.default_rng(0), 0.0
+    for n_rows, depth, n_columns in (384, 768, 768), (768, 3072, 768), (1536, 1536, 1536):
+        matrix = rng.integers(-64, 64, (depth, n_columns), np.int8)
+        inputs = {"x": rng.integers(0, 255, (n_rows, depth), np.uint8)}
+        product = OnnxNetwork(
+            lambda graph, given, w=matrix: {"y": graph.node("MatMulInteger", given["x"], w)}, {}
+        )
+        seconds = min(timeit.repeat(partial(product, inputs), number=1, repeat=40))
+        best = max(best, 2 * n_rows * depth * n_columns / seconds / 1e9)
+    return best
+
+
 @main.command()
 @data_argument
 @click.pass_obj
@@ -70,11 +113,16 @@ def profile(scratch: Path, data: Path) -> None:
     from shiftalign.runtime import onnx_engine
 
     lines = (data / "bitext/speed.en-fr.txt").read_text(encoding="utf-8").splitlines()
-    pairs, usual_options = [line.split("|||") for line in lines[:256]], onnx_engine.session_options
-    print_header(["", "share of CPU time in products, %", "GOP/s a core in them", "and overall"])
+    pairs, usual_options = [line.split("|||") for line in lines[::8]], onnx_engine.session_options
+    peak = int8_peak()
+    print(f"A core's peak is {peak:.0f} GOP/s.\n")
+    print_header(
+        ["", "% of time in products", "GOP/s in them", "% of peak", "overall", "% of peak"]
+    )
     for name, settings in {
         "no flags": {},
         "--fast": {"fast": True},
+        "--model accurate": {"model": "accurate"},
         "t5-small": {"model": T5[1], "langs": "en,fr"},
     }.items():
 
@@ -100,7 +148,8 @@ def profile(scratch: Path, data: Path) -> None:
         before = time.process_time()
         aligner.align_batch(pairs)
         whole, (seconds, ops) = time.process_time() - before, totals.values()
-        print_row([name, 100 * seconds / whole, ops / seconds, ops / whole])
+        rates = [k for rate in (ops / seconds, ops / whole) for k in (rate, 100 * rate / peak)]
+        print_row([name, 100 * seconds / whole, *rates])
 
 
 if __name__ == "__main__":

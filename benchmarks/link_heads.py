@@ -1,37 +1,18 @@
-"""How the link head does on languages it has not seen, how well calibrated it is, and tuning."""
+"""How well calibrated the link heads are, and what tuning gains."""
 
 import tempfile
 from pathlib import Path
-from statistics import mean
 
 import click
 import numpy as np
 from compare import XL_WA
-from measure import SHIFTALIGN, aer, print_header, print_row, run
+from measure import SHIFTALIGN, aer, data_argument, print_header, print_row, run
 
 from shiftalign import Aligner
-from shiftalign.backbones.backbone import Backbone
 from shiftalign.formats.aligned import read_gold
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.link_file import LinkFile
 from shiftalign.links import aer as scoring
-from shiftalign.methods.models import DEFAULT_ENCODER
-from shiftalign.runtime.engine import Engine
-from shiftalign.training import shipped
-from shiftalign.training.config import RunConfig
-from shiftalign.training.link_head.examples import error_rate, predict
-from shiftalign.training.link_head.weights import HeadConfig
-from shiftalign.training.loop.run import running
-from shiftalign.training.request import RunRequest
-
-N_SCORED = 300
-DESIGNS = {
-    "grid": HeadConfig(vectors=False, relations=False),
-    "shipped": HeadConfig(),
-}
-data_argument = click.argument(
-    "data", type=click.Path(exists=True, file_okay=False, path_type=Path)
-)
 
 
 def aligned(aligner: Aligner, text: Path) -> list[tuple[dict, scoring.Gold]]:
@@ -54,35 +35,6 @@ def quality(pairs: list[tuple[dict, scoring.Gold]], threshold: float = 0.5) -> s
 @click.group()
 def main() -> None:
     pass
-
-
-@main.command()
-@data_argument
-@click.option("--epochs", default=3, help="Fewer than the shipped heads get, to save time.")
-@click.option("--design", type=click.Choice(DESIGNS), multiple=True, default=["shipped"])
-def leave_one_out(data: Path, epochs: int, design: list[str]) -> None:
-    """Train each design on all of gold/train but one language, and score on that language."""
-    engine, hmm = Engine.choose("cpu", False, None), Aligner(decoder="hmm")
-    folder = data / "gold/train"
-    sets = shipped.encode_sets(folder, "default", Backbone.load(DEFAULT_ENCODER, engine))
-    print_header(["Left out", *sets, "mean"])
-    scored = {name: gold_set.real[:N_SCORED] for name, gold_set in sets.items()}
-    rates = []
-    for examples in scored.values():
-        found = hmm.align_batch(example.pair for example in examples)
-        links = ({(i, j): p for i, j, p in result.links} for result in found)
-        rates.append(quality(list(zip(links, (e.gold for e in examples), strict=True))).aer)
-    print_row(["--decoder hmm", *rates, mean(rates)])
-    for label in design:
-        rates = []
-        for name, examples in scored.items():
-            others = {k: v for k, v in sets.items() if k != name}
-            with tempfile.TemporaryDirectory() as scratch:
-                request = RunRequest(output=Path(scratch) / "head", engine=Engine(threads=1))
-                with running(request, RunConfig(), {}, is_short=True) as training:
-                    weights = shipped.train(training, others, DESIGNS[label], epochs)
-            rates.append(error_rate(predict(weights, examples, engine), examples))
-        print_row([label, *rates, mean(rates)])
 
 
 @main.command()

@@ -43,7 +43,7 @@ def test_the_bound_would_catch_a_weaker_model():
 
 
 @pytest.mark.skipif(not DATA, reason="SHIFTALIGN_DATA does not name the folder of public data")
-@pytest.mark.parametrize(("name", "bound"), [("en-fr", 3.0), ("en-es", 10.3), ("en-hu", 19.7)])
+@pytest.mark.parametrize(("name", "bound"), [("en-fr", 3.0), ("en-es", 10.3), ("en-hu", 19.5)])
 def test_real_gold(name, bound, labse):
     text = Path(DATA) / f"gold/dev/{name}.txt"
     labelled = read_gold(Bitext(str(text)), LinkFile(str(text.with_suffix(".gold"))))

@@ -111,7 +111,7 @@ def test_other_refusals_write_nothing(cli, gold_files, write, tiny_model, tmp_pa
     assert not (tmp_path / "m").exists()
 
 
-@pytest.mark.parametrize("name", ["link-head-1", "link-head-2"])
+@pytest.mark.parametrize("name", ["link-head-1", "link-head-2", "link-head-2-pruned"])
 def test_a_folder_of_each_format_gives_the_links_that_it_always_gave(name):
     aligner = Aligner(FIXTURES / name, threshold=0.05, device="cpu")
     for line in (FIXTURES / f"{name}.jsonl").read_text(encoding="utf-8").splitlines():

@@ -111,6 +111,7 @@ def test_a_pruned_model_runs_as_it_trains_and_loses_nothing_if_all_is_kept():
     smaller = pruning.pruned(encoder, small, [batch], 2, 16 * n_layers)
     assert set(smaller.adapters["encoder.1.ffn.kept"]) <= set(small.adapters["encoder.1.ffn.kept"])
     assert encoder.adapted(smaller.adapters).weights["encoder.1.self.key.weight"].shape == (16, 32)
+    assert encoder.adapted(smaller.adapters).tables is encoder.tables
     assert np.abs(probabilities(smaller) - probabilities(head)).max() > 0.01
     trained = AdapterTask("", "", encoder, smaller).features(batch, None)
     scorer = SimilarityScorer(encoder.adapted(smaller.adapters), head.config, head.vector_layer)

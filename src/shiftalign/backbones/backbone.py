@@ -1,6 +1,5 @@
 """A frozen model, ready to run: an encoder, or a translation model."""
 
-import copy
 import hashlib
 import os
 import shutil
@@ -108,7 +107,8 @@ class Backbone:
         """Another encoder, which shares this one's files."""
         if not adapters:
             return self
-        other = copy.copy(self)
+        other = object.__new__(Backbone)  # `copy.copy` would copy the files, as pickling does.
+        vars(other).update(vars(self))
         other.unadapted, other.weights = self, MergedWeights(self.weights, adapters)
         stack = adapted_stack(self.config.encoder, adapters)
         other.config = replace(self.config, encoder=stack, digest=whole_digest([self], [adapters]))

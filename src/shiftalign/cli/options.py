@@ -118,7 +118,7 @@ aligner = together(
         multiple=True,
         metavar="NAME|DIR",
         help="An encoder or a translation model, from the hub or a folder; give two kinds to fuse "
-        "them. [sentence-transformers/LaBSE]",
+        "them. 'accurate' is a larger default. [sentence-transformers/LaBSE]",
     ),
     translation_model,
     click.option(
@@ -155,7 +155,7 @@ aligner = together(
     click.option(
         "--fast",
         is_flag=True,
-        help="Fewer of the default encoder's layers, or counts with no head.",
+        help="A smaller default model, or counts with no head.",
     ),
     teach,
     click.option(

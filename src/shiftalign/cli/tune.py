@@ -31,12 +31,12 @@ log = logger_for(__name__)
 @click.option(
     "--model",
     metavar="NAME|DIR",
-    help="With --gold, an encoder, or a folder of counts or from an earlier tune "
+    help="With --gold, 'accurate', an encoder, or a folder of counts or from an earlier tune "
     "[sentence-transformers/LaBSE]. Without, a translation model.",
 )
 @click.option("--gold", metavar="FILE", help="The right links for each line.")
 @options.gold_conventions
-@click.option("--fast", is_flag=True, help="Tune the default encoder's head for fewer layers.")
+@click.option("--fast", is_flag=True, help="Start from the smaller default model.")
 @click.option(
     "--train-encoder",
     is_flag=True,

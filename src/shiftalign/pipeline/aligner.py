@@ -44,7 +44,8 @@ class Aligner:
 
     Args:
         model: A hub name, a folder, a loaded transformers model, or a (model, tokenizer) tuple.
-            A list of an encoder and a translation model fuses them. The default is LaBSE.
+            A list of an encoder and a translation model fuses them. The default is LaBSE,
+            adapted to aligning; "accurate" is a larger and slower form of it.
         reverse_model: A translation model for the other direction.
         langs: The pairs' languages, source first: "en,fr" or ("en", "fr").
         method: Such as "shift-att". "counts", "fast-align" and "ibm4" learn from each call's
@@ -55,7 +56,7 @@ class Aligner:
         symmetrize: The rule by which argmax merges two directions.
         threshold: Keep links whose probability is above this.
         final_punctuation: Whether attention methods tie a closing mark to a closing mark.
-        fast: Run fewer of the default encoder's layers, or counts without its head.
+        fast: Run a smaller default model, or counts without its head.
         samples: How many noisy copies SmoothGrad averages. The default is 30.
         teach: For counts: how many pairs the default model labels, for the head to adapt to.
         segmenter: What finds the words of raw text: "icu", or "jieba" for its Chinese.
