@@ -8,6 +8,7 @@ import json
 import lzma
 import re
 import time
+import tomllib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -24,7 +25,8 @@ from shiftalign import Aligner
 T5 = "google-t5/t5-small"
 UNGUIDED = Path(__file__).with_name("unguided.toml")
 N_LEARNED = {"fast-align": 100_000, "ibm4": 10_000}
-MODULE_MINUTES = "4"
+N_UPDATES = tomllib.loads(UNGUIDED.read_text())["module"]["updates"]
+"""What Shift-AET's module has, every other trained method has too."""
 N_SAMPLES = 4
 ONE_THREAD = ["--threads", "1"]
 STRICT = ["--symmetrize", "grow-diag-strict"]
@@ -79,11 +81,10 @@ class Bench:
         return self.made(method, "train", text, "--method", method, *self.langs)
 
     def _tuned(self, name: str, method: str, *inputs: str | Path) -> Path:
-        flags = ["--model", self.trained(), "--method", method, "--minutes", MODULE_MINUTES]
-        if method == "mtl-fullc":
-            config = self.work / "mtl.toml"
-            config.write_text(f"module.layer = {self.naive_layer()}")
-            flags += ["--config", config]
+        config = self.work / f"{name}.toml"
+        layer = self.naive_layer() if method == "mtl-fullc" else 0
+        config.write_text(f"[module]\nupdates = {N_UPDATES}\nlayer = {layer}\nvalidations = 10\n")
+        flags = ["--model", self.trained(), "--method", method, "--config", config]
         return self.made(name, "tune", *inputs, *flags)
 
     def learned_text(self, method: str, *, with_test: bool) -> Path:

@@ -89,3 +89,9 @@ def test_numbers_that_differ_are_named(labse, raw):
     ]
     warning = "numbers differ: the source has 2 and 8, and the target 6 and 3"
     assert [own.warnings for own in labse.align_batch(pairs, raw=raw)] == [(warning,), (), ()]
+
+
+def test_a_differing_number_is_named_with_its_scale(labse):
+    found = labse.align("It cost 350 billion .", "Cela a coûté 350 millions .")
+    warning = "numbers differ: the source has 350 billion, and the target 350 millions"
+    assert found.warnings == (warning,)

@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from test_loop import stop_after_each_step
 from shiftalign import Aligner, ShiftalignError
 from shiftalign.cli.main import main
 from shiftalign.decoding.head_inputs import features
+from shiftalign.folders import head_folder
 from shiftalign.formats.links.pharaoh import parse_pharaoh
 from shiftalign.links.alignment import pharaoh
 from shiftalign.methods.models import open_model
@@ -260,7 +262,7 @@ def test_an_int8_product_and_its_gradient_are_near_the_exact_ones():
 def test_short_gold_and_a_full_disk_leave_the_earlier_folder(
     cli, adapted, gold_files, tmp_path, monkeypatch
 ):
-    def full(*_):
+    def full(*_, **__):
         raise OSError(28, "No space left on device")
 
     folder = shutil.copytree(adapted[0], tmp_path / "m")
@@ -289,13 +291,24 @@ def test_stopped_adapters_go_on_and_a_diverging_run_leaves_the_folder(
         assert (tmp_path / "m" / name).read_bytes() == (folder / name).read_bytes()
 
 
+def test_only_pairs_that_the_model_has_not_learned_are_held_out():
+    examples = [SimpleNamespace(pair=Pair((str(k),), ("x",))) for k in range(60)]
+    head = head_folder.load(ROOT / "tests/fixtures/link-head-2")
+    head = head.having_learned(Pair(*own.pair[::-1]) for own in examples[:40])
+    trained, held_out, is_unseen = tune_encoder._split(examples, head)
+    assert is_unseen and len(trained) == 57 and len(held_out) == 3
+    assert all(own in examples[40:] and own not in trained for own in held_out)
+    trained, held_out, is_unseen = tune_encoder._split(examples[:45], head)
+    assert not is_unseen and trained == examples[:45] and held_out
+
+
 @pytest.mark.slow
 def test_the_old_model_is_kept_if_the_new_one_is_worse(cli, adapted, tmp_path, monkeypatch):
     folder, arguments, _ = adapted
     monkeypatch.setattr(tune_encoder, "_LEARNING_RATE", 1.0)
     monkeypatch.setattr(tune_encoder, "_FEWEST_PAIRS_SEEN", 0)
     result = cli(*arguments, tmp_path / "m", "--model", folder)
-    assert "kept as it was" in result.stderr
+    assert "kept as it was" in result.stderr and "already learned" in result.stdout
     assert (tmp_path / "m/shiftalign.json").read_text() == (folder / "shiftalign.json").read_text()
     (tmp_path / "m/adapters.safetensors").write_bytes(b"")
     with pytest.raises(ShiftalignError, match="damaged"):

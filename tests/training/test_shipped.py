@@ -22,11 +22,12 @@ from shiftalign.methods.similarity import SimilarityScorer, load_encoder
 from shiftalign.runtime.engine import Engine
 from shiftalign.text.words import Pair, split
 from shiftalign.training.link_head.adapter_task import AdapterTask
-from shiftalign.training.link_head.augmentation import corrupted, reordered
+from shiftalign.training.link_head.augmentation import corrupted, phrases, reordered, repetitive
 from shiftalign.training.link_head.examples import Labels, model_labels
+from shiftalign.training.link_head.wrong_words import near_misses, stray_words
 from shiftalign.training.shipped import __main__ as command
 from shiftalign.training.shipped import pruning, recipe
-from shiftalign.training.shipped.gold import with_possible_links
+from shiftalign.training.shipped.gold import MODEL_LABELLED, read_sets, with_possible_links
 from shiftalign.training.shipped.texts import MANUALS, drawn_pairs
 
 
@@ -57,6 +58,45 @@ def test_reordered_examples_keep_their_links_and_their_closing_mark():
         assert linked == set(map(frozenset, zip(source, target, strict=True)))
         assert gold.sure != cells and (12, 12) in gold.sure
     assert {pair.source for pair, _ in made} == {source, target}
+
+
+def test_a_near_miss_keeps_a_weak_link():
+    pair = Pair(("am", "Montag"), ("on", "monday"))
+    (missed,) = near_misses([(pair, parse_pharaoh("0-0 1-1"))], random.Random(0))
+    assert missed.pair.target[1].endswith("day") and missed.pair != pair
+    np.testing.assert_allclose(missed.weakly_linked().wanted, [[1, 0], [0, 0.7]], atol=1e-3)
+
+
+def test_a_stray_word_takes_the_place_of_a_linked_word():
+    real = [(Pair(("a", "."), (word, "so", ".")), parse_pharaoh("0-0 1-2")) for word in "xyz"]
+    made = list(stray_words(real, 3, random.Random(0)))
+    assert [own.place for own in made] == [0] * 3
+    assert all(own.unlinked()[1] == parse_pharaoh("1-2") for own in made)
+
+
+def test_a_repetitive_passage_links_each_sentence_to_its_own_translation():
+    real = [(Pair((k, "x", "."), ("X", k, ".")), parse_pharaoh("0-1 1-0 2-2")) for k in "abc"]
+    for (source, target), gold in repetitive(real, 5, random.Random(0)):
+        assert len(gold.sure) == len(source) > 100
+        assert all(source[i] == target[j].lower() and i // 3 == j // 3 for i, j in gold.sure)
+
+
+def test_a_phrase_is_taken_only_if_no_link_leaves_it():
+    pair = Pair(tuple("abcdefgh"), tuple("ABCDEFGH"))
+    gold = parse_pharaoh("0-0 1-1 2-2 3-7 4-3 5-4 6-5 7-6")
+    found = {
+        "".join(own.source) + "".join(own.target)
+        for own, _ in phrases([(pair, gold)] * 200, random.Random(0))
+    }
+    assert {"abcABC", "efgDEF", "defghDEFGH"} <= found
+    assert not any(words.startswith("abcd") for words in found)
+
+
+def test_the_model_labelled_links_lie_within_their_pairs():
+    labelled = read_sets(MODEL_LABELLED)["zh-en"]
+    assert len(labelled) == 126
+    for (source, target), gold in labelled:
+        assert gold.sure and all(i < len(source) and j < len(target) for i, j in gold.possible)
 
 
 def test_an_unlinked_article_may_go_with_its_neighbours_partner():
@@ -133,16 +173,20 @@ def test_the_recipe_learns_what_its_gold_says_and_passes_it_down(
         lines = "".join(pair[language != "en"] + "\n" for pair in unlabelled[:3])
         write(f"{language}.xz", lzma.compress(lines.encode()))
     monkeypatch.setattr(command, "DEFAULT_ENCODER", str(tiny_model("bert")))
+    monkeypatch.setattr(recipe, "_RATE", 1e-2)  # It has a fiftieth of the usual updates.
     small = {
-        "accurate": {"layers": (3,), "n_rounds": 3},
+        "accurate": {"layers": (3,), "n_rounds": 5},
         "default": {"layers": (2,), "n_rounds": 2, "widths": [(3, 32)]},
         "fast": {"layers": (1,), "n_rounds": 2, "widths": [(2, 16)]},
     }
     for name, changes in small.items():
         monkeypatch.setitem(recipe.DESIGNS, name, replace(recipe.DESIGNS[name], **changes))
-    arguments = [*[str(tmp_path)] * 3, "-o", str(tmp_path / "heads")]
+    write("everyday.tsv", "".join(f"{a}\t{b}\n" for a, b in [("en", "de"), *unlabelled[:3]]))
+    for module in recipe, command.gold:
+        monkeypatch.setattr(module, "MODEL_LABELLED", tmp_path)
+    arguments = [*[str(tmp_path)] * 3, str(tmp_path / "heads")]
     result = CliRunner().invoke(command.main, arguments, catch_exceptions=False)
-    assert result.stdout == "".join(f"{name}: 50 pairs of en-de\n" for name in small)
+    assert result.stdout.endswith("heads has accurate, default, fast\n")
     unseen = [pair[:2] for pair in labelled[50:]]
     assert texts.error_rate(Aligner(tiny_model("bert")).align_batch(unseen), labelled[50:]) > 50
     for name in small:

@@ -21,8 +21,8 @@ class WordPiece:
         self.ids: dict[str, int] = model["vocab"]
         self._unknown, self._inside = model["unk_token"], model["continuing_subword_prefix"]
         self._longest = model["max_input_chars_per_word"]
-        bare = {"model": model | {"vocab": {}}, "added_tokens": [], "post_processor": None}
-        rules = Tokenizer.from_str(json.dumps(spec | bare))
+        bare = {**spec, "model": model | {"vocab": {}}, "added_tokens": [], "post_processor": None}
+        rules = Tokenizer.from_str(json.dumps(bare))
         self._normalizer, self._splitter = rules.normalizer, rules.pre_tokenizer
 
     @classmethod

@@ -126,12 +126,16 @@ def _tune_on_gold(request: "GoldRequest") -> None:
     result = resolve("training", training.from_gold)(request)
     if result is None:
         return
-    echo(
-        f"AER on {result.n_held_out} held-out pairs: {result.aer_before:.1f} before, "
-        f"{result.aer_after:.1f} after tuning on the other {result.n_trained}."
-    )
+    rates = f"{result.aer_before:.1f} before, {result.aer_after:.1f} after tuning"
+    if result.is_unseen:
+        echo(f"AER on {result.n_held_out} held-out pairs: {rates} on the other {result.n_trained}.")
+    else:
+        echo(
+            f"The model had already learned these pairs, so none is held out. AER on "
+            f"{result.n_held_out} of them, which is lower than on new text: {rates}."
+        )
     if result.is_unchanged:
-        log.warning("training did not help on the held-out pairs, so the model is kept as it was")
+        log.warning("training did not help on those pairs, so the model is kept as it was")
         say_written(str(request.output))
         return
     if result.aer_after > result.aer_before:

@@ -1,6 +1,8 @@
 """A model folder that holds a link head, and says which encoder it belongs to."""
 
 import hashlib
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -9,6 +11,7 @@ import safetensors.numpy
 from shiftalign.backbones.backbone import Backbone
 from shiftalign.folders.description import DESCRIPTION, describe, locate, reading, take_in
 from shiftalign.runtime.ops import Weights
+from shiftalign.text.words import Pair
 
 KIND = "link-head"
 _WEIGHTS = "head.safetensors"
@@ -43,6 +46,14 @@ class LinkHead:
     """Of all the encoder's weights. A folder from 0.1.0 has only the fingerprint."""
     adapters: Weights = field(default_factory=dict)
     """Of the encoder, if they were trained with the head."""
+    learned: frozenset[str] = frozenset()
+    """The `pair_digest` of each pair of gold that it was trained on, as far as is known."""
+
+    def has_learned(self, pair: Pair) -> bool:
+        return pair_digest(pair) in self.learned
+
+    def having_learned(self, pairs: Iterable[Pair]) -> "LinkHead":
+        return replace(self, learned=self.learned.union(map(pair_digest, pairs)))
 
     @classmethod
     def for_encoder(
@@ -50,6 +61,11 @@ class LinkHead:
     ) -> "LinkHead":
         fingerprint, digest = encoder.config.fingerprint, encoder.config.digest
         return cls(encoder.name, fingerprint, config, vector_layer, weights, digest=digest)
+
+
+def pair_digest(pair: Pair) -> str:
+    """The same whichever side is first."""
+    return hashlib.sha256(json.dumps(sorted(pair)).encode()).hexdigest()[:8]
 
 
 def load(folder: Path) -> LinkHead:
@@ -63,6 +79,7 @@ def load(folder: Path) -> LinkHead:
             safetensors.numpy.load_file(folder / _WEIGHTS),
             digest=fields.get("digest"),
             adapters=_adapters(folder, fields["adapters"]) if "adapters" in fields else {},
+            learned=frozenset(str(fields.get("learned", "")).split()),
         )
         # The head has a channel for each layer from 0, and three more.
         fits = head.weights["cells.shared.weight"].shape[1] == max(layers) + 4
@@ -93,6 +110,8 @@ def write(head: LinkHead, folder: Path) -> None:
         "centred": head.config.centred,
         "vector_layer": head.vector_layer,
     }
+    if head.learned:
+        fields["learned"] = " ".join(sorted(head.learned))
     if head.adapters:
         data = safetensors.numpy.save(dict(head.adapters))
         (folder / _ADAPTERS).write_bytes(data)

@@ -148,8 +148,13 @@ class SimilarityScorer:
         return partial(self.score, repeated=backbone.engine.in_batches(self._each, sizes))
 
     def score(
-        self, pairs: Sequence[Pair], repeated: Mapping[Words, EncodedBatch] = MappingProxyType({})
+        self,
+        pairs: Sequence[Pair],
+        repeated: Mapping[Words, EncodedBatch] = MappingProxyType({}),
+        *,
+        is_checked: bool = True,
     ) -> list[Scores]:
+        """Training checks its own loss for values that are not finite."""
         backbone, sharpness = self._encoder.backbone, self._config.sharpness
         with backbone.engine.guarded():
             source, target = self._sides(pairs, repeated)
@@ -159,7 +164,8 @@ class SimilarityScorer:
                 evidence, pieces = {}, sharpness * on_host(compared.pieces.mean(-1))
             else:
                 evidence, pieces = compared.evidence(self._vector_layer), None
-        backbone.check_finite(words)
+        if is_checked:
+            backbone.check_finite(words)
         # Centred cosines, and those of low layers, have no level that means anything.
         telling = not self._config.centred and max(self._config.layers) >= _TELLING_LAYER
         likeness = 1 / (1 + np.exp((_ALIKE - words) / _ALIKE_WIDTH))

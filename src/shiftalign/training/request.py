@@ -68,3 +68,5 @@ class GoldResult(NamedTuple):
     aer_after: float
     is_unchanged: bool = False
     """Whether the model that it started from was kept, as the better."""
+    is_unseen: bool = True
+    """False if both models have learned the pairs that they were judged by."""

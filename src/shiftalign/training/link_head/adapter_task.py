@@ -145,7 +145,7 @@ class AdapterTask(Task[Sequence[Labels]]):
             return named_outputs(ops, tensors, stack, layers, attention=True)
 
         scorer = SimilarityScorer(encoder, head.config, head.vector_layer, run)
-        found = features(scorer.score([labels.pair for labels in part]))
+        found = features(scorer.score([labels.pair for labels in part], is_checked=False))
         for name in "source.vectors", "target.vectors":
             found[name] = ops.dropout(found[name], _VECTOR_DROPOUT)
         return found

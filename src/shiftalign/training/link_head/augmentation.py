@@ -6,25 +6,27 @@ orders takes a distant one for a bad translation.
 """
 
 import random
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import chain
 
 from shiftalign.formats.aligned import Labelled
 from shiftalign.links.aer import Gold
 from shiftalign.links.alignment import Cell, transpose
 from shiftalign.text.words import Pair, is_punctuation
 from shiftalign.training.link_head.examples import MAX_WORDS
+from shiftalign.training.link_head.wrong_words import wrong_words
 
-_N_FUNCTION_WORDS = 40  # The most frequent words are taken for these, and left alone.
+_SHORT_WORDS = 14
 _NO_LINKS = Gold(frozenset(), frozenset())
 
 
 def corrupted(labelled: Sequence[Labelled], n: int, rng: random.Random) -> list[Labelled]:
     """About `n` examples. Their labels follow from the gold that they are made of."""
     usable = [item for item in labelled if all(item[0]) and max(map(len, item[0])) <= MAX_WORDS / 2]
-    made = [*_wrong_words(usable, n // 4, rng)]
-    made += map(flipped, _wrong_words(list(map(flipped, usable)), n // 4, rng))
+    made = [own.unlinked() for own in wrong_words(usable, n // 4, rng)]
+    made += (
+        flipped(own.unlinked()) for own in wrong_words(list(map(flipped, usable)), n // 4, rng)
+    )
     for _ in range(n // 6):
         a, b, c = rng.sample(usable, 3)
         extra = rng.choice([Pair(b[0].source, ()), Pair((), b[0].target)])
@@ -34,6 +36,28 @@ def corrupted(labelled: Sequence[Labelled], n: int, rng: random.Random) -> list[
         start = rng.randrange(len(usable))
         made.append(_joined(usable[start : start + rng.randint(2, 6)]))
     return made
+
+
+def repetitive(labelled: Sequence[Labelled], n: int, rng: random.Random) -> list[Labelled]:
+    """Passages in which a few short sentences recur, so that only their order can pair them."""
+    short = [item for item in labelled if all(item[0]) and max(map(len, item[0])) <= _SHORT_WORDS]
+    made = []
+    for _ in range(n if short else 0):
+        start = rng.randrange(len(short))
+        made.append(_joined(rng.choices(short[start : start + rng.randint(2, 12)], k=MAX_WORDS)))
+    return made
+
+
+def phrases(labelled: Sequence[Labelled], rng: random.Random) -> Iterator[Labelled]:
+    """A few words of each pair, if no link leaves them. Labels and titles are as short."""
+    for (source, target), gold in labelled:
+        start = rng.randrange(len(source))
+        rows = range(start, min(start + rng.randint(3, 6), len(source)))
+        if linked := [j for i, j in gold.sure if i in rows]:
+            columns = range(min(linked), max(linked) + 1)
+            if all(i in rows for i, j in gold.sure if j in columns):
+                pair = Pair(source[rows.start : rows.stop], target[columns.start : columns.stop])
+                yield pair, gold.within(rows, columns)
 
 
 def reordered(labelled: Sequence[Labelled], n: int, rng: random.Random) -> list[Labelled]:
@@ -66,29 +90,6 @@ def _runs(words: range, sizes: tuple[int, int], rng: random.Random) -> list[rang
 def flipped(item: Labelled) -> Labelled:
     (source, target), gold = item
     return Pair(target, source), Gold(*map(transpose, gold))
-
-
-def _wrong_words(labelled: Sequence[Labelled], n: int, rng: random.Random) -> Iterator[Labelled]:
-    """Replace a target word by one that was seen after the same word, and so fits the grammar."""
-    counts = Counter(word for (_, target), _ in labelled for word in target)
-    frequent = {word for word, _ in counts.most_common(_N_FUNCTION_WORDS)}
-    followers = defaultdict(list)
-    for (_, target), _ in labelled:
-        for previous, word in pairwise(target):
-            if word not in frequent and not is_punctuation(word):
-                followers[previous].append(word)
-    for (source, target), gold in rng.sample(labelled, min(n, len(labelled))):
-        choices = []
-        for j in sorted({j for _, j in gold.sure if j > 0}):
-            fitting = followers[target[j - 1]]
-            others = [word for word in fitting if word[:3] != target[j][:3]]
-            if target[j] in fitting and others:
-                choices.append((j, others))
-        if choices:
-            j, others = rng.choice(choices)
-            changed = (*target[:j], rng.choice(others), *target[j + 1 :])
-            kept = (frozenset(cell for cell in cells if cell[1] != j) for cells in gold)
-            yield Pair(source, changed), Gold(*kept)
 
 
 def unrelated(first: Pair, second: Pair) -> Labelled:

@@ -42,7 +42,7 @@ def tune(request: GoldRequest) -> GoldResult | None:
     encoder, head = _load(request)
     start = safetensors.numpy.save({**head.weights, **head.adapters})
     first_weights = hashlib.sha256(start).hexdigest()
-    identity = {
+    identity: dict[str, object] = {
         "--gold": gold_digest(request.labelled),
         "--model": [head.digest, first_weights],
     }
@@ -64,6 +64,8 @@ def tune(request: GoldRequest) -> GoldResult | None:
         else:
             weights, result = _fit(run, head.weights, examples)
             head = replace(head, weights=weights)
+        if not result.is_unchanged:
+            head = head.having_learned(example.pair for example in examples)
         if run.processes.is_main:
             head_folder.write(head, run.workspace.model)
     return result if run.processes.is_main else None

@@ -8,7 +8,7 @@ from shiftalign.backbones.backbone import Backbone
 from shiftalign.folders.head_folder import LinkHead
 from shiftalign.methods.similarity import SimilarityScorer
 from shiftalign.training.config import RunConfig
-from shiftalign.training.gold import split_held_out
+from shiftalign.training.gold import MIN_PAIRS, split_held_out
 from shiftalign.training.link_head.adapter_task import AdapterTask, first_adapters, small_batches
 from shiftalign.training.link_head.examples import Example, encode, error_rate, predict
 from shiftalign.training.link_head.weights import HeadConfig, initial_weights
@@ -20,14 +20,14 @@ _PAIRS_SEEN = 5000  # Small sets get more passes, to come near this.
 _MIN_PASSES, _MAX_PASSES = 2, 10
 _FEWEST_PAIRS_SEEN = 800  # Whatever the passes, or the warm-up would be most of the run.
 _LEARNING_RATE = 2e-3
-_FIRST_TIME_SHARE = 0.8
+_FIRST_TIME_SHARE, _ONLY_TIME_SHARE = 0.8, 0.95
 
 
 def fit_with_encoder(
     run: Run[RunConfig], encoder: Backbone, head: LinkHead, examples: Sequence[Example]
 ) -> tuple[LinkHead, GoldResult]:
     """`encoder` has no adapters. If the held-out pairs fare worse, `head` comes back as it is."""
-    trained, held_out = split_held_out(examples)
+    trained, held_out, is_unseen = _split(examples, head)
     seed, engine = run.config.seed, run.processes.engine
     rng = random.Random(seed)
 
@@ -55,17 +55,33 @@ def fit_with_encoder(
     )
     n_passes = min(max(round(_PAIRS_SEEN / len(trained)), _MIN_PASSES), _MAX_PASSES)
     n_passes = max(n_passes, _FEWEST_PAIRS_SEEN // len(trained))
-    new = fitted(
-        "encoder", "Training", new, [trained] * n_passes, _LEARNING_RATE, _FIRST_TIME_SHARE
-    )
-    result = GoldResult(len(trained), len(held_out), before, _error_rate(encoder, new, held_out))
-    if result.aer_after > before and head.weights:
+    share = _FIRST_TIME_SHARE if is_unseen else _ONLY_TIME_SHARE
+    new = fitted("encoder", "Training", new, [trained] * n_passes, _LEARNING_RATE, share)
+    after = _error_rate(encoder, new, held_out)
+    result = GoldResult(len(trained), len(held_out), before, after, is_unseen=is_unseen)
+    if after > before and head.weights:
         return head, result._replace(is_unchanged=True)
-    # Gold is scarce: once they have measured the gain, the held-out pairs are learned from too.
-    last = [rng.sample(trained, min(len(trained), 3 * len(held_out))) + held_out * 3]
-    return fitted(
-        "encoder-final", "Adding the held-out pairs", new, last, _LEARNING_RATE / 4, 1
-    ), result
+    if is_unseen:
+        # Gold is scarce: once they have measured the gain, the held-out pairs are learned from too.
+        last = [rng.sample(trained, min(len(trained), 3 * len(held_out))) + held_out * 3]
+        new = fitted("encoder-final", "Adding the held-out pairs", new, last, _LEARNING_RATE / 4, 1)
+    return new, result
+
+
+def _split(
+    examples: Sequence[Example], head: LinkHead
+) -> tuple[list[Example], list[Example], bool]:
+    """Those to learn from, those to judge by, and whether neither model will have seen the latter.
+
+    Adapters learn their gold almost by heart. So on pairs that only the old model had learned, it
+    would always win. If it has learned nearly all, the new one learns all too before it is judged.
+    """
+    known = [example for example in examples if head.has_learned(example.pair)]
+    fresh = [example for example in examples if not head.has_learned(example.pair)]
+    if len(fresh) < MIN_PAIRS:
+        return list(examples), split_held_out(examples)[1], False
+    trained, held_out = split_held_out(fresh)
+    return known + trained, held_out, True
 
 
 def _error_rate(encoder: Backbone, head: LinkHead, examples: Sequence[Example]) -> float:

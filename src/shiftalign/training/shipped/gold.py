@@ -11,6 +11,13 @@ from shiftalign.formats.link_file import LinkFile
 from shiftalign.links.aer import Gold
 from shiftalign.training.link_head.augmentation import corrupted, reordered
 
+MODEL_LABELLED = Path(__file__).parent / "model_labelled"
+"""Chinese pairs that a language model wrote and linked, for want of gold that may be trained on.
+
+A word is linked only to its counterpart. So articles have no link, since Chinese has neither
+articles nor endings that stand for them.
+"""
+
 _WITHOUT_POSSIBLE_LINKS = ("en-cs", "en-es", "en-pt", "en-sv")
 _OFTEN_SUFFIXES = ("the", "a", "an", "of")
 _REACH = 3  # The most words by which one of those comes before its noun.

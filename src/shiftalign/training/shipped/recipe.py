@@ -1,23 +1,37 @@
-"""Train the accurate model on gold. Prune each smaller one from the last, and distil into it."""
+"""Train the accurate model on gold. Prune each smaller one from the last, and distil into it.
+
+That gives drafts. Each then gets a finishing pass.
+"""
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, cycle, islice
+from typing import TypeVar
+
+import numpy as np
 
 from shiftalign.backbones.backbone import Backbone
 from shiftalign.folders.head_folder import LinkHead, SimilarityConfig
 from shiftalign.formats.aligned import Labelled
+from shiftalign.links.aer import Gold
 from shiftalign.methods.similarity import SimilarityScorer
 from shiftalign.text.words import Pair
 from shiftalign.training.config import RunConfig
 from shiftalign.training.link_head.adapter_task import AdapterTask, first_adapters, small_batches
+from shiftalign.training.link_head.augmentation import flipped, phrases, repetitive
 from shiftalign.training.link_head.examples import Labels, encode, labels_of, model_labels
 from shiftalign.training.link_head.task import HeadTask, fit_head
 from shiftalign.training.link_head.weights import HeadConfig, initial_weights, vector_layer
+from shiftalign.training.link_head.wrong_words import (
+    WrongWord,
+    near_misses,
+    stray_words,
+    wrong_words,
+)
 from shiftalign.training.loop.listed import fit_on_batches
 from shiftalign.training.loop.run import Run
-from shiftalign.training.shipped.gold import rounds
+from shiftalign.training.shipped.gold import MODEL_LABELLED, read_sets, rounds
 from shiftalign.training.shipped.pruning import pruned, with_lower_layers
 
 
@@ -47,11 +61,13 @@ DESIGNS = {
 TEACHER = "accurate"
 
 _HEAD_RATE, _RATE, _PACE = 4e-3, 2e-3, 0.5
-_HEAD_PASSES = 4
+_HEAD_PASSES, _WRITTEN_REPEATS = 4, 3
+_SHORT_WORDS = 8
 _SETTLING, _MEASURING = 0.25, 0.2  # Of a round, before each step of pruning.
 # Gold that a model has not seen follows its conventions less surely than the gold that it has.
 _TEMPERATURE = 1.25
 
+Item = TypeVar("Item")
 GoldSets = Mapping[str, Sequence[Labelled]]
 
 
@@ -106,6 +122,80 @@ def train_student(
     return _tempered(head, _TEMPERATURE)
 
 
+def finish(
+    run: Run[RunConfig],
+    encoder: Backbone,
+    draft: LinkHead,
+    sets: GoldSets,
+    taught: Sequence[Labels],
+) -> LinkHead:
+    """A draft leans on what whole, faithful sentences allow. This pass is rich in all else."""
+    rng, scorer = random.Random(run.config.seed + 1), SimilarityScorer(encoder, draft.config)
+    drawn = next(rounds(sets, rng))
+    n = len(drawn)
+    written = list(chain.from_iterable(read_sets(MODEL_LABELLED).values()))
+    real = [item for own in (*sets.values(), written) for item in own if all(item[0])]
+    real += map(_as_gold, taught)
+    parts = list(phrases(real, rng))
+    plain = [
+        *rng.sample(drawn, n // 2),
+        *repetitive(real, n // 12, rng),
+        *_some(parts, n // 2, rng),
+    ]
+    labelled = [*labels_of(plain, scorer), *labels_of(written, scorer) * _WRITTEN_REPEATS, *taught]
+    labelled += _mistranslated([*real, *parts], n // 2, scorer, rng)
+    head = _tempered(draft, 1 / _TEMPERATURE)
+    head = _trained(run, "finishing", encoder, head, [labelled], rng, _RATE / 2)
+    head = head.having_learned(pair for own in sets.values() for pair, _ in own)
+    return _tempered(head, _TEMPERATURE)
+
+
+def practise_short(
+    run: Run[RunConfig], encoder: Backbone, student: LinkHead, taught: Sequence[Labels]
+) -> LinkHead:
+    """A pruned model misreads more words, and a short sentence has little else to go by.
+
+    So a student's last few updates are on those.
+    """
+    rng, scorer = random.Random(run.config.seed + 2), SimilarityScorer(encoder, student.config)
+    real = list(map(_as_gold, taught))
+    real += list(phrases(real, rng))
+    short = [labels for labels in taught if len(labels.pair.source) <= _SHORT_WORDS]
+    labelled = [*short, *_some(taught, len(short) // 2, rng)]
+    labelled += _mistranslated([k for k in real if _is_short(k)], 2 * len(short), scorer, rng)
+    head = _tempered(student, 1 / _TEMPERATURE)
+    head = _trained(run, "short", encoder, head, [labelled], rng, _RATE / 8)
+    return _tempered(head, _TEMPERATURE)
+
+
+def _is_short(item: Labelled) -> bool:
+    return len(item[0].source) <= _SHORT_WORDS
+
+
+def _mistranslated(
+    real: Sequence[Labelled], n: int, scorer: SimilarityScorer, rng: random.Random
+) -> list[Labels]:
+    """With weak links for the wrong words. Up to half of `n` are short, and half long."""
+    wrong: list[WrongWord] = []
+    for is_short in True, False:
+        own = [item for item in real if _is_short(item) == is_short]
+        own += list(map(flipped, own))
+        wrong += [*wrong_words(own, n // 6, rng), *stray_words(own, n // 6, rng)]
+        wrong += _some(list(near_misses(own, rng)), n // 6, rng)
+    whole = {labels.pair for labels in labels_of(map(WrongWord.unlinked, wrong), scorer)}
+    return [own.weakly_linked() for own in wrong if own.pair in whole]
+
+
+def _some(items: Sequence[Item], n: int, rng: random.Random) -> list[Item]:
+    return rng.sample(items, min(n, len(items)))
+
+
+def _as_gold(labels: Labels) -> Labelled:
+    """A link of which the teacher is unsure is a possible one."""
+    cells = (np.argwhere(labels.wanted > least).tolist() for least in (0.7, 0.3))
+    return labels.pair, Gold(*(frozenset((i, j) for i, j in own) for own in cells))
+
+
 def _trained(
     run: Run[RunConfig],
     name: str,
@@ -113,10 +203,11 @@ def _trained(
     head: LinkHead,
     passes: Sequence[Sequence[Labels]],
     rng: random.Random,
+    rate: float = _RATE,
 ) -> LinkHead:
     task = AdapterTask(name, f"Training ({name})", encoder, head, _PACE)
     batches = list(chain.from_iterable(small_batches(own, rng) for own in passes))
-    fit_on_batches(run, task, batches, _RATE, 1, shares_batches=True)
+    fit_on_batches(run, task, batches, rate, 1, shares_batches=True)
     return task.result()
 
 

@@ -27,8 +27,8 @@ def verses(folder: Path) -> Iterator[Versions]:
     """From a LANGUAGE.xz for each, line for line."""
     by_language = {}
     for language in _VERSE_LANGUAGES:
-        files = (str(folder / f"{name}.xz") for name in (_ENGLISH, language))
-        records = list(Bitext(*files, raw=True))[:_VERSES_IN_STEP]
+        source, target = (str(folder / f"{name}.xz") for name in (_ENGLISH, language))
+        records = list(Bitext(source, target, raw=True))[:_VERSES_IN_STEP]
         by_language[_ENGLISH] = [str(record.source) for record in records]
         by_language[language] = [str(record.target) for record in records]
     for texts in zip(*by_language.values(), strict=True):
@@ -68,9 +68,15 @@ MANUALS: dict[str, Callable[[Path], Iterator[Versions]]] = {
 """By their folders in /usr/share, where Debian's gnome-user-docs and debian-handbook put them."""
 
 
+def everyday_pairs(path: Path) -> list[Pair]:
+    """From a table with a column for each language. English is first, and goes with every other."""
+    rows = [line.split("\t") for line in path.read_text(encoding="utf-8").splitlines()[1:]]
+    return [_pair(english, text) for english, *others in rows for text in others]
+
+
 def drawn_pairs(work: list[Versions], n_each: int, rng: random.Random) -> list[Pair]:
     """Up to `n_each` for every language, and twice as many if it is not in Latin letters."""
-    pairs = []
+    pairs: list[Pair] = []
     for language in sorted({language for versions in work for language in versions} - {_ENGLISH}):
         own = [versions for versions in work if language in versions and len(versions) > 1]
         letters = [char for versions in own for char in versions[language] if char.isalpha()]
@@ -80,13 +86,17 @@ def drawn_pairs(work: list[Versions], n_each: int, rng: random.Random) -> list[P
             others = [other for other in versions if other != language]
             is_english = _ENGLISH in versions and rng.random() < _ENGLISH_SHARE
             texts = versions[_ENGLISH if is_english else rng.choice(others)], versions[language]
-            pair = Pair(*(words_at(text, segment(text)) for text in texts))
+            pair = _pair(*texts)
             if _is_usable(pair):
                 found[pair] = None
             if len(found) == (n_each if is_latin else 2 * n_each):
                 break
         pairs += found
     return pairs
+
+
+def _pair(*texts: str) -> Pair:
+    return Pair(*(words_at(text, segment(text)) for text in texts))
 
 
 def _is_usable(pair: Pair) -> bool:
