@@ -183,7 +183,10 @@ def _refusal(name: str, error: Exception) -> ShiftalignError | None:
     elif isinstance(error, errors.EntryNotFoundError) and status == 404:
         cause = "has no config.json on the hub, so it is no transformers model"
     elif status == 403:
-        cause = "is forbidden by the hub (403). Check what HF_TOKEN may read, and any mirror"
+        cause = (
+            "is no folder here, and is forbidden by the hub (403). Check its spelling, what "
+            "HF_TOKEN may read, and any mirror"
+        )
     elif status == 429:
         cause = (
             "cannot be fetched now: the hub has had too many requests (429). Wait some "

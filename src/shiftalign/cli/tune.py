@@ -132,11 +132,14 @@ def _tune_on_gold(request: "GoldRequest") -> None:
     else:
         echo(
             f"The model had already learned these pairs, so none is held out. AER on "
-            f"{result.n_held_out} of them, which is lower than on new text: {rates}."
+            f"{result.n_held_out} of them: {rates}. That does not show how it does on new text."
         )
     if result.is_unchanged:
-        log.warning("training did not help on those pairs, so the model is kept as it was")
-        say_written(str(request.output))
+        log.warning(
+            "training did not help on those pairs, so the model is kept as it was. Try more gold "
+            "or more --minutes, or leave out --train-encoder"
+        )
+        say_written(str(request.output), ", a copy of the model that it started from")
         return
     if result.aer_after > result.aer_before:
         log.warning("tuning did not help on the held-out pairs; you may do better without it")

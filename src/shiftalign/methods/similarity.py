@@ -80,7 +80,7 @@ def find_head(encoder: Backbone, own_head: LinkHead | None, *, fast: bool) -> Li
     if own_head is None and encoder.config.digest == _LABSE_DIGEST:
         return _shipped("fast" if fast else "default")
     if fast:
-        hint = "a model folder keeps the layers it was tuned with" if own_head else "try --layer"
+        hint = "leave out either --fast or --model" if own_head else "try --layer"
         raise ShiftalignError(f"--fast is only for {DEFAULT_ENCODER} as it comes; {hint}")
     return own_head
 
