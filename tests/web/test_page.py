@@ -296,10 +296,15 @@ def test_on_a_phone_looking_never_edits(visit, links):
 
 def test_a_long_pair_can_be_read_and_keeps_its_headers(page, write):
     words = " ".join(f"w{k}" for k in range(100))
-    choose(page, write("a.tsv", f"{words}\t{words}\t0-0 99-99\n"))
+    held = []
+    page.route("**/page/check", lambda route: held.append(route))
+    with page.expect_request("**/page/check"):
+        choose(page, write("a.tsv", f"{words}\t{words}\t0-0 99-99\n"))
     tops = page.locator(".word").evaluate_all("all => all.map(own => own.offsetTop)")
     assert len(set(tops[:100])) == 100
     press(page, "v", ",")
+    held[0].continue_()
+    expect(page.locator("#reasons")).to_contain_text("reject")
     for head in page.locator(".rows .head").last, page.locator(".columns .head").last:
         expect(head).to_be_in_viewport(ratio=0.9)
 

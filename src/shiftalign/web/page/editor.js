@@ -111,6 +111,9 @@ export function goToLink(by) {
   view.reveal(state);
 }
 
+// Doubts about a pair arrive late, and take room from the view.
+new ResizeObserver(() => state.chosen.some((own) => own.length) && view?.reveal(state)).observe(root);
+
 export const letGo = () => ((state.chosen = [[], []]), draw());
 
 // Only a mouse, which can look by pointing, edits by clicking. A tap or a screen reader only chooses.
