@@ -39,7 +39,6 @@ _FIRST_TIME_SHARE = 0.8
 
 def tune(request: GoldRequest) -> GoldResult | None:
     """Goes on from the model's head if it has one. None in all but the main process."""
-    check_enough(len(request.labelled))
     encoder, head = _load(request)
     start = safetensors.numpy.save({**head.weights, **head.adapters})
     first_weights = hashlib.sha256(start).hexdigest()
