@@ -6,6 +6,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from shiftalign.methods.table import METHODS
 from shiftalign.training.config import TrainConfig, load
 from shiftalign.training.data.batches import PairBatches
 from shiftalign.training.data.tokenised import Batch, Side, link_loss
@@ -27,6 +28,14 @@ def test_the_paper_preset_has_the_papers_sizes():
     assert (PAPER.subwords.merges, PAPER.minutes, PAPER.guide.weight) == (10_000, 0, 0)
     for stage, n_updates in (PAPER.translation, 50_000), (PAPER.module, 10_000):
         assert (stage.updates, stage.batch_tokens * stage.accumulate) == (n_updates, 36_000)
+
+
+def test_mtl_fullc_has_the_papers_weight_only_in_the_paper_preset(write):
+    training = METHODS["mtl-fullc"].training
+    own = write("settings.toml", "[module]\nalignment_weight = 0.5\n")
+    choices = ("paper", None), ("cpu", None), ("paper", own)
+    weights = [load(TrainConfig, *k, training).module.alignment_weight for k in choices]
+    assert weights == [0.05, 2, 0.5]
 
 
 @pytest.mark.parametrize("stage", [PAPER.translation, PAPER.module])

@@ -200,7 +200,8 @@ _ROWS = [
             folder_files=_TRANSLATION_FILES,
             takes_labels=True,
             settings={
-                "module": {"learning_rate": 4e-3},
+                # At the paper's 0.05, a short run never learns to look at the next piece.
+                "module": {"learning_rate": 4e-3, "alignment_weight": 2.0},
                 "labels": {"decoder": "argmax", "threshold": 0.0},
             },
         ),

@@ -99,6 +99,7 @@ class ModuleConfig(StageConfig):
     layer: NonNegativeInt
     start: Literal["random", "attention"]
     standardize: bool
+    alignment_weight: PositiveFloat = 0.05
 
 
 class LabelConfig(_Table):

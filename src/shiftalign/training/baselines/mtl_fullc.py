@@ -17,7 +17,6 @@ from shiftalign.training.baselines.task import LossTask, as_modules, on_device
 from shiftalign.training.data.tokenised import Batch, link_loss
 from shiftalign.training.stages import Stages, TrainedModule
 
-_ALIGNMENT_WEIGHT = 0.05
 _LABEL_SMOOTHING = 0.1
 
 
@@ -48,7 +47,7 @@ def train(stages: Stages) -> dict[Direction, TrainedModule]:
         )
         head = supervised_head(model, read, written, layers[batch.direction], memory)
         alignment = link_loss((head + 1e-9).log(), batch.labelled(labels, pairs, shifted=False))
-        return translation + _ALIGNMENT_WEIGHT * alignment
+        return translation + settings.alignment_weight * alignment
 
     title = "Learning to translate and align"
     stages.fit(LossTask("module", title, weights, loss, stages.tokenised, stages.held_out), labels)
