@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -19,7 +20,7 @@ from shiftalign.decoding.head_inputs import features
 from shiftalign.folders import head_folder
 from shiftalign.formats.links.pharaoh import parse_pharaoh
 from shiftalign.links.alignment import pharaoh
-from shiftalign.methods.models import open_model
+from shiftalign.methods.models import SHIPPED_HEADS, open_model
 from shiftalign.methods.similarity import SimilarityScorer, load_encoder
 from shiftalign.runtime.engine import Engine
 from shiftalign.runtime.onnx_graph import quantize_matrix
@@ -196,10 +197,12 @@ def test_a_stopped_run_gives_way_to_one_with_other_settings(cli, small, tmp_path
 
 @pytest.mark.slow
 def test_a_budget_cuts_it_short(cli, small):
-    def n_updates(*arguments):
-        return int(re.search(r"Tuning: update (\d+) \(100%", cli(*arguments).stderr)[1])
+    def n_updates(said):
+        return int(re.search(r"Tuning: update (\d+) \(100%", said)[1])
 
-    assert n_updates(*small("short"), "--minutes", 1e-6) == 1 < n_updates(*small("whole"))
+    short, whole = cli(*small("short"), "--minutes", 1e-6).stderr, cli(*small("whole")).stderr
+    assert n_updates(short) == 1 < n_updates(whole)
+    assert f"time for 1 of its {n_updates(whole)} updates" in short and "time for" not in whole
 
 
 @pytest.fixture(scope="module")
@@ -228,6 +231,7 @@ def test_adapters_learn_and_are_all_that_is_stored_of_the_encoder(adapted):
     unseen = tiny.sentences(50)[30:]
     found = Aligner(folder).align_batch(unseen)
     assert after < before / 2 and texts.error_rate(found, shifted(unseen)) < before / 2
+    assert "Training longer" in result.stderr
     for path in (FIXTURES / "link-head-1/encoder").iterdir():
         assert (folder / "encoder" / path.name).read_bytes() == path.read_bytes()
     adapters = load_file(folder / "adapters.safetensors")
@@ -300,6 +304,23 @@ def test_only_pairs_that_the_model_has_not_learned_are_held_out():
     assert all(own in examples[40:] and own not in trained for own in held_out)
     trained, held_out, is_unseen = tune_encoder._split(examples[:45], head)
     assert not is_unseen and trained == examples[:45] and held_out
+
+
+@pytest.mark.parametrize(
+    ("n_pairs", "aer", "n_passes"), [(10, 15, 30), (200, 15, 5), (200, 60, 10), (5000, 15, 2)]
+)
+def test_little_gold_and_a_strange_language_get_more_passes(n_pairs, aer, n_passes):
+    assert tune_encoder._n_passes(n_pairs, aer) == n_passes
+
+
+def test_drawing_back_moves_what_was_trained_and_keeps_the_pruning():
+    first = head_folder.load(SHIPPED_HEADS / "fast")
+    moved = {k: x + 1 if k.endswith(".out") else x for k, x in first.adapters.items()}
+    found = tune_encoder._drawn_back(replace(first, adapters=moved), first).adapters
+    assert any(name.endswith(".kept") for name in found)
+    for name, start in first.adapters.items():
+        assert found[name].dtype == start.dtype
+        np.testing.assert_allclose(found[name], start + 0.75 * name.endswith(".out"), atol=2e-3)
 
 
 @pytest.mark.slow

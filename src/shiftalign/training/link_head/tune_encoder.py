@@ -5,21 +5,33 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from shiftalign.backbones.backbone import Backbone
+from shiftalign.errors import logger_for
 from shiftalign.folders.head_folder import LinkHead
 from shiftalign.methods.similarity import SimilarityScorer
+from shiftalign.runtime.ops import Weights
 from shiftalign.training.config import RunConfig
 from shiftalign.training.gold import MIN_PAIRS, split_held_out
 from shiftalign.training.link_head.adapter_task import AdapterTask, first_adapters, small_batches
 from shiftalign.training.link_head.examples import Example, encode, error_rate, predict
-from shiftalign.training.link_head.weights import HeadConfig, initial_weights
+from shiftalign.training.link_head.weights import (
+    UNSEEN_TEMPERATURE,
+    HeadConfig,
+    initial_weights,
+    tempered,
+)
 from shiftalign.training.loop.listed import fit_on_batches
 from shiftalign.training.loop.run import Run
 from shiftalign.training.request import GoldResult
 
+log = logger_for(__name__)
+
 _PAIRS_SEEN = 5000  # Small sets get more passes, to come near this.
-_MIN_PASSES, _MAX_PASSES = 2, 10
-_FEWEST_PAIRS_SEEN = 800  # Whatever the passes, or the warm-up would be most of the run.
-_LEARNING_RATE = 2e-3
+_MIN_PASSES, _MAX_PASSES = 2, 5
+_FEWEST_PAIRS_SEEN = 300  # Whatever the passes, or the warm-up would be most of the run.
+_PAIRS_SEEN_BEFORE_GIVING_UP = 1500
+_POOR_AER = 30  # Past this there is a language to learn, and not only conventions.
+_LEARNING_RATE, _PACE = 1e-3, 0.5
+_DRAWN_BACK = 0.25
 _FIRST_TIME_SHARE, _ONLY_TIME_SHARE = 0.8, 0.95
 
 
@@ -39,33 +51,58 @@ def fit_with_encoder(
         rate: float,
         share: float,
     ) -> LinkHead:
-        task = AdapterTask(name, title, encoder, start)
+        task = AdapterTask(name, title, encoder, start, _PACE)
         batches = [batch for own in passes for batch in small_batches([k.labels for k in own], rng)]
         fit_on_batches(run, task, batches, rate, share, shares_batches=True)
         return task.result()
+
+    def finished(new: LinkHead) -> LinkHead:
+        return tempered(new if is_unseen else _drawn_back(new, first), UNSEEN_TEMPERATURE)
 
     if head.weights:
         before = error_rate(predict(head.weights, held_out, engine), held_out)
     else:
         before = error_rate([example.hmm_probabilities for example in held_out], held_out)
-    new = replace(
+    first = replace(
         head,
         weights=head.weights or initial_weights(examples[0].features, HeadConfig(), seed),
         adapters=head.adapters or first_adapters(encoder, max(head.config.layers), seed),
     )
-    n_passes = min(max(round(_PAIRS_SEEN / len(trained)), _MIN_PASSES), _MAX_PASSES)
-    n_passes = max(n_passes, _FEWEST_PAIRS_SEEN // len(trained))
+    n_passes = _n_passes(len(trained), before)
+    rate = _LEARNING_RATE if head.weights else 2 * _LEARNING_RATE
     share = _FIRST_TIME_SHARE if is_unseen else _ONLY_TIME_SHARE
-    new = fitted("encoder", "Training", new, [trained] * n_passes, _LEARNING_RATE, share)
-    after = _error_rate(encoder, new, held_out)
+    log.info("Training the encoder on %d pairs.", len(trained))
+    new = fitted("encoder", "Training", first, [trained] * n_passes, rate, share)
+    after = _error_rate(encoder, finished(new), held_out)
+    n_more = _PAIRS_SEEN_BEFORE_GIVING_UP // len(trained) - n_passes
+    if after >= before and is_unseen and n_more > 0:
+        # Little gold gets few updates, which is usually best, but is too few for an odd convention.
+        new = fitted("encoder-longer", "Training longer", new, [trained] * n_more, rate, share)
+        after = _error_rate(encoder, finished(new), held_out)
     result = GoldResult(len(trained), len(held_out), before, after, is_unseen=is_unseen)
     if after > before and head.weights:
         return head, result._replace(is_unchanged=True)
     if is_unseen:
         # Gold is scarce: once they have measured the gain, the held-out pairs are learned from too.
         last = [rng.sample(trained, min(len(trained), 3 * len(held_out))) + held_out * 3]
-        new = fitted("encoder-final", "Adding the held-out pairs", new, last, _LEARNING_RATE / 4, 1)
-    return new, result
+        new = fitted("encoder-final", "Adding the held-out pairs", new, last, rate / 2, 1)
+    return finished(new), result
+
+
+def _n_passes(n_pairs: int, aer_before: float) -> int:
+    n_passes = min(max(round(_PAIRS_SEEN / n_pairs), _MIN_PASSES), _MAX_PASSES)
+    n_passes = max(n_passes, _FEWEST_PAIRS_SEEN // n_pairs)
+    return 2 * n_passes if aer_before > _POOR_AER else n_passes
+
+
+def _drawn_back(new: LinkHead, first: LinkHead) -> LinkHead:
+    """Part of the way to where it began. Gold that is learned twice is fitted too closely."""
+
+    def between(end: Weights, start: Weights) -> Weights:
+        return {k: (x + _DRAWN_BACK * (start[k] - x)).astype(x.dtype) for k, x in end.items()}
+
+    weights, adapters = between(new.weights, first.weights), between(new.adapters, first.adapters)
+    return replace(new, weights=weights, adapters=adapters)
 
 
 def _split(

@@ -1,15 +1,17 @@
-"""The sizes of a new link head, and its first weights."""
+"""The sizes of a new link head, its first weights, and its temperature."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from shiftalign.decoding.head_inputs import Features
 from shiftalign.decoding.head_network import N_RELATIONS
-from shiftalign.folders.head_folder import SimilarityConfig
+from shiftalign.folders.head_folder import LinkHead, SimilarityConfig
 from shiftalign.runtime.ops import Weights
 
 N_RIVALRIES = 4
+UNSEEN_TEMPERATURE = 1.25
+"""Gold that a model has not seen follows its conventions less surely than the gold that it has."""
 
 
 @dataclass(frozen=True)
@@ -72,3 +74,9 @@ def initial_weights(example: Features, config: HeadConfig, seed: int = 0) -> Wei
 def vector_layer(config: SimilarityConfig) -> int:
     """Where a new head takes word vectors from. Low layers carry over best to other languages."""
     return max(config.layers) // 2
+
+
+def tempered(head: LinkHead, temperature: float) -> LinkHead:
+    """With its logits divided by this. The links over a half stay the same."""
+    last = {name: x / temperature for name, x in head.weights.items() if name.startswith("logit.")}
+    return replace(head, weights={**head.weights, **last})

@@ -32,8 +32,11 @@ def fit(
     batches: Batches[Part],
     deadline: float,
     validated: Callable[[int], None] | None = None,
-) -> None:
-    """Leaves the task with the weights to keep. `validated` is told the update's number."""
+) -> int:
+    """Leaves the task with the weights to keep, and gives the number of updates.
+
+    `validated` is told the update's number.
+    """
     processes, workspace = run.processes, run.workspace
     optimizer = Optimizer(task.parameters, task.hidden, settings)
     checkpoint = workspace.path / f"{task.name}.safetensors"
@@ -69,6 +72,7 @@ def fit(
                 workspace.note_time()
                 last_saved = workspace.now()
     optimizer.take_best()
+    return optimizer.update
 
 
 class _Report:

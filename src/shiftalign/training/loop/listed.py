@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 
+from shiftalign.errors import logger_for
 from shiftalign.training.config import RunConfig, StageConfig
 from shiftalign.training.loop.fit import fit
 from shiftalign.training.loop.run import Run
 from shiftalign.training.loop.task import Task
+
+log = logger_for(__name__)
 
 Item = TypeVar("Item")
 
@@ -61,4 +64,7 @@ def fit_on_batches(
         validations=1,
         keep="last",
     )
-    fit(run, task, settings, _ListedBatches(batches), run.workspace.deadline(task.name, time_share))
+    deadline = run.workspace.deadline(task.name, time_share)
+    n_updates = fit(run, task, settings, _ListedBatches(batches), deadline)
+    if n_updates < len(batches):
+        log.info("--minutes left time for %d of its %d updates.", n_updates, len(batches))

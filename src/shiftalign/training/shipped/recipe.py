@@ -22,7 +22,13 @@ from shiftalign.training.link_head.adapter_task import AdapterTask, first_adapte
 from shiftalign.training.link_head.augmentation import flipped, phrases, repetitive
 from shiftalign.training.link_head.examples import Labels, encode, labels_of, model_labels
 from shiftalign.training.link_head.task import HeadTask, fit_head
-from shiftalign.training.link_head.weights import HeadConfig, initial_weights, vector_layer
+from shiftalign.training.link_head.weights import (
+    UNSEEN_TEMPERATURE,
+    HeadConfig,
+    initial_weights,
+    tempered,
+    vector_layer,
+)
 from shiftalign.training.link_head.wrong_words import (
     WrongWord,
     near_misses,
@@ -64,8 +70,6 @@ _HEAD_RATE, _RATE, _PACE = 4e-3, 2e-3, 0.5
 _HEAD_PASSES, _WRITTEN_REPEATS = 4, 3
 _SHORT_WORDS = 8
 _SETTLING, _MEASURING = 0.25, 0.2  # Of a round, before each step of pruning.
-# Gold that a model has not seen follows its conventions less surely than the gold that it has.
-_TEMPERATURE = 1.25
 
 Item = TypeVar("Item")
 GoldSets = Mapping[str, Sequence[Labelled]]
@@ -83,11 +87,11 @@ def train_teacher(run: Run[RunConfig], encoder: Backbone, sets: GoldSets) -> Lin
     weights = fit_head(run, task, [examples] * _HEAD_PASSES, _HEAD_RATE)
     head = replace(head, weights=weights, adapters=first_adapters(encoder, design.layers[-1], seed))
     passes = [labels_of(drawn, scorer) for drawn in islice(gold, design.n_rounds)]
-    return _tempered(_trained(run, "adapters", encoder, head, passes, rng), _TEMPERATURE)
+    return tempered(_trained(run, "adapters", encoder, head, passes, rng), UNSEEN_TEMPERATURE)
 
 
 def teach(encoder: Backbone, teacher: LinkHead, pairs: Sequence[Pair]) -> list[Labels]:
-    return model_labels(encoder, _tempered(teacher, 1 / _TEMPERATURE), pairs)
+    return model_labels(encoder, tempered(teacher, 1 / UNSEEN_TEMPERATURE), pairs)
 
 
 def train_student(
@@ -100,7 +104,9 @@ def train_student(
 ) -> LinkHead:
     """`parent` is the next larger model. `taught` are pairs that the teacher has labelled."""
     rng = random.Random(run.config.seed)
-    head = with_lower_layers(_tempered(parent, 1 / _TEMPERATURE), design.config, design.n_blocks)
+    head = with_lower_layers(
+        tempered(parent, 1 / UNSEEN_TEMPERATURE), design.config, design.n_blocks
+    )
     scorer = SimilarityScorer(encoder, head.config)
     unseen = cycle(rng.sample(taught, len(taught)))
 
@@ -119,7 +125,7 @@ def train_student(
         batches = small_batches(measuring, rng)
         head = pruned(encoder, head, batches, n_heads, n_neurons * max(design.layers))
     head = _trained(run, "adapters", encoder, head, list(islice(passes, design.n_rounds)), rng)
-    return _tempered(head, _TEMPERATURE)
+    return tempered(head, UNSEEN_TEMPERATURE)
 
 
 def finish(
@@ -144,10 +150,10 @@ def finish(
     ]
     labelled = [*labels_of(plain, scorer), *labels_of(written, scorer) * _WRITTEN_REPEATS, *taught]
     labelled += _mistranslated([*real, *parts], n // 2, scorer, rng)
-    head = _tempered(draft, 1 / _TEMPERATURE)
+    head = tempered(draft, 1 / UNSEEN_TEMPERATURE)
     head = _trained(run, "finishing", encoder, head, [labelled], rng, _RATE / 2)
     head = head.having_learned(pair for own in sets.values() for pair, _ in own)
-    return _tempered(head, _TEMPERATURE)
+    return tempered(head, UNSEEN_TEMPERATURE)
 
 
 def practise_short(
@@ -163,9 +169,9 @@ def practise_short(
     short = [labels for labels in taught if len(labels.pair.source) <= _SHORT_WORDS]
     labelled = [*short, *_some(taught, len(short) // 2, rng)]
     labelled += _mistranslated([k for k in real if _is_short(k)], 2 * len(short), scorer, rng)
-    head = _tempered(student, 1 / _TEMPERATURE)
+    head = tempered(student, 1 / UNSEEN_TEMPERATURE)
     head = _trained(run, "short", encoder, head, [labelled], rng, _RATE / 8)
-    return _tempered(head, _TEMPERATURE)
+    return tempered(head, UNSEEN_TEMPERATURE)
 
 
 def _is_short(item: Labelled) -> bool:
@@ -209,8 +215,3 @@ def _trained(
     batches = list(chain.from_iterable(small_batches(own, rng) for own in passes))
     fit_on_batches(run, task, batches, rate, 1, shares_batches=True)
     return task.result()
-
-
-def _tempered(head: LinkHead, temperature: float) -> LinkHead:
-    last = {name: x / temperature for name, x in head.weights.items() if name.startswith("logit.")}
-    return replace(head, weights={**head.weights, **last})
