@@ -202,7 +202,8 @@ def test_a_budget_cuts_it_short(cli, small):
 
     short, whole = cli(*small("short"), "--minutes", 1e-6).stderr, cli(*small("whole")).stderr
     assert n_updates(short) == 1 < n_updates(whole)
-    assert f"time for 1 of its {n_updates(whole)} updates" in short and "time for" not in whole
+    assert f"time for 1 of the {n_updates(whole)} updates" in short and "time for" not in whole
+    assert "all the pairs" in whole and "all the pairs" not in short
 
 
 @pytest.fixture(scope="module")

@@ -143,7 +143,8 @@ def _tune_on_gold(request: "GoldRequest") -> None:
         return
     if result.aer_after > result.aer_before:
         log.warning("tuning did not help on the held-out pairs; you may do better without it")
-    say_written(str(request.output), ", fitted to all the pairs")
+    # A budget may have run out before some pairs had their turn.
+    say_written(str(request.output), "" if request.minutes else ", fitted to all the pairs")
 
 
 def _tune_on_corpus(request: "TrainingRequest", model: str, flags: Mapping[str, Any]) -> None:

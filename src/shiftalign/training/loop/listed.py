@@ -67,4 +67,4 @@ def fit_on_batches(
     deadline = run.workspace.deadline(task.name, time_share)
     n_updates = fit(run, task, settings, _ListedBatches(batches), deadline)
     if n_updates < len(batches):
-        log.info("--minutes left time for %d of its %d updates.", n_updates, len(batches))
+        log.info("--minutes left time for %d of the %d updates.", n_updates, len(batches))
