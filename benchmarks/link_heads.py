@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import numpy as np
 from compare import XL_WA
-from measure import SHIFTALIGN, data_argument, print_header, print_row, run
+from measure import SHIFTALIGN, aer, data_argument, print_header, print_row, run
 
 from shiftalign import Aligner
 from shiftalign.formats.aligned import read_gold
@@ -67,8 +67,10 @@ def tuned(train: Path, test: Path, flags: Sequence[str], scratch: Path) -> list[
     """AER and calibration error on `test`, and the seconds and gigabytes that tuning took."""
     model, gold = scratch / f"{train.stem}.model", train.with_suffix(".gold")
     cost = run(*SHIFTALIGN, "tune", train, "--gold", gold, "-o", model, *flags)
+    # `score` counts gold links that lie outside their sentences, as published figures do.
+    run(*SHIFTALIGN, "align", test, "--model", model, "-o", links := scratch / "links")
     pairs = aligned(Aligner(model, threshold=0.1, threads=1), test)
-    return [quality(pairs).aer, 100 * calibration_error(pairs), *cost]
+    return [aer(links, test.with_suffix(".gold")), 100 * calibration_error(pairs), *cost]
 
 
 @main.command()

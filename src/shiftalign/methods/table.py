@@ -200,7 +200,7 @@ _ROWS = [
             folder_files=_TRANSLATION_FILES,
             takes_labels=True,
             settings={
-                # At the paper's 0.05, a short run never learns to look at the next piece.
+                # At the paper's 0.05, a short run ends worse than its own labels.
                 "module": {"learning_rate": 4e-3, "alignment_weight": 2.0},
                 "labels": {"decoder": "argmax", "threshold": 0.0},
             },
