@@ -4,15 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
+from shiftalign.checks.aligned_row import SIDE_NAMES, AlignedRow, ExpectedLanguages
 from shiftalign.errors import logger_for
 from shiftalign.formats.records import Row
-from shiftalign.jobs.filter.checks import (
-    SIDE_NAMES,
-    AlignedRow,
-    ExpectedLanguages,
-    chosen_checks,
-    run_checks,
-)
+from shiftalign.jobs.filter.checks import chosen_checks, run_checks
 from shiftalign.jobs.filter.verdicts import Verdict, format_verdict
 from shiftalign.links.alignment import Line
 from shiftalign.methods.table import FOR_CORPORA
