@@ -21,7 +21,7 @@ from shiftalign.pairing.features import bead_features
 from shiftalign.pairing.search import SHAPES, Lattice, log_partition, posteriors, sum_within_beads
 from shiftalign.pipeline.pipeline import Pipeline
 from shiftalign.runtime.ops import Array
-from shiftalign.text.sentences import DocumentSentence
+from shiftalign.text.passages import DocumentSentence
 from shiftalign.weights.regression import save_regressions
 
 GoldBead = tuple[tuple[int, ...], ...]

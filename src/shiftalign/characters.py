@@ -81,6 +81,13 @@ COMMON_SENTENCE_ENDS = LATIN_SENTENCE_ENDS + CJK_SENTENCE_ENDS + "؟।"
 SENTENCE_ENDS = COMMON_SENTENCE_ENDS + "…॥۔։።"
 """Every known ending: also the ellipsis, the double danda and the Urdu, Armenian and Ethiopic
 full stops."""
+TYPED_SENTENCE_ENDS = {
+    Script("\u0531-\u0587"): r":(?![\d/a-zA-Z])",  # Armenian.
+    Script("\u0900-\u0b7f"): r"\|+|৷",  # Devanagari to Odia.
+    ETHIOPIC: r"፡ ?፡|::",
+    Script("\u0386-\u03ce"): r"(?<=[ά-ώ])[;\u037e](?= +[Ά-Ω])",  # Greek's question mark.
+}
+"""For each script, a pattern for the look-alikes that people type in place of its own ending."""
 LATIN_CLAUSE_ENDS = LATIN_SENTENCE_ENDS + ":"
 """The Latin characters after which a new sentence may start, which include the colon."""
 CLAUSE_ENDS = LATIN_CLAUSE_ENDS + CJK_SENTENCE_ENDS + "："

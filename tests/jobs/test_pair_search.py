@@ -7,7 +7,7 @@ from hypothesis import given, settings, strategies as st
 from shiftalign.pairing.band import Band, find_anchors
 from shiftalign.pairing.features import paragraph_scores, timing_scores
 from shiftalign.pairing.search import SHAPES, Lattice, best_path, log_partition, posteriors
-from shiftalign.text.sentences import DocumentSentence
+from shiftalign.text.passages import DocumentSentence
 
 NO_ANCHORS = np.zeros((0, 2), int)
 

@@ -1,7 +1,8 @@
 import pytest
 from hypothesis import given, strategies as st
 
-from shiftalign.text.sentences import Passage, join_texts, sentences_of_passages, split_sentences
+from shiftalign.text.passages import Passage, sentences_of_passages
+from shiftalign.text.sentences import join_texts, split_sentences
 
 
 @pytest.mark.parametrize(
@@ -21,6 +22,16 @@ from shiftalign.text.sentences import Passage, join_texts, sentences_of_passages
         ("el", "Πού μένεις; |Ο καιρός είναι καλός."),
         ("th", "วันนี้อากาศดีมากเลยครับ |ฉันจะไปตลาดกับแม่ 2 คน"),
         ("hi", "वह आया। |मैं गया।"),
+        (
+            "en",
+            "It is of stone.[1] |A flood.[2][note 3] |It fell.¹ |So.[citation needed] |No.",
+        ),
+        ("zh", "它是石头的。[1]|洪水来了。[2][3]|桥塌了。"),
+        ("en", "Check that it exists: `${name:?error message}`. |Open a.org/p?id=1 in .NET now."),
+        ("en", "Type `echo Hi. Bye!` there. |`ls` lists files."),
+        ("hy", "Նա եկավ ժամը 10:30-ին: |Ես գնացի: |Վերջ"),
+        ("am", "እሱ መጣ፡፡ |እኔ ሄድኩ፡፡|ጨረስን:: |አዎ"),
+        ("de", "Er ging. |»Komm!« rief sie."),
     ],
 )
 def test_where_sentences_end(language, marked):
@@ -40,14 +51,18 @@ def test_a_script_without_spaces_is_joined_without():
     assert join_texts(["그가 왔다.", "나는 갔다."]) == "그가 왔다. 나는 갔다."
 
 
-def test_a_sentence_runs_over_cues_and_shares_their_time():
-    cues = [("I think that", (0, 2)), ("it rains. Go!", (2, 5)), ("No", (6, 7)), ("Yes.", (20, 21))]
-    segments = list(sentences_of_passages([Passage(*cue) for cue in cues], "en"))
-    assert [k.text for k in segments] == ["I think that it rains.", "Go!", "No", "Yes."]
-    assert segments[0].times[0] == 0 and segments[1].times[1] == 5
-    assert 4 < segments[0].times[1] < segments[1].times[0] < 5
+def test_a_sentence_knows_its_block_and_span():
+    passages = [Passage("Title", "line 1"), Passage(" "), Passage(" One  day.  Two.", "line 3")]
+    assert [
+        (k.text, k.block, k.span, k.place, k.ends_passage)
+        for k in sentences_of_passages(passages, "en")
+    ] == [
+        ("Title", 0, (0, 5), "line 1", True),
+        ("One day.", 2, (1, 10), "line 3", False),
+        ("Two.", 2, (12, 16), "line 3", True),
+    ]
 
 
-def test_cues_without_any_marks_stay_apart():
-    cues = [Passage(text, (k, k + 1)) for k, text in enumerate(["你好", "我来了", "走吧"])]
-    assert len(list(sentences_of_passages(cues, "zh"))) == 3
+def test_a_hindi_bar_ends_a_sentence():
+    assert split_sentences("वह आया | मैं गया|वह सोया |") == ["वह आया |", "मैं गया|", "वह सोया |"]
+    assert split_sentences("Run ls | less now.") == ["Run ls | less now."]

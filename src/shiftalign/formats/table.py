@@ -24,7 +24,7 @@ from shiftalign.formats.pairs import delimited, jsonl, tables, writers
 from shiftalign.formats.records import AnnotatedText, InputFile, LinkRecord, Row
 from shiftalign.formats.terms import tables as term_table, tbx
 from shiftalign.links.alignment import Bead
-from shiftalign.text.sentences import Passage
+from shiftalign.text.passages import Passage
 from shiftalign.text.terms import Entry
 
 Langs = tuple[str, str] | None

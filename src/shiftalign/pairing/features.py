@@ -15,7 +15,8 @@ from shiftalign.pairing.evidence import bead_evidence
 from shiftalign.pairing.search import SHAPES, bead_starts, sum_within_beads
 from shiftalign.pairing.vectors import DocumentVectors
 from shiftalign.runtime.ops import Array
-from shiftalign.text.sentences import DocumentSentence, ends_sentence
+from shiftalign.text.passages import DocumentSentence
+from shiftalign.text.sentences import ends_sentence
 
 BEAD_FEATURES = (
     "evidence",

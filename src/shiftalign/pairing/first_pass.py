@@ -21,7 +21,7 @@ from shiftalign.pairing.search import SHAPES, Lattice, PathStep, best_path, post
 from shiftalign.pairing.vectors import DocumentVectors
 from shiftalign.pipeline.pipeline import Pipeline
 from shiftalign.runtime.ops import Array
-from shiftalign.text.sentences import DocumentSentence
+from shiftalign.text.passages import DocumentSentence
 from shiftalign.weights.regression import shipped_regressions
 
 FEATURE_NAMES = (*BEAD_FEATURES, "gap")

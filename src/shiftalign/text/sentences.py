@@ -1,37 +1,61 @@
-"""Find the sentences of running text and of a document's paragraphs or subtitles.
+"""Find the places where a sentence may end, and guess at which of them one does.
 
-ICU decides where a sentence ends, but its cuts after abbreviations are undone.
+ICU proposes most of the places. The guess serves callers that have only one text. `pair` has the
+translation too, and lets that settle the doubtful places, so the few abbreviations that are listed
+here need not grow.
 """
 
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from shiftalign.characters import (
     CJK_OPENERS,
     CJK_PUNCTUATION,
     CJK_SENTENCE_ENDS,
-    ELLIPSES,
     FULL_WIDTH_PAUSES,
     SENTENCE_CLOSERS,
     SENTENCE_ENDS,
     THAI_AND_LAO,
+    TYPED_SENTENCE_ENDS,
     UNSPACED,
 )
 
+Span = tuple[int, int]
+"""The start and the exclusive end of a part of a text, in code points."""
+
+_CONTEXT = 80  # So many characters on each side of a place are read.
 _SPACES = re.compile("[ \t\n\r\f\v\x1c-\x1f\x85\u2028\u2029]+")  # No-break spaces are text.
-_SENTENCE_END = re.compile(rf"[{SENTENCE_ENDS}][\s{re.escape(SENTENCE_CLOSERS)}]*$")
 _NEEDS_NO_SPACE = UNSPACED | CJK_PUNCTUATION
-_STRAY_CLOSER = re.compile(r"(?:\s*[»›](?=\s|$))+")  # French puts a space before it.
-# ICU misses the cuts before a number, after a Greek question mark, and at the space that ends a
-# Thai or Lao clause.
-_MISSED_CUT = re.compile(
-    r"(?<=[a-zäöüßéèàа-я]{4}\. )(?=\d)|(?<=[ά-ώ]; )(?=[Ά-Ω])"
-    r"|(?<=[\u0e01-\u0e45\u0e47-\u0e4e\u0e80-\u0eff]{12} )(?=[\u0e01-\u0eff]{8})"
+_CLOSERS = re.escape(SENTENCE_CLOSERS)
+_SENTENCE_END = re.compile(rf"[{SENTENCE_ENDS}][\s{_CLOSERS}]*$")
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+_TYPED_ENDS = [
+    (re.compile(f"[{script}]"), re.compile(mark)) for script, mark in TYPED_SENTENCE_ENDS.items()
+]
+_CODE_SPAN = re.compile(r"(?<![\w`])(`+)[^`]{1,300}\1(?![A-Za-z0-9`])")
+# A note's mark after a stop is in brackets, as [1] and [citation needed] are, or is raised.
+_NOTE_MARKS = re.compile(
+    rf"([{SENTENCE_ENDS}][{_CLOSERS}]{{0,3}})"
+    r"((?:\[(?:[^\W\d]{0,8}[ ^]?\d[\d,–\- ]{0,12}\]|[\w ]{1,24}\](?=[\s\[]|$))"
+    r"|[⁰¹²³⁴-⁹†‡][,⁻–]?)+)"
 )
-_CJK_SENTENCE_END = re.compile(f"[{CJK_SENTENCE_ENDS}]")
+# These dots and marks are inside a name, an address or a formula: .NET, page?id=1, a!=b.
+_MARK_IN_TOKEN = re.compile(r"(?<![^\s(])\.(?=\w)|(?<![^\x00-\x7f])[?!]+(?=[a-z0-9=&$#%/{}\\_])")
+_SPACED_CLOSER = re.compile(r"(?:\s*[»›](?=\s|$))+\s*")  # French puts a space before it.
+# ICU misses the ends before a number, and the space that ends a Thai, Lao or Tibetan clause.
+_MISSED_END = re.compile(
+    r"[a-zäöüßéèàа-я]{4}\. +(?=\d)|།[ །]* (?=[\u0f40-\u0f6c])"
+    r"|[\u0e01-\u0e45\u0e47-\u0e4e\u0e80-\u0eff]{12} +(?=[\u0e01-\u0eff]{8})"
+)
+# A sentence seldom ends before lower case, at an ellipsis, before a note's number that is not
+# raised, or beside a short Thai or Lao phrase.
+_UNLIKELY_END = re.compile(
+    rf"[.…][{_CLOSERS}]{{0,3}} +|(?<=[^\W\d]{{2}})\.\d{{1,3}} +(?![a-z\d])"
+    rf"|(?<=[a-z]{{3}})\.(?=[A-Z][a-z]* )|(?<=[^ ]{{4}}) +(?=[{THAI_AND_LAO}]{{10}})"
+)
 _LIST_NUMBER = re.compile(r"\W*(?:\d{1,3}(?:\.\d{1,3})*|[IVX]{1,5}|[a-zA-Z])\.")
 # These abbreviations stand before a name or a noun, and so hardly ever end a sentence.
 _TITLE_ABBREVIATION = re.compile(
@@ -45,7 +69,6 @@ _NUMBER_ABBREVIATION = re.compile(
     r"|jan|feb|aug|sept?|oct|okt|nov|dec|dez|рис|табл|стр|с)\.$",
     re.IGNORECASE,
 )
-_DOT_BEFORE_NAME = re.compile(r"(?:^|[\s(])\.\Z")
 _INITIAL = re.compile(r"(?:^|[\s.(-])(\w)\.$")
 # These English words start a new sentence, so a capital letter before one is no initial.
 _SENTENCE_STARTER = re.compile(r"(?:The|This|That|It|He|She|They|We|You|In|But|And|Then|I|A) ")
@@ -58,55 +81,95 @@ _GERMAN_ORDINAL = re.compile(
 _GERMAN_MONTH = re.compile(r"(?:Januar|Februar|März|April|Mai|Ju[nl]i|August|\w+[mo]ber)\b")
 
 
+class PossibleEnd(NamedTuple):
+    """A place inside a paragraph where one sentence may end and the next begin."""
+
+    offset: int
+    """The offset at which the next sentence would begin."""
+    is_likely: bool
+    """Whether a sentence seems to end here, judging by this text alone."""
+
+
 def split_sentences(text: str, language: str = "") -> list[str]:
     """Split one paragraph into sentences. White space is collapsed, and nothing else changes."""
-    sentences: list[str] = []
-    for candidate in _candidate_sentences(collapse_spaces(text)):
-        if sentences and (closer := _STRAY_CLOSER.match(candidate)) and "«" in text:
-            sentences[-1] += closer[0]
-            candidate = candidate[closer.end() :]
-        before = sentences[-1][-80:] if sentences else ""
-        is_inside_name = _DOT_BEFORE_NAME.search(before) and candidate[:1].isalnum()  # As in .NET.
-        if is_inside_name or (
-            before and _is_false_cut(before.strip(), candidate.strip(), language)
-        ):
-            sentences[-1] += candidate
-        else:
-            sentences.append(candidate)
-    return [sentence.strip() for sentence in sentences if sentence.strip()]
+    return [collapse_spaces(text[start:end]) for start, end in sentence_spans(text, language)]
 
 
-def sentence_spans(text: str, language: str = "") -> list[tuple[int, int]]:
+def sentence_spans(text: str, language: str = "") -> list[Span]:
     """Return the start and the exclusive end of each sentence of a paragraph, in code points."""
-    visible_offsets = [k for k, char in enumerate(text) if not char.isspace()]
-    spans, n_done = [], 0
-    for sentence in split_sentences(text, language):
-        n_visible = sum(not char.isspace() for char in sentence)
-        spans.append((visible_offsets[n_done], visible_offsets[n_done + n_visible - 1] + 1))
-        n_done += n_visible
+    return spans_between(
+        text, [end.offset for end in possible_ends(text, language) if end.is_likely]
+    )
+
+
+def spans_between(text: str, cuts: Iterable[int]) -> list[Span]:
+    """Cut a text at these offsets, and return the span of each part without its outer spaces."""
+    spans = []
+    for start, end in pairwise([0, *cuts, len(text)]):
+        part = text[start:end]
+        if part.strip():
+            spans.append((end - len(part.lstrip()), start + len(part.rstrip())))
     return spans
 
 
-def _candidate_sentences(text: str) -> Iterator[str]:
-    """Yield ICU's sentences, cut further where it misses a boundary. They join to give the text.
+def possible_ends(text: str, language: str = "", code: Sequence[Span] = ()) -> list[PossibleEnd]:
+    """Return, in order, every place inside a paragraph where a sentence may end.
 
-    ICU leaves the mark that opens a Chinese quotation on the sentence before, so it is moved on.
+    None is inside program code, which is whatever stands in backticks or in the spans `code`.
     """
+    text = with_plain_punctuation(text, code)
+    proposed = {*_icu_ends(text), *(match.end() for match in _MISSED_END.finditer(text))}
+    unlikely = {match.end() for match in _UNLIKELY_END.finditer(text)}
+    ends, sentence_start = [], 0
+    for offset, next_offset in pairwise([*sorted(proposed | unlikely), len(text)]):
+        before = " ".join(text[max(sentence_start, offset - _CONTEXT) : offset].split())
+        after = text[offset : min(next_offset, offset + _CONTEXT)].strip()
+        if not before or not any(map(str.isalnum, after)) or after[0] in ",;:":
+            continue
+        is_likely = offset in proposed and not _is_false_end(before, after, language)
+        ends.append(PossibleEnd(offset, is_likely))
+        if is_likely:
+            sentence_start = offset
+    return ends
+
+
+def with_plain_punctuation(text: str, code: Sequence[Span] = ()) -> str:
+    """Return a text of the same length, in which only what may end a sentence looks like an end.
+
+    Program code becomes letters, a note's mark after a stop becomes closing brackets, a stop that
+    was typed with other characters becomes a danda, and all white space becomes spaces.
+    """
+    if code:
+        characters = list(text)
+        for start, end in code:
+            characters[start:end] = "X" * len(characters[start:end])
+        text = "".join(characters)
+    text = _SPACES.sub(lambda spaces: " " * len(spaces[0]), text)
+    text = _CODE_SPAN.sub(lambda span: "X" * len(span[0]), text)
+    text = _MARK_IN_TOKEN.sub(lambda marks: "x" * len(marks[0]), text)
+    for script, typed_end in _TYPED_ENDS:
+        if script.search(text):
+            text = typed_end.sub(lambda marks: "।" * len(marks[0]), text)
+    return _NOTE_MARKS.sub(lambda marks: marks[1] + ")" * len(marks[2]), text)
+
+
+def _icu_ends(text: str) -> Iterator[int]:
+    """Yield ICU's sentence boundaries, moved so that each quotation mark is with its sentence."""
     from icu4py.breakers import SentenceBreaker
 
-    opener = ""
-    for icu_sentence in SentenceBreaker(text, ""):
-        is_cjk = _CJK_SENTENCE_END.search(icu_sentence[-6:])
-        sentence = icu_sentence.rstrip(CJK_OPENERS) if is_cjk else icu_sentence
-        yield from _MISSED_CUT.split(opener + sentence)
-        opener = icu_sentence[len(sentence) :]
-    yield opener
+    has_french_quotes = "«" in text
+    for end in accumulate(map(len, SentenceBreaker(text, ""))):
+        last_characters = text[max(end - 6, 0) : end]
+        is_cjk = any(mark in last_characters for mark in CJK_SENTENCE_ENDS)
+        if has_french_quotes and (closer := _SPACED_CLOSER.match(text, end)):
+            yield closer.end()
+        else:
+            without_openers = last_characters.rstrip(CJK_OPENERS if is_cjk else "([")
+            yield end - len(last_characters) + len(without_openers)
 
 
-def _is_false_cut(before: str, after: str, language: str) -> bool:
-    """Return True if the cut between two texts lies inside a sentence, as it does after 'Dr.'."""
-    if not any(char.isalnum() for char in after) or after[0] in ",;:":
-        return True
+def _is_false_end(before: str, after: str, language: str) -> bool:
+    """Return True if the place between two texts seems to be inside a sentence, as after 'Dr.'."""
     if before.endswith(tuple(SENTENCE_CLOSERS)):  # An example is: "Why?" he asked.
         return after[0].islower() or after.startswith(("と", "って"))
     return _ends_in_abbreviation(before, after, language)
@@ -126,8 +189,9 @@ def _ends_in_abbreviation(before: str, after: str, language: str) -> bool:
 
 
 def ends_sentence(text: str) -> bool:
-    """Return True if the text ends as a sentence does, perhaps with closing quotation marks."""
-    return bool(_SENTENCE_END.search(text[-20:]))
+    """Return True if the text ends as a sentence does, perhaps with closing marks after it."""
+    ending = _INVISIBLE.sub("", text[-_CONTEXT:])
+    return bool(_SENTENCE_END.search(with_plain_punctuation(ending)[-20:]))
 
 
 def is_broken_sentence(line: str, following: str) -> bool:
@@ -160,80 +224,3 @@ def _needs_space(last: str, first: str) -> bool:
     if n_unspaced == 2 or (n_unspaced == 1 and has_punctuation):
         return False
     return last not in FULL_WIDTH_PAUSES
-
-
-Times = tuple[float, float]
-"""The times at which a subtitle appears and disappears, in seconds."""
-
-# These three are judgements about subtitles.
-_MAX_PAUSE_SECONDS = 3.0  # This is the longest gap between two cues of one sentence.
-_MAX_CUES_JOINED = 8
-_MIN_PUNCTUATED_SHARE = 1 / 8  # If fewer cues end a sentence, the file has no full stops to go by.
-
-
-class Passage(NamedTuple):
-    """A paragraph, heading, list item or table cell, or one speaker's turn in a subtitle's cue."""
-
-    text: str
-    times: Times | None = None
-
-
-class DocumentSentence(NamedTuple):
-    """A sentence of a document, with its place in its paragraph and its times in subtitles."""
-
-    text: str
-    ends_passage: bool = False
-    """Whether it is the last sentence of its paragraph, or of its run of cues."""
-    times: Times | None = None
-
-
-def sentences_of_passages(passages: Sequence[Passage], language: str) -> Iterator[DocumentSentence]:
-    """Yield the sentences of a document's passages. One sentence may run over several cues."""
-    passages = [Passage(collapse_spaces(text), times) for text, times in passages if text.strip()]
-    for run in _group_cues(passages):
-        sentences = split_sentences(join_texts(passage.text for passage in run), language)
-        times = _sentence_times(sentences, run)
-        for k, sentence in enumerate(sentences):
-            yield DocumentSentence(sentence, k == len(sentences) - 1, times[k])
-
-
-def _group_cues(passages: Sequence[Passage]) -> Iterator[list[Passage]]:
-    """Yield each run of subtitle cues that a sentence spans. A paragraph is a run of its own."""
-    n_ended = sum(ends_sentence(passage.text) for passage in passages)
-    is_punctuated = n_ended > _MIN_PUNCTUATED_SHARE * len(passages)
-    run: list[Passage] = []
-    for passage in passages:
-        may_grow = is_punctuated and len(run) < _MAX_CUES_JOINED
-        if run and not (may_grow and _cue_continues(run[-1], passage)):
-            yield run
-            run = []
-        run.append(passage)
-    if run:
-        yield run
-
-
-def _cue_continues(cue: Passage, following: Passage) -> bool:
-    """Return True if a subtitle cue's sentence goes on in the following cue."""
-    if not cue.times or not following.times or cue.times == following.times:
-        return False
-    if following.times[0] - cue.times[1] > _MAX_PAUSE_SECONDS:
-        return False
-    if cue.text.endswith(ELLIPSES):
-        return following.text.startswith(ELLIPSES) or following.text[0].islower()
-    return not ends_sentence(cue.text) and not cue.text.endswith(tuple(")]♪"))
-
-
-def _sentence_times(sentences: Sequence[str], run: Sequence[Passage]) -> Sequence[Times | None]:
-    """Return each sentence's start and end time, sharing out its cues' time by characters."""
-    import numpy as np
-
-    if run[0].times is None:
-        return [None] * len(sentences)
-    cue_edges = [0, *accumulate(len(cue.text.replace(" ", "")) for cue in run)]
-    edges = np.cumsum([0, *(len(sentence.replace(" ", "")) for sentence in sentences)])
-    # Each edge is nudged into its own text, so that none falls in the pause between two cues.
-    places = np.repeat(cue_edges, 2)[1:-1] + np.tile([0.1, -0.1], len(run))
-    seconds = [second for cue in run for second in cue.times or ()]
-    starts = np.interp(edges[:-1] + 0.1, places, seconds)
-    ends = np.interp(edges[1:] - 0.1, places, seconds)
-    return list(zip(starts.tolist(), ends.tolist(), strict=True))

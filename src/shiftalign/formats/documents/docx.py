@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from shiftalign.formats.documents.html import passages_of
 from shiftalign.formats.files import check_document_size, read_document_bytes, reporting_damage
 from shiftalign.formats.records import InputFile
-from shiftalign.text.sentences import Passage
+from shiftalign.text.passages import Passage
 
 # Without these rules, mammoth would join the words on both sides of such a break.
 _BREAKS = "br[type='page'] => br\nbr[type='column'] => br"

@@ -6,7 +6,8 @@ from typing import Any
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.records import InputFile
-from shiftalign.text.sentences import Passage, is_broken_sentence
+from shiftalign.text.passages import Passage
+from shiftalign.text.sentences import is_broken_sentence
 
 Element = Any
 """An element of an lxml tree. lxml has no types of its own."""

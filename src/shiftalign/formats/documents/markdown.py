@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from shiftalign.formats.documents.html import passages_of
 from shiftalign.formats.records import InputFile
-from shiftalign.text.sentences import Passage
+from shiftalign.text.passages import Passage
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+) *\n[\w-]+ *[:=].*?\n\1 *$", re.DOTALL | re.MULTILINE)
 _MAX_NESTING = 200  # A judgement. The parser leaves out what lies deeper.

@@ -24,7 +24,8 @@ from shiftalign.pairing.search import PathStep, best_path, posteriors
 from shiftalign.pipeline.bitexts import FilePath, checked_langs, langs_from_suffixes, path_text
 from shiftalign.pipeline.pipeline import Pipeline
 from shiftalign.text.languages import language_name
-from shiftalign.text.sentences import DocumentSentence, join_texts
+from shiftalign.text.passages import DocumentSentence
+from shiftalign.text.sentences import join_texts
 
 log = logger_for(__name__)
 
@@ -129,7 +130,11 @@ class Pairer:
     def pair_documents(
         self, source: SplitDocument, target: SplitDocument, progress: Progress | None = None
     ) -> list[Bead]:
-        """Pair two documents that are already split into sentences. This is not public API."""
+        """Pair two documents that have been read. This is not public API.
+
+        The pairing may move a doubtful sentence end. So take a bead's sentences from its
+        `source_sentences` and `target_sentences`, and never by index from the documents.
+        """
         pipeline = self._aligner.pipeline
         source_indices, source_sentences = _drop_blank_lines(source)
         target_indices, target_sentences = _drop_blank_lines(target)
@@ -146,7 +151,11 @@ class Pairer:
         if min(len(source_sentences), len(target_sentences)) < _SHORT_DOCUMENT_SENTENCES:
             beads = _discount_mismatches(beads, pipeline)
         _warn_if_not_translations(beads, source.name, target.name)
-        return list(_restore_blank_lines(beads, len(source.sentences), len(target.sentences)))
+        beads = list(_restore_blank_lines(beads, len(source.sentences), len(target.sentences)))
+        for bead in beads:
+            bead.source_sentences = tuple(source.sentences[index] for index in bead.source)
+            bead.target_sentences = tuple(target.sentences[index] for index in bead.target)
+        return beads
 
 
 def _choose_output_type(output: str, format_name: str | None) -> BeadType:

@@ -11,7 +11,7 @@ from shiftalign.formats.records import InputFile, input_files
 from shiftalign.formats.table import DocumentType, PairType, type_of_file
 from shiftalign.text import arguments
 from shiftalign.text.languages import base_language, main_language
-from shiftalign.text.sentences import DocumentSentence, Passage, sentences_of_passages
+from shiftalign.text.passages import DocumentSentence, Passage, sentences_of_passages
 from shiftalign.text.words import is_text
 
 # These limits are judgements, which bound time and memory.
