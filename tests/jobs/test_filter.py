@@ -50,7 +50,7 @@ def test_the_words_of_an_omission_or_an_addition_are_given(labse):
     (missing,), (added,) = (
         Filter(labse).check(*both).reasons for both in [(long, short), (short, long)]
     )
-    assert str(missing) == 'part missing: the target lacks "It is raining heavily outside"'
+    assert str(missing) == "part missing: the target lacks “It is raining heavily outside”"
     assert missing.source_spans == added.target_spans == ((9, 38),)
     assert added.check == "added"
 

@@ -7,7 +7,7 @@ import click
 from shiftalign.cli import options
 from shiftalign.cli.reporting import progress_bars
 from shiftalign.errors import ShiftalignError, logger_for
-from shiftalign.jobs.filter.checks import CHECKS
+from shiftalign.jobs.filter.policy import RULES
 
 if TYPE_CHECKING:
     from shiftalign.aligner import Aligner
@@ -16,11 +16,11 @@ log = logger_for(__name__)
 
 _HIDDEN_OPTIONS = (*options.METHOD_DETAILS, "samples")
 _DEFAULT_CUTOFFS = ", ".join(
-    f"{check.name}={check.cutoff}" for check in CHECKS.values() if check.cutoff is not None
+    f"{rule.name}={rule.cutoff}" for rule in RULES.values() if rule.cutoff is not None
 )
 
 
-@click.command("filter", epilog=f"Checks: {', '.join(CHECKS)}.")
+@click.command("filter", epilog=f"Checks: {', '.join(RULES)}.")
 @options.bitext
 @click.option("--raw", is_flag=True, help="The text is not tokenised. Both kinds work without it.")
 @click.option(

@@ -35,8 +35,10 @@ class ShardTask(ABC):
 
     raw: bool
     """Whether the rows hold untokenised text."""
-    weak_links: bool = False
-    """Whether the session should also give links that are too improbable to be reported."""
+
+    def new_session(self, pipeline: Pipeline) -> Session:
+        """Return the session in which the rows of one input are aligned."""
+        return pipeline.session()
 
     def sentence_pairs(self, rows: Iterable[Row]) -> Iterator[tuple[Sentence, Sentence]]:
         """Yield the source and target of each row, in the form in which they are aligned."""
@@ -73,7 +75,7 @@ class ShardWorker:
 
     def __init__(self, pipeline: Pipeline, task: ShardTask) -> None:
         self._task = task
-        self._session = pipeline.session(weak_links=task.weak_links)
+        self._session = task.new_session(pipeline)
         self._shards_at_once = (
             pipeline.linker_factory.shards_at_once if pipeline.engine.threads > 1 else 1
         )

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shiftalign.characters import CJK_COMMAS, COMMON_SENTENCE_ENDS
+from shiftalign.checks.expected_languages import input_languages
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.copies import for_other_file_type
@@ -16,7 +17,6 @@ from shiftalign.formats.json_lines import Record
 from shiftalign.formats.link_file import LinkFile
 from shiftalign.formats.links.jsonl import gold_of
 from shiftalign.formats.records import LinkRecord, Row
-from shiftalign.jobs.filter.judging import expected_languages
 from shiftalign.links.conventions import StrayLinks
 from shiftalign.links.pairs import RawPair
 from shiftalign.methods.settings import parse_langs
@@ -69,7 +69,7 @@ def read_corpus(options: UploadOptions, content: bytes, segmenter: str) -> Recor
         langs = (
             parse_langs(options.langs or None)
             or next((row.langs for row in corpus.rows if row.langs), None)
-            or expected_languages(None, corpus.rows[:_N_SAMPLE_ROWS])
+            or input_languages(None, corpus.rows[:_N_SAMPLE_ROWS]).usual
         )
     return {"pairs": pairs, "raw": raw, "langs": langs, "warnings": warnings}
 

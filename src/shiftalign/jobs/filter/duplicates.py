@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from shiftalign.formats.copies import for_other_file_type
 from shiftalign.formats.records import Row
 from shiftalign.formats.write_errors import WriteError
-from shiftalign.jobs.filter.checks import DUPLICATE
+from shiftalign.jobs.filter.policy import DUPLICATE
 from shiftalign.jobs.filter.verdicts import Reason
 
 _CONTEXT_FIELDS = ("context", "msgctxt", "resname", "key")

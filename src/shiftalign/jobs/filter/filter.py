@@ -6,22 +6,20 @@ from dataclasses import replace
 from itertools import chain
 
 from shiftalign.aligner import Aligner, checked_aligner
-from shiftalign.errors import ShiftalignError
+from shiftalign.checks.aligning import checking_session, row_of_texts
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.copies import output_paths_for
-from shiftalign.formats.records import Row
-from shiftalign.jobs.filter.checks import DUPLICATE, chosen_checks
 from shiftalign.jobs.filter.duplicates import DuplicateFinder
 from shiftalign.jobs.filter.filter_file import FilterRequest, filter_bitext
 from shiftalign.jobs.filter.judging import RowJudge
+from shiftalign.jobs.filter.policy import DUPLICATE, chosen_rules
 from shiftalign.jobs.filter.report import FilterSummary
 from shiftalign.jobs.filter.verdicts import Verdict
 from shiftalign.methods.settings import parse_langs
-from shiftalign.methods.windows import checked_pair
 from shiftalign.pipeline.bitexts import FilePath, FileProgress, open_bitext, path_text
 from shiftalign.pipeline.runs import rows_after_learning
 from shiftalign.pipeline.workers import shards
-from shiftalign.text.arguments import each_checked, to_builtin
+from shiftalign.text.arguments import each_checked
 
 
 class Filter:
@@ -47,7 +45,7 @@ class Filter:
         skip: Iterable[str] = (),
         cutoffs: Mapping[str, float] | None = None,
     ) -> None:
-        self._cutoffs, self._langs = chosen_checks(skip, cutoffs), parse_langs(langs)
+        self._cutoffs, self._langs = chosen_rules(skip, cutoffs), parse_langs(langs)
         self._aligner = checked_aligner(aligner, "Filter", lazy=True)
 
     def check(self, source: str, target: str) -> Verdict:
@@ -90,9 +88,10 @@ class Filter:
         Returns:
             An iterator with a verdict for each pair, in order.
         """
-        session = self._aligner.pipeline.session(weak_links=True)
+        session = checking_session(self._aligner.pipeline)
+        given_rows = each_checked(row_of_texts, pairs, "pair")
         with (
-            rows_after_learning(session, each_checked(_to_row, pairs, "pair"), raw=True) as rows,
+            rows_after_learning(session, given_rows, raw=True) as rows,
             closing(DuplicateFinder("pair")) as duplicates,
         ):
             all_shards = shards(rows)
@@ -175,14 +174,6 @@ class Filter:
             workers=workers,
         )
         return filter_bitext(self._aligner, request, progress)
-
-
-def _to_row(pair: Sequence[str]) -> Row:
-    """Return a caller's pair as a row, or raise an error unless it is two strings."""
-    source, target = map(to_builtin, checked_pair(pair))
-    if not isinstance(source, str) or not isinstance(target, str):
-        raise ShiftalignError(f"each side is a string, not {(source, target)!r:.60}")
-    return Row(source, target)
 
 
 def _output_paths(

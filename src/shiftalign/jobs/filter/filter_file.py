@@ -15,9 +15,9 @@ from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.copies import open_copy
 from shiftalign.formats.outputs import is_stream, output_group, write_all
 from shiftalign.formats.records import Exemption, Row
-from shiftalign.jobs.filter.checks import DUPLICATE, MALFORMED
 from shiftalign.jobs.filter.duplicates import DuplicateFinder
 from shiftalign.jobs.filter.judging import RowJudge
+from shiftalign.jobs.filter.policy import DUPLICATE, MALFORMED
 from shiftalign.jobs.filter.report import FilterStatistics, FilterSummary, open_reasons
 from shiftalign.jobs.filter.sorting import RowSorter
 from shiftalign.jobs.filter.verdicts import parse_verdict
@@ -66,14 +66,11 @@ def filter_bitext(
     rows = start_reading(bitext)
     total = count_rows(bitext, needs_total=progress is not None)
     first_rows = list(islice(rows, _N_FIRST_ROWS))
-    memory_langs = next((row.langs for row in first_rows if row.langs), None)
-    langs = bitext.langs or langs_from_suffixes(bitext) or memory_langs
+    langs = bitext.langs or langs_from_suffixes(bitext)
     judge = RowJudge.for_input(request.cutoffs, langs, first_rows)
     with (
         _open_journal(aligner.spec, request, judge) as journal,
-        _open_outputs(
-            request, langs or _if_both_known(judge.langs), first_rows, statistics
-        ) as sorter,
+        _open_outputs(request, judge.languages.if_both_known, first_rows, statistics) as sorter,
         start_run(
             aligner,
             judge,
@@ -100,12 +97,6 @@ def _check_request(spec: AlignerSpec, request: FilterRequest) -> None:
         raise ShiftalignError("`resume` needs a file to go on with, as `output`")
 
 
-def _if_both_known(langs: tuple[str | None, str | None]) -> tuple[str, str] | None:
-    """Return the source's and the target's language codes, or None if either is None."""
-    source, target = langs
-    return (source, target) if source and target else None
-
-
 @contextmanager
 def _open_journal(
     spec: AlignerSpec, request: FilterRequest, judge: RowJudge
@@ -119,7 +110,7 @@ def _open_journal(
         return
     path = request.kept_paths[0] + _JOURNAL_SUFFIX
     settings = resume_settings(spec, request.bitext)
-    settings |= {"cutoff": judge.cutoffs, "langs": judge.langs, "format": "verdicts"}
+    settings |= {"cutoff": judge.cutoffs, "langs": judge.identified_langs, "format": "verdicts"}
     with resumable(
         path, request.bitext.paths, (), settings, resume=request.resume, label=request.kept_paths[0]
     ) as journal:

@@ -17,7 +17,7 @@ from shiftalign.formats.records import Row
 from shiftalign.formats.scratch import scratch
 from shiftalign.formats.unwritable import counting_in
 from shiftalign.formats.xlsx.new import workbook_bytes
-from shiftalign.jobs.filter.checks import CHECKS
+from shiftalign.jobs.filter.policy import RULES
 from shiftalign.jobs.filter.verdicts import Verdict
 
 _REASON_FORMATS = {".csv": "csv", ".xlsx": "xlsx", ".jsonl": "jsonl", ".ndjson": "jsonl"}
@@ -59,7 +59,7 @@ class FilterSummary(NamedTuple):
 
     def __str__(self) -> str:
         kept = f"Kept {self.n_kept:,} of {self.n_kept + self.n_rejected:,} pairs."
-        counts = ", ".join(f"{n:,} {CHECKS[name].title}" for name, n in self.by_check.items())
+        counts = ", ".join(f"{n:,} {RULES[name].title}" for name, n in self.by_check.items())
         rejected = f" Rejected {self.n_rejected:,}: {counts}." if counts else ""
         causes = ", ".join(f"{n:,} {cause}" for cause, n in self.not_judged.items())
         n_not_judged = sum(self.not_judged.values())
@@ -119,15 +119,15 @@ class FilterStatistics:
             yield f'<tr><th scope="row">Not judged: {cause}</th>'
             yield f'<td class="number">{count:,}</td><td></td></tr>\n'
         yield "</table>\n<h2>Reasons</h2>\n<p>A pair may have several.</p>\n<table>\n"
-        for name, check in CHECKS.items():
-            label, count = f"{check.title.capitalize()} (<code>{name}</code>)", self._by_check[name]
+        for name, rule in RULES.items():
+            label, count = f"{rule.title.capitalize()} (<code>{name}</code>)", self._by_check[name]
             if name in checks_run:
                 yield _count_row(f'<a href="#{name}">{label}</a>' if count else label, count, total)
             else:
                 yield f'<tr><th scope="row">{label}</th><td colspan="2">not checked</td></tr>\n'
         yield "</table>\n<h2>Scores</h2>\n<p>How much of each pair is linked, from 0 to 1.</p>\n"
         yield from self._histogram()
-        for name in CHECKS:
+        for name in RULES:
             if name in self._examples:
                 yield from self._example_table(name, unit)
         yield "</body></html>\n"
@@ -161,7 +161,7 @@ class FilterStatistics:
         """Yield the heading and the HTML table of the example pairs that failed one check."""
         examples = sorted(self._examples[check_name], key=lambda judged: judged.number)
         yield (
-            f'<h2 id="{check_name}">{CHECKS[check_name].title.capitalize()}</h2>\n'
+            f'<h2 id="{check_name}">{RULES[check_name].title.capitalize()}</h2>\n'
             f'<p>{len(examples)} of {self._by_check[check_name]:,}.</p>\n<table class="examples">\n'
             f"<tr><th>{unit.capitalize()}</th><th>Source</th><th>Target</th><th>Reason</th></tr>\n"
         )

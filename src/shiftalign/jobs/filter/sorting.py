@@ -7,8 +7,8 @@ from shiftalign.errors import REWORDING, logger_for
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.copies import Copy
 from shiftalign.formats.records import Row
-from shiftalign.jobs.filter.checks import MALFORMED
 from shiftalign.jobs.filter.duplicates import DuplicateFinder
+from shiftalign.jobs.filter.policy import MALFORMED
 from shiftalign.jobs.filter.report import FilterStatistics, JudgedRow
 from shiftalign.jobs.filter.verdicts import Reason, Verdict
 
@@ -50,7 +50,7 @@ class RowSorter:
             self.write_waiting_rows()
         if row.is_exempt:  # An earlier release's unfinished run may have rejected it.
             verdict = verdict._replace(reasons=())
-        if verdict.reasons and verdict.reasons[0].check == MALFORMED.name:
+        if verdict.reasons and row.error:
             message = REWORDING.get()(verdict.reasons[0].message)  # It may name an argument.
             verdict = verdict._replace(reasons=(Reason(MALFORMED.name, message),))
         self._waiting.append(JudgedRow(row.line or self.n_rows, row, verdict))

@@ -1,0 +1,68 @@
+"""The table of the checks that look at one pair. `check` and `filter` each run some of its rows.
+
+To add a check, write a function from an `AlignedRow` to its findings, and give it a row here.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from shiftalign.checks import meaning
+from shiftalign.checks.aligned_row import AlignedRow
+from shiftalign.checks.encoding import find_misdecoded
+from shiftalign.checks.finding import Finding
+from shiftalign.checks.language import find_wrong_language
+from shiftalign.checks.numbers import find_number_errors
+from shiftalign.checks.protected_text import find_changed_literals, find_placeholder_errors
+from shiftalign.checks.untranslated import find_untranslated
+from shiftalign.errors import ShiftalignError
+from shiftalign.text.arguments import to_builtin
+
+
+@dataclass(frozen=True)
+class Check:
+    """A check is one function that looks for faults in a pair, with its default cut-off."""
+
+    find: Callable[..., list[Finding]]
+    """It takes the pair, and also a cut-off if the check has one."""
+    names: tuple[str, ...]
+    """The names that its findings may have."""
+    cutoff: float | None = None
+    """The default cut-off, if the check has one. With a higher one, it finds less."""
+    max_cutoff: int = 1
+    is_final: bool = False
+    """Whether its error makes the later checks pointless, because they would only repeat it."""
+
+    def run(self, pair: AlignedRow, cutoff: float | None = None) -> list[Finding]:
+        """Return the check's findings in a pair, at this cut-off or else at the default one."""
+        if self.cutoff is None:
+            return self.find(pair)
+        return self.find(pair, self.cutoff if cutoff is None else cutoff)
+
+
+# The cut-offs were chosen on the dev corpora of benchmarks/filtering.py.
+UNTRANSLATED = Check(find_untranslated, ("untranslated",), cutoff=0.8, is_final=True)
+ENCODING = Check(find_misdecoded, ("encoding",))
+LANGUAGE = Check(find_wrong_language, ("language", "script"), cutoff=2.0, max_cutoff=100)
+PLACEHOLDERS = Check(find_placeholder_errors, ("placeholder",))
+LITERALS = Check(find_changed_literals, ("url", "code", "markup"))
+NUMBERS = Check(find_number_errors, ("number", "unit", "date"))
+MISMATCH = Check(meaning.find_mismatch, ("mismatch",), cutoff=0.5, is_final=True)
+MISSING_PART = Check(meaning.find_missing_part, ("omission",), cutoff=0.5)
+ADDED_PART = Check(meaning.find_added_part, ("addition",), cutoff=0.5)
+WORDS = Check(meaning.find_word_errors, ("omission", "addition", "mistranslation", "negation"))
+
+
+def parse_check_names(names: Iterable[str] | str, known_names: Iterable[str]) -> frozenset[str]:
+    """Return the names of checks that a caller gave, or raise an error if one is not known.
+
+    An item may hold several names with commas between them.
+    """
+    names, known_names = to_builtin(names), list(known_names)
+    if not isinstance(names, Iterable):
+        raise ShiftalignError(f"`skip` is a list of checks, not {names!r:.60}")
+    items = [names] if isinstance(names, str) else names
+    parsed = [name.strip() for item in items for name in str(item).split(",")]
+    for name in parsed:
+        if name not in known_names:
+            raise ShiftalignError(f"{name!r} is no check. They are {', '.join(known_names)}")
+    return frozenset(parsed)

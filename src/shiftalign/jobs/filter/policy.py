@@ -1,0 +1,119 @@
+"""Say which findings of the shared checks make a pair unusable, and word them as reasons.
+
+The filter rejects a pair only for an error, and never for a single wrong word or term.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from shiftalign.checks import table
+from shiftalign.checks.aligned_row import AlignedRow
+from shiftalign.checks.finding import Finding
+from shiftalign.errors import ShiftalignError
+from shiftalign.jobs.filter.verdicts import Reason, Verdict
+from shiftalign.text.arguments import to_builtin
+
+_MAX_FINDINGS_QUOTED = 5  # A judgement of what is easy to read.
+
+
+@dataclass(frozen=True)
+class FilterRule:
+    """A rule is one ground for rejecting a pair. The manual calls it a check of the filter."""
+
+    name: str
+    title: str
+    """The words that the message of each of its reasons starts with."""
+    check: table.Check | None = None
+    """The check whose errors break the rule. It is None if one aligned pair cannot decide it."""
+
+    @property
+    def cutoff(self) -> float | None:
+        """Return the default cut-off, or None if the rule has none."""
+        return self.check.cutoff if self.check else None
+
+
+MALFORMED = FilterRule("malformed", "malformed", table.ENCODING)
+DUPLICATE = FilterRule("duplicate", "duplicate")
+RULES = {
+    rule.name: rule
+    for rule in [
+        MALFORMED,
+        FilterRule("copy", "untranslated copy", table.UNTRANSLATED),
+        FilterRule("language", "wrong language", table.LANGUAGE),
+        FilterRule("mismatch", "not a translation", table.MISMATCH),
+        FilterRule("missing", "part missing", table.MISSING_PART),
+        FilterRule("added", "text added", table.ADDED_PART),
+        FilterRule("numbers", "numbers differ", table.NUMBERS),
+        FilterRule("placeholders", "placeholders differ", table.PLACEHOLDERS),
+        DUPLICATE,
+    ]
+}
+"""All the rules by name, in the order in which they are applied."""
+
+
+def chosen_rules(
+    skip: Iterable[str] | str, cutoffs: Mapping[str, float] | None
+) -> dict[str, float]:
+    """Validate a caller's `skip` and `cutoffs`, and return the cut-off of each rule that is on.
+
+    A rule with no cut-off gets 0. Unfinished runs store the result, so its form is fixed.
+    """
+    cutoffs = to_builtin(cutoffs or {})
+    if not isinstance(cutoffs, Mapping):
+        raise ShiftalignError("`cutoffs` is a mapping such as {'added': 0.9}")
+    skipped = table.parse_check_names(skip, RULES)
+    for name, cutoff in cutoffs.items():
+        _validate_cutoff(name, cutoff)
+    return {
+        name: cutoffs.get(name, rule.cutoff or 0.0)
+        for name, rule in RULES.items()
+        if name not in skipped
+    }
+
+
+def _validate_cutoff(name: str, cutoff: object) -> None:
+    """Raise an error unless the rule of this name takes a cut-off, and this is one in its range."""
+    if name not in RULES:
+        raise ShiftalignError(f"{name!r} is no check. They are {', '.join(RULES)}")
+    check = RULES[name].check
+    if check is None or check.cutoff is None:
+        raise ShiftalignError(f"the check {name} has no cut-off. It can only be skipped")
+    if not isinstance(cutoff, int | float) or not 0 <= cutoff <= check.max_cutoff:
+        raise ShiftalignError(
+            f"the cut-off of {name} is from 0 to {check.max_cutoff}, not {cutoff!r:.40}"
+        )
+
+
+def apply_rules(pair: AlignedRow, cutoffs: Mapping[str, float]) -> Verdict:
+    """Apply the rules that `cutoffs` names to one pair, except the rule against duplicates."""
+    if pair.row.is_exempt or pair.is_only_placeholders:
+        return Verdict((), pair.alignment.score)
+    if error := pair.row.error or pair.alignment.error:
+        malformed = Reason(MALFORMED.name, f"{MALFORMED.title}: {error}")
+        return Verdict((malformed,) if MALFORMED.name in cutoffs else (), 0.0)
+    reasons = []
+    for name, cutoff in cutoffs.items():
+        rule = RULES[name]
+        if rule.check is None:
+            continue
+        findings = rule.check.run(pair, cutoff)
+        if errors := [finding for finding in findings if finding.severity == "error"]:
+            if rule.check.is_final:  # The fault is in the whole pair, so the title says it all.
+                reasons.append(Reason(rule.name, rule.title))
+                break
+            reasons.append(_reason_for(rule, errors))
+    return Verdict(tuple(reasons), pair.alignment.score)
+
+
+def _reason_for(rule: FilterRule, errors: Sequence[Finding]) -> Reason:
+    """Return one reason that gives the messages and the spans of all the errors under a rule."""
+    clauses = (
+        error.message[0].lower() + error.message[1:].removesuffix(".")
+        for error in errors[:_MAX_FINDINGS_QUOTED]
+    )
+    return Reason(
+        rule.name,
+        f"{rule.title}: {', and '.join(clauses)}",
+        tuple(sorted({span for error in errors for span in error.source_spans})),
+        tuple(sorted({span for error in errors for span in error.target_spans})),
+    )
