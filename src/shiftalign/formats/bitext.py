@@ -45,6 +45,7 @@ class Bitext:
         may_be_raw: Whether the caller copes with untokenised text although `raw` is False. If not,
             a file of Chinese, say, without spaces between its words is an error.
         encoding_form: As for `InputFile`, where `encoding` also names another corpus's encoding.
+        reads_fuzzy: Whether a fuzzy PO entry is a pair like any other.
     """
 
     path: str
@@ -58,6 +59,7 @@ class Bitext:
     is_copied: bool = False
     may_be_raw: bool = False
     encoding_form: str | None = None
+    reads_fuzzy: bool = False
 
     @property
     def file_type(self) -> PairType:
@@ -90,6 +92,7 @@ class Bitext:
                 columns=self.columns,
                 may_read_ahead=self.may_read_ahead,
                 is_copied=self.is_copied,
+                reads_fuzzy=self.reads_fuzzy,
                 encoding_form=self.encoding_form or file.encoding_form,
             )
             for file in input_files(self.paths, self.encoding)

@@ -106,8 +106,13 @@ def is_json_lines(text: OpenText, file: InputFile) -> bool:
 
 def read_json_document(text: OpenText, file: InputFile) -> Any:
     """Parse a whole file as one JSON value. An error names the line and the column."""
+    return parse_json_document("".join(_checked_lines(text, file)), file, json.JSONDecoder())
+
+
+def parse_json_document(text: str, file: InputFile, decoder: json.JSONDecoder) -> Any:
+    """Parse a file's whole text with a decoder. An error names the line and the column."""
     try:
-        return json.loads("".join(_checked_lines(text, file)))
+        return decoder.decode(text)
     except json.JSONDecodeError as error:
         cause = error.msg.removesuffix(" at")
         raise ShiftalignError(

@@ -39,6 +39,7 @@ class InputFile:
         columns: Which two columns to take from a table, as the user wrote them.
         may_read_ahead: False if each line must be answered before the next is read.
         is_copied: Whether its records are to be written back, even those too long to align.
+        reads_fuzzy: Whether a fuzzy PO entry is a pair like any other.
         opened: The open file, if its first line has already been read to tell its type.
         encoding_form: The value of `encoding` that errors suggest, with NAME for this file's.
     """
@@ -52,6 +53,7 @@ class InputFile:
     is_copied: bool = False
     opened: OpenText | None = None
     encoding_form: str = ONE_ENCODING
+    reads_fuzzy: bool = False
 
     def longest(self, usual_limit: int) -> int:
         """Return the most characters that a line may have, which is more if it is to be copied."""

@@ -22,6 +22,8 @@ from shiftalign.formats.localisation import po, tmx, xliff
 from shiftalign.formats.localisation.units import Unit
 from shiftalign.formats.pairs import delimited, jsonl, tables, writers
 from shiftalign.formats.records import AnnotatedText, InputFile, LinkRecord, Row
+from shiftalign.formats.resources import android, json_texts, properties
+from shiftalign.formats.resources.texts import ResourceText
 from shiftalign.formats.terms import tables as term_table, tbx
 from shiftalign.links.alignment import Bead
 from shiftalign.text.passages import Passage
@@ -130,6 +132,13 @@ class DatasetType(FileType):
     """Takes the source file and the file of its translation."""
 
 
+@dataclass(frozen=True)
+class ResourceType(FileType):
+    """A type of file with one language's texts under keys. `check` matches two by their keys."""
+
+    read: Callable[[InputFile], Iterator[ResourceText]]
+
+
 _XLSX = (".xlsx", ".xlsm")
 _PO = (".po", ".pot")
 _XLIFF = (".xlf", ".xliff", ".sdlxliff", ".mxliff", ".mqxliff")
@@ -184,6 +193,9 @@ FILE_TYPES: list[FileType] = [
     LocalisationType("xliff", _XLIFF, xliff.read_units),
     LocalisationType("tmx", (".tmx",), tmx.read_units),
     LocalisationType("po", _PO, po.read_units),
+    ResourceType("json", (".json", ".arb"), json_texts.read),
+    ResourceType("android", (".xml",), android.read),
+    ResourceType("properties", (".properties",), properties.read),
     DatasetType("squad", (), squad.fits, squad.read),
     DatasetType("label-studio", (), label_studio.fits, label_studio.read),
     DatasetType("doccano", (), doccano.fits, doccano.read),

@@ -42,7 +42,8 @@ _EMPTY_HEADER = ('msgid ""', 'msgstr ""', "")
 def read_rows(file: InputFile) -> Iterator[Row]:
     """Yield a row for each translation. The sides are swapped if `file.langs` asks for that.
 
-    A fuzzy entry gives only an error, since its translation is often that of another text.
+    Unless `file.reads_fuzzy` is set, a fuzzy entry gives only an error, since its translation is
+    often that of another text.
     """
     return attach_originals(_rows_by_entry(file))
 
@@ -106,7 +107,7 @@ def _to_rows(entry: PoEntry, file: InputFile) -> list[Row]:
         return [Row(error=entry.error, line=entry.line)]
     if not entry.is_message:
         return []
-    if "fuzzy" in entry.flags:
+    if "fuzzy" in entry.flags and not file.reads_fuzzy:
         return [Row(error="it is marked fuzzy", line=entry.line, exemption=Exemption.FUZZY)]
     language, source_language = entry.header.language, entry.header.source_language
     declared_langs = (source_language, language) if source_language and language else None

@@ -1,0 +1,1 @@
+"""Read resource files, in which a program keeps one language's texts under keys."""
