@@ -316,7 +316,12 @@ def check_document_size(path: str, n_bytes: int) -> None:
 
 def read_document_text(path: str, encoding: str, encoding_form: str = ONE_ENCODING) -> str:
     """Return all the text of a document, with LF for each line ending. Refuse undecodable bytes."""
-    name, data = display_name(path), read_document_bytes(path)
+    return decode_document(read_document_bytes(path), path, encoding, encoding_form)
+
+
+def decode_document(data: bytes, path: str, encoding: str, encoding_form: str) -> str:
+    """Return the text of a document's bytes, as `read_document_text` does."""
+    name = display_name(path)
     if data.startswith(_BINARY_SIGNATURES):
         raise ShiftalignError(
             f"{name} is a PDF, RTF or Office document or a zip archive, and is not read as "

@@ -9,12 +9,18 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, TypeVar
 
+from shiftalign.errors import logger_for
 from shiftalign.formats import beads
 from shiftalign.formats.annotations import conll, markup, spans
 from shiftalign.formats.datasets import doccano, label_studio, squad
 from shiftalign.formats.datasets.records import DatasetPart, JsonFile
-from shiftalign.formats.documents import docx, html, markdown, plain, subtitles
-from shiftalign.formats.files import plain_suffix
+from shiftalign.formats.documents import plain, subtitles
+from shiftalign.formats.documents.blocks import Document, passages_of
+from shiftalign.formats.documents.docx.document import DocxDocument
+from shiftalign.formats.documents.epub import EpubDocument
+from shiftalign.formats.documents.html import HtmlDocument
+from shiftalign.formats.documents.markdown import MarkdownDocument
+from shiftalign.formats.files import plain_suffix, read_document_bytes
 from shiftalign.formats.json_lines import starts_json_lines
 from shiftalign.formats.links import giza, jsonl as link_jsonl, naacl, pharaoh
 from shiftalign.formats.links.lines import LinkLines
@@ -28,6 +34,8 @@ from shiftalign.formats.terms import tables as term_table, tbx
 from shiftalign.links.alignment import Bead
 from shiftalign.text.passages import Passage
 from shiftalign.text.terms import Entry
+
+log = logger_for(__name__)
 
 Langs = tuple[str, str] | None
 """The source and target languages, or None if they are not known."""
@@ -85,6 +93,25 @@ class DocumentType(FileType):
     """A type of file that holds running text in one language, and so can be an input of `pair`."""
 
     read: Callable[[InputFile], Iterator[Passage]]
+    parse: Callable[[bytes, InputFile], Document] | None = None
+    """Takes a formatted file's bytes, and gives its blocks, which `project` can write back."""
+
+
+def read_formatted(parse: Callable[[bytes, InputFile], Document], file: InputFile) -> Document:
+    """Read a file with its type's `parse`, and warn of any text that could not be read."""
+    document = parse(read_document_bytes(file.path), file)
+    for warning in document.warnings:
+        log.warning("%s", warning)
+    return document
+
+
+def _formatted_type(
+    name: str, suffixes: tuple[str, ...], parse: Callable[[bytes, InputFile], Document]
+) -> DocumentType:
+    """Return the row for a type of formatted document, whose passages come from its blocks."""
+    return DocumentType(
+        name, suffixes, lambda file: passages_of(read_formatted(parse, file).blocks), parse
+    )
 
 
 @dataclass(frozen=True)
@@ -174,9 +201,10 @@ FILE_TYPES: list[FileType] = [
     TermType("tbx", (".tbx", ".xml"), tbx.read, tbx.write),
     TermType("po", _PO, po.read_terms, po.write_terms),
     DocumentType("plain", (), plain.read),
-    DocumentType("markdown", (".md", ".markdown", ".mdx"), markdown.read),
-    DocumentType("html", (".html", ".htm", ".xhtml"), html.read),
-    DocumentType("docx", (".docx", ".docm"), docx.read),
+    _formatted_type("markdown", (".md", ".markdown", ".mdx"), MarkdownDocument),
+    _formatted_type("html", (".html", ".htm", ".xhtml"), HtmlDocument),
+    _formatted_type("docx", (".docx", ".docm"), DocxDocument),
+    _formatted_type("epub", (".epub",), EpubDocument),
     DocumentType("srt", (".srt",), subtitles.read_srt),
     DocumentType("vtt", (".vtt",), subtitles.read_vtt),
     BeadType("tsv", (".tsv",), beads.write_tabs),

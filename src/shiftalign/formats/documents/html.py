@@ -1,88 +1,108 @@
-"""Read the text that a browser shows, block by block. Markdown and DOCX are read through HTML."""
+"""Read a web page as blocks, and write it back with their translations."""
 
+import codecs
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 
-from shiftalign.errors import ShiftalignError
+from shiftalign.formats.documents.blocks import Block, BlockTranslation, Kind
+from shiftalign.formats.documents.html_blocks import HtmlBlocks
+from shiftalign.formats.documents.html_tree import Node, parse_html
+from shiftalign.formats.documents.scripts import is_right_to_left
+from shiftalign.formats.documents.splicing import SplicedText, encoding_declarations
 from shiftalign.formats.records import InputFile
-from shiftalign.text.passages import Passage
-from shiftalign.text.sentences import is_broken_sentence
+from shiftalign.formats.xml import quoted
 
-Element = Any
-"""An element of an lxml tree. lxml has no types of its own."""
-
-_INVISIBLE_TAGS = {
-    "script",
-    "style",
-    "template",
-    "noscript",
-    "svg",
-    "iframe",
-    "rt",
-    "rp",
-    "annotation",
+# Browsers read a page that declares one of these encodings in a larger one.
+_BROWSER_ENCODINGS = {
+    "iso8859-1": "cp1252",
+    "ascii": "cp1252",
+    "iso8859-9": "cp1254",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "shift_jis": "cp932",
+    "euc_kr": "cp949",
 }
-_BLOCK_TAGS = frozenset(
-    "address article aside blockquote body button caption center dd details dialog div dl dt "  # noqa: SIM905
-    "fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main menu nav ol "
-    "option p pre section summary table td textarea th title tr ul".split()
-)
-_MAX_NOTE_LABEL = 7  # Characters; a judgement. A longer link to a note is part of its sentence.
-_NOTE_LINK = re.compile(r"#(?:footnote|endnote|fn|_ftn|_edn|cite_note)")
-_BLOCK_END, _LINE_END = "\0", "\x01"  # Both are removed from the HTML before it is parsed.
 
 
-def read(file: InputFile) -> Iterator[Passage]:
-    """Return the paragraphs, headings, list items and table cells of an HTML file."""
-    return passages_of(file.read_text(), file.name)
+class HtmlDocument:
+    """A page of HTML or XHTML. See `Document` for its attributes.
 
-
-def passages_of(html: str, name: str) -> Iterator[Passage]:
-    """Yield the text of each block of an HTML string. `name` is the file's name, for errors.
-
-    A <br> also ends a passage, unless the sentence clearly goes on after it.
+    Args:
+        data: The page's bytes.
+        file: The file that they are from.
+        member: The page's name in its book, if it is in one.
+        kind: The kind of all its blocks, if that is `Kind.METADATA`.
     """
-    from lxml import etree
 
-    parser = etree.HTMLParser(
-        encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
-    )
-    # Browsers show what follows these two tags, and the parser would drop it.
-    html = re.sub(r"</(?:body|html)\s*>|[\0\x01]", "", html, flags=re.IGNORECASE)
-    root = etree.fromstring(f"{html} ".encode(errors="replace"), parser)
-    for error in parser.error_log.filter_from_fatals():
-        raise ShiftalignError(f"{name}, line {error.line}: {error.message.strip()}")
-    if root is None:
-        return
-    for block in "".join(_visible_texts(root)).split(_BLOCK_END):
-        passage = ""
-        for line in block.split(_LINE_END):
-            if not is_broken_sentence(passage.rstrip(), line):
-                yield Passage(passage)
-                passage = ""
-            passage += "\n" + line
-        yield Passage(passage)
+    def __init__(
+        self, data: bytes, file: InputFile, member: str = "", kind: Kind = Kind.PARAGRAPH
+    ) -> None:
+        path = f"{file.name}, {member}" if member else file.path
+        file = replace(file, path=path, encoding=page_encoding(data, file.encoding))
+        self._source = SplicedText(data, file, f"{member}, " if member else "")
+        self._root = parse_html(self._source.text, file.name)
+        HtmlBlocks(self._source).add_blocks(self._root, kind)
+        self.blocks, self.warnings = self._source.blocks, self._source.warnings
+
+    def write(self, translations: Mapping[Block, BlockTranslation], language: str | None) -> bytes:
+        """Return the page with these blocks replaced. A page that changes is written in UTF-8."""
+        if self._source.translate_blocks(translations):
+            elements = {node.name: node for node in reversed(list(self._root.descendants()))}
+            head, is_xml = (
+                elements.get("head"),
+                "html" in elements and elements["html"].get("xmlns"),
+            )
+            if not self._source.declare_utf8() and head and head.children and not is_xml:
+                start = head.content_start
+                self._source.replace(start, start, '<meta charset="utf-8">')
+            if language:
+                self._set_language(elements, language)
+        return self._source.to_bytes()
+
+    def _set_language(self, elements: Mapping[str, Node], language: str) -> None:
+        """Set the language and the direction on the page's outermost elements."""
+        direction = "rtl" if is_right_to_left(language) else "ltr"
+        values = {"lang": language, "xml:lang": language, "dir": direction}
+        required = ["lang", "dir"] if direction == "rtl" else ["lang"]
+        page = [elements[name] for name in ("html", "body") if name in elements]
+        if not page and direction == "rtl":  # A fragment has no element that could say so.
+            start = elements["head"].end if "head" in elements else self._first_tag_offset()
+            self._source.replace(start, start, f'<div lang={quoted(language)} dir="rtl">\n')
+            self._source.replace(self._root.end, self._root.end, "</div>\n")
+        for element in page:
+            for name in values.keys() & element.attributes.keys():
+                if element.get(name):
+                    self._source.replace(*element.attributes[name][1:], quoted(values[name]))
+        if page:
+            names = [name for name in required if not page[0].get(name)]
+            if "lang" in names and page[0].get("xml:lang"):
+                names.remove("lang")
+            added = "".join(f" {name}={quoted(values[name])}" for name in names)
+            name_end = page[0].start + len(f"<{page[0].name}")
+            self._source.replace(name_end, name_end, added)
+
+    def _first_tag_offset(self) -> int:
+        """Return the offset just after the page's document type, or 0 if it has none."""
+        doctype = re.match(r"\s*<!doctype[^>]*>\s*", self._source.text, re.IGNORECASE)
+        return doctype.end() if doctype else 0
 
 
-def _visible_texts(root: Element) -> Iterator[str]:
-    """Yield the visible texts of a tree in order, with a marker at each block's edge and <br>."""
-    from lxml import etree
+def page_encoding(data: bytes, named_encoding: str) -> str:
+    """Return the encoding that the user named, or else the one that the page's own bytes show.
 
-    walk = etree.iterwalk(root, events=("start", "end"))
-    for event, element in walk:
-        if element.tag in _BLOCK_TAGS:
-            yield _BLOCK_END
-        if event == "end":
-            yield element.tail or ""
-        elif _is_left_out(element):
-            walk.skip_subtree()
-        else:
-            yield _LINE_END if element.tag == "br" else element.text or ""
-
-
-def _is_left_out(element: Element) -> bool:
-    """Return True if an element is invisible, or is the short label that links to a footnote."""
-    if element.tag == "a" and _NOTE_LINK.match(element.get("href", "")):
-        return len("".join(element.itertext())) <= _MAX_NOTE_LABEL
-    return element.tag in _INVISIBLE_TAGS or element.get("hidden") is not None
+    A page that is valid UTF-8 is read so, since editors often leave an old declaration behind.
+    """
+    if named_encoding.lower() not in ("utf-8", "utf8"):
+        return named_encoding
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    with suppress(UnicodeError):
+        data.decode()
+        return named_encoding
+    for declaration in encoding_declarations(data.decode("latin-1")):
+        with suppress(LookupError):
+            name = codecs.lookup(declaration[1]).name
+            return _BROWSER_ENCODINGS.get(name, name)
+    return named_encoding

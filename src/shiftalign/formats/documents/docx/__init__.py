@@ -1,0 +1,1 @@
+"""Read Word documents as blocks, and write them back. `document` has the entry point."""

@@ -1,0 +1,156 @@
+"""Make, tidy and cut the segments of formatted documents, whatever their format."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+
+from shiftalign.segments.segment import CODE_CHARACTER, TAG_FAMILY, Code, Role, Segment
+from shiftalign.text.sentences import join_texts
+
+FIXED_TAG = "fixed"
+"""The tag name of a pair around the text of an object, such as an equation.
+
+The object is written back whole, so in a translation the pair encloses that same text or nothing.
+"""
+FIELD_TAG = "field"
+"""The tag name of a pair around a number that Word computes, such as that of a page.
+
+In a translation it encloses a number. If it encloses nothing, the old number is written.
+"""
+NOTE_TAG = "note"
+"""The tag name of a reference to a note. The code's `key` is the mark that it shows, if known."""
+
+_SPACE_OR_WORDS = re.compile(r"([ \t\n\r\f\v]+)|[^ \t\n\r\f\v]+(?: [^ \t\n\r\f\v]+)*")
+_ON_THE_LINE = "0123456789+−=()"
+_SHIFTED = {"sup": "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾", "sub": "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎"}
+_UNSHIFTED = {name: str.maketrans(shifted, _ON_THE_LINE) for name, shifted in _SHIFTED.items()}
+_SHIFTABLE = re.compile(r"\s*[-–−+=()]*[0-9][-–−+=()0-9,\s]*")
+_pair_numbers = count()
+
+
+def code_pair(start_markup: str, end_markup: str, tag_name: str) -> tuple[Code, Code]:
+    """Return the start and the end of a new pair, which acts as the HTML tag of this name does."""
+    key = str(next(_pair_numbers))
+    return (
+        Code(start_markup, Role.OPEN, TAG_FAMILY, key, tag_name),
+        Code(end_markup, Role.CLOSE, TAG_FAMILY, key, tag_name),
+    )
+
+
+def break_code(markup: str, tag_name: str = "br") -> Code:
+    """Return the code for a line break, or for a tab if that is the tag name."""
+    return Code(markup, Role.BREAK, tag_name=tag_name, text=" ")
+
+
+def shift_digits(text: str, tag_name: str) -> str:
+    """Return a number in raised ('sup') or lowered ('sub') digits. Other text is unchanged."""
+    if tag_name not in _SHIFTED or not _SHIFTABLE.fullmatch(text):
+        return text
+    return re.sub("[-–]", "−", text).translate(str.maketrans(_ON_THE_LINE, _SHIFTED[tag_name]))
+
+
+def tidy_segment(parts: Iterable[str | Code]) -> Segment:
+    """Return text and codes as a block's segment, with white space collapsed as a browser does.
+
+    A space at the inner edge of a pair moves out of it, and a raised number gets raised digits.
+    """
+    items: list[str | Code] = []
+    space_index: int | None = None  # This is the white space since the last word, if there is any.
+    last_character = shift = ""
+    for part in _words_spaces_and_codes(parts):
+        if isinstance(part, Code):
+            if part.tag_name in _SHIFTED:
+                shift = part.tag_name if part.role is Role.OPEN else ""
+            if part.role is Role.CLOSE and space_index == len(items) - 1:
+                items.insert(space_index, part)
+                space_index += 1
+                continue
+            if part.role is Role.PICTURE:
+                space_index = None  # A picture may be a word, with a space on each side.
+            items.append(part)
+        elif part not in (" ", "\n"):
+            if space_index is not None and items[space_index] == "\n":
+                items[space_index] = join_texts([last_character, part[0]])[1:-1]
+            items.append(shift_digits(part, shift))
+            last_character, space_index = part[-1], None
+        elif space_index is not None:
+            items[space_index] = " " if part == " " else items[space_index]
+        elif last_character:
+            space_index = len(items)
+            while isinstance(code := items[space_index - 1], Code) and code.role is Role.OPEN:
+                space_index -= 1
+            items.insert(space_index, part)
+    if space_index is not None:
+        del items[space_index]
+    return Segment(" " if item == "\n" else item for item in items)
+
+
+def _words_spaces_and_codes(parts: Iterable[str | Code]) -> Iterator[str | Code]:
+    """Yield the codes, the runs of words, and a space or a line feed for each run of spaces."""
+    for part in parts:
+        if isinstance(part, Code):
+            yield from [" ", part] if part.role is Role.BREAK else [part]
+            continue
+        for match in _SPACE_OR_WORDS.finditer(part.replace(CODE_CHARACTER, "")):
+            yield match[0] if not match[1] else "\n" if "\n" in match[1] else " "
+
+
+def parts_to_write(segment: Segment) -> list[str | Code]:
+    """Return a segment's text and codes as a file spells them. This undoes `tidy_segment`.
+
+    The spaces around a break are left out, and so is the text of an object, which its code shows.
+    Digits inside a raised pair are ordinary again.
+    """
+    parts = list(segment.parts())
+    shift = ""
+    for index, part in enumerate(parts):
+        if isinstance(part, str):
+            parts[index] = part.translate(_UNSHIFTED[shift]) if shift else part
+        elif part.tag_name in _SHIFTED:
+            shift = part.tag_name if part.role is Role.OPEN else ""
+        elif part.tag_name == FIXED_TAG and part.role is Role.OPEN:
+            if isinstance(parts[index + 1], str):
+                parts[index + 1] = ""
+        elif part.role is Role.BREAK:
+            if index > 0 and isinstance(before := parts[index - 1], str):
+                parts[index - 1] = before.rstrip(" ")
+            if index + 1 < len(parts) and isinstance(after := parts[index + 1], str):
+                parts[index + 1] = after.lstrip(" ")
+    return [part for part in parts if part != ""]
+
+
+def cut_segment(segment: Segment, offsets: Sequence[int]) -> list[Segment]:
+    """Cut a segment at ascending offsets in its `text`, and return the pieces.
+
+    A pair that spans a cut is closed before it and opened again after it, with the same two codes.
+    Codes at a cut go with the text before it, up to the first one that opens a pair.
+    """
+    end_of = {segment[start]: segment[end] for start, end in segment.pair_positions().items()}
+    pieces: list[list[str | Code]] = [[]]
+    open_codes: list[Code] = []
+    cuts, offset = list(reversed(offsets)), 0
+
+    def start_piece() -> None:
+        """Close the open pairs in the current piece, and open them again in a new one."""
+        cuts.pop()
+        pieces[-1] += [end_of[code] for code in reversed(open_codes)]
+        pieces.append([*open_codes])
+
+    for part in segment.parts():
+        if isinstance(part, str):
+            while cuts and cuts[-1] < offset + len(part):
+                n_before = cuts[-1] - offset
+                pieces[-1].append(part[:n_before])
+                part, offset = part[n_before:], cuts[-1]
+                start_piece()
+            offset += len(part)
+        elif part in end_of:
+            while cuts and cuts[-1] == offset:
+                start_piece()
+            open_codes.append(part)
+        elif open_codes and part is end_of[open_codes[-1]]:
+            open_codes.pop()
+        pieces[-1].append(part)
+    while cuts:
+        start_piece()
+    return [Segment(piece) for piece in pieces]
