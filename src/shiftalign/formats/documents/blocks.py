@@ -1,14 +1,15 @@
 """The blocks of text that a formatted document gives, and the translations that it takes back."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from itertools import pairwise
 from typing import Protocol
 
-from shiftalign.formats.documents.inline import cut_segment
+from shiftalign.formats.documents.inline import FIXED_TAG, cut_segment
 from shiftalign.segments.segment import Role, Segment
+from shiftalign.segments.tags import VERBATIM
 from shiftalign.text.passages import Passage
 from shiftalign.text.sentences import is_broken_sentence, join_texts
 
@@ -110,23 +111,39 @@ class Document(Protocol):
         """
 
 
-def passages_of(blocks: Iterable[Block], other_texts: Sequence[str] = ()) -> Iterator[Passage]:
-    """Yield the running text of a document's blocks, without codes.
-
-    Args:
-        blocks: The document's blocks.
-        other_texts: The paragraphs of its translation. If one starts with a typed number that this
-            document shows automatically, the passage gets that number too.
-    """
-    typed_labels = {_plain_label(text.split(maxsplit=1)[0]) for text in other_texts if text.strip()}
+def passages_of(blocks: Iterable[Block]) -> Iterator[Passage]:
+    """Yield the running text of a document's blocks, with a passage for each of their `lines`."""
     for block in blocks:
-        if block.kind in UNSEEN_KINDS:
-            continue
-        text = block.segment.text
-        lines = [text[start:end].strip() for start, end in block.line_spans()]
-        if block.label and _plain_label(block.label) in typed_labels:
-            lines[0] = f"{block.label} {lines[0]}"
-        yield from map(Passage, lines)
+        if block.kind not in UNSEEN_KINDS:
+            first, *others = (passage_of(line, block) for line in block.lines())
+            yield from (first._replace(label=block.label), *others)
+
+
+def passage_of(line: Segment, block: Block) -> Passage:
+    """Return one of a block's `lines` as a passage, whose offsets count the line's `text`."""
+    offsets, codes = line.code_offsets(), line.codes_by_position()
+    code_spans = [
+        (offsets[codes[start]], offsets[codes[end]])
+        for start, end in line.pair_positions().items()
+        if codes[start].tag_name in VERBATIM or codes[start].tag_name == FIXED_TAG
+    ]
+    if block.kind is Kind.CODE:
+        code_spans = [(0, len(line.text))]
+    return Passage(line.text, block.place, code_spans=tuple(sorted(code_spans)))
+
+
+def with_typed_labels(passages: Iterable[Passage], other: Iterable[Passage]) -> list[Passage]:
+    """Put automatic numbers into the text of passages, if the other document has them typed.
+
+    The two sides of a pair then have the same numbers.
+    """
+    typed = {_plain_label(word) for passage in other for word in passage.text.split(maxsplit=1)[:1]}
+    labelled = []
+    for passage in passages:
+        prefix = f"{passage.label} " if _plain_label(passage.label) in typed else ""
+        spans = tuple((start + len(prefix), end + len(prefix)) for start, end in passage.code_spans)
+        labelled.append(passage._replace(text=prefix + passage.text, code_spans=spans))
+    return labelled
 
 
 def _plain_label(label: str) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.documents import plain
+from shiftalign.formats.documents.blocks import with_typed_labels
 from shiftalign.formats.files import plain_suffix
 from shiftalign.formats.records import InputFile, input_files
 from shiftalign.formats.table import DocumentType, PairType, type_of_file
@@ -49,30 +50,45 @@ def read_documents(
     """
     if source == target == "-":
         raise ShiftalignError("only one of the two files can be standard input")
-    source_language, target_language = langs or (None, None)
-    source_file, target_file = input_files([source, target], encoding)
-    return (
-        read_document(source_file, source_language, lines=lines),
-        read_document(target_file, target_language, lines=lines),
+    files, languages = input_files([source, target], encoding), langs or (None, None)
+    sides = [_read_passages(file, lines=lines) for file in files]
+    source_document, target_document = (
+        _split_passages(with_typed_labels(passages, other), file, language, lines=lines)
+        for passages, other, file, language in zip(
+            sides, sides[::-1], files, languages, strict=True
+        )
     )
+    return source_document, target_document
 
 
 def read_document(file: InputFile, language: str | None, *, lines: bool) -> SplitDocument:
     """Read a document of any type and split it into sentences. With `lines`, each line is one."""
+    return _split_passages(_read_passages(file, lines=lines), file, language, lines=lines)
+
+
+def _read_passages(file: InputFile, *, lines: bool) -> list[Passage]:
+    """Return the passages of a document of any type. With `lines`, each line is one."""
     file_type = type_of_file(DocumentType, file.path)
     if type_of_file(PairType, file.path).suffixes:
         raise ShiftalignError(
             f"{file.name}: a {plain_suffix(file.path)} file holds pairs or a table. A document is "
-            "plain text, Markdown, HTML, DOCX, SRT or WebVTT"
+            "plain text, Markdown, HTML, DOCX, EPUB, SRT or WebVTT"
         )
     if lines and file_type.suffixes:
         raise ShiftalignError(
             f"`lines=True` is for plain text, and {file.name} is {file_type.name}"
         )
+    return list(map(Passage, plain.read_lines(file)) if lines else file_type.read(file))
+
+
+def _split_passages(
+    passages: Sequence[Passage], file: InputFile, language: str | None, *, lines: bool
+) -> SplitDocument:
+    """Split a file's passages into sentences, or with `lines` take each for one."""
     if lines:
-        document = _from_sentences(plain.read_lines(file), file.name, language)
+        document = _from_sentences([passage.text for passage in passages], file.name, language)
     else:
-        document = _from_passages(list(file_type.read(file)), file.name, language)
+        document = _from_passages(passages, file.name, language)
     if not any(sentence.text for sentence in document.sentences):
         raise ShiftalignError(f"{file.name} holds no text")
     return document
