@@ -20,6 +20,10 @@ class Passage(NamedTuple):
     """The offsets of the lines that were joined on a guess, and so may each start a sentence."""
     cues: tuple[tuple[Span, Times], ...] = ()
     """The span in `text` and the times of each of its subtitle cues."""
+    code_spans: tuple[Span, ...] = ()
+    """The spans of its program code, inside which no sentence ends."""
+    label: str = ""
+    """The number that automatic numbering shows before it, such as '3.1'."""
 
 
 class DocumentSentence(NamedTuple):

@@ -50,10 +50,8 @@ class HtmlDocument:
         """Return the page with these blocks replaced. A page that changes is written in UTF-8."""
         if self._source.translate_blocks(translations):
             elements = {node.name: node for node in reversed(list(self._root.descendants()))}
-            head, is_xml = (
-                elements.get("head"),
-                "html" in elements and elements["html"].get("xmlns"),
-            )
+            head = elements.get("head")
+            is_xml = "html" in elements and "xmlns" in elements["html"].attributes
             if not self._source.declare_utf8() and head and head.children and not is_xml:
                 start = head.content_start
                 self._source.replace(start, start, '<meta charset="utf-8">')
@@ -65,28 +63,26 @@ class HtmlDocument:
         """Set the language and the direction on the page's outermost elements."""
         direction = "rtl" if is_right_to_left(language) else "ltr"
         values = {"lang": language, "xml:lang": language, "dir": direction}
-        required = ["lang", "dir"] if direction == "rtl" else ["lang"]
-        page = [elements[name] for name in ("html", "body") if name in elements]
-        if not page and direction == "rtl":  # A fragment has no element that could say so.
-            start = elements["head"].end if "head" in elements else self._first_tag_offset()
-            self._source.replace(start, start, f'<div lang={quoted(language)} dir="rtl">\n')
-            self._source.replace(self._root.end, self._root.end, "</div>\n")
-        for element in page:
-            for name in values.keys() & element.attributes.keys():
-                if element.get(name):
-                    self._source.replace(*element.attributes[name][1:], quoted(values[name]))
-        if page:
-            names = [name for name in required if not page[0].get(name)]
-            if "lang" in names and page[0].get("xml:lang"):
-                names.remove("lang")
-            added = "".join(f" {name}={quoted(values[name])}" for name in names)
-            name_end = page[0].start + len(f"<{page[0].name}")
+        outermost = [elements[name] for name in ("html", "body") if name in elements]
+        for element in outermost:
+            for name in filter(element.get, values):
+                self._source.replace(*element.attributes[name][1:], quoted(values[name]))
+        if outermost:
+            root = outermost[0]
+            added = "" if root.get("lang") or root.get("xml:lang") else f" lang={quoted(language)}"
+            if direction == "rtl" and not root.get("dir"):
+                added += ' dir="rtl"'
+            name_end = root.start + len(f"<{root.name}")
             self._source.replace(name_end, name_end, added)
+        elif direction == "rtl":
+            self._wrap_fragment(elements, f'<div lang={quoted(language)} dir="rtl">\n')
 
-    def _first_tag_offset(self) -> int:
-        """Return the offset just after the page's document type, or 0 if it has none."""
+    def _wrap_fragment(self, elements: Mapping[str, Node], start_tag: str) -> None:
+        """Put a <div> around a page that has no element on which its direction could be set."""
         doctype = re.match(r"\s*<!doctype[^>]*>\s*", self._source.text, re.IGNORECASE)
-        return doctype.end() if doctype else 0
+        start = elements["head"].end if "head" in elements else doctype.end() if doctype else 0
+        self._source.replace(start, start, start_tag, is_outermost=True)
+        self._source.replace(self._root.end, self._root.end, "</div>\n")
 
 
 def page_encoding(data: bytes, named_encoding: str) -> str:

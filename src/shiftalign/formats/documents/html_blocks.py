@@ -166,28 +166,20 @@ class HtmlBlocks:
 
     def _write_block(self, start: int, end: int, parent: Node, new: BlockTranslation) -> None:
         """Replace a block's text, and add any further paragraphs before and after it."""
-        source = self._source
-        before = [escaped(text) for text in new.before]
-        after = [escaped(text) for text in new.after]
         if new.paragraphs:
             separator = "<br/>"
             if parent.name == "p":
                 style = [name for name in ("class", "style") if name in parent.attributes]
                 attributes = "".join(f" {name}={quoted(parent.get(name))}" for name in style)
                 separator = f"</p>\n<p{attributes}>"
-            source.replace(start, end, separator.join(map(self._spell, new.paragraphs)))
+            self._source.replace(start, end, separator.join(map(self._spell, new.paragraphs)))
+        before, after = "{}<br/>", "<br/>{}"
         if parent.name in ("p", *_HEADINGS) and parent.content_end < parent.end:
-            if before:
-                added = "".join(f"<p>{text}</p>\n" for text in before)
-                source.replace(parent.start, parent.start, added)
-            if after:
-                added = "".join(f"\n<p>{text}</p>" for text in after)
-                source.replace(parent.end, parent.end, added)
-            return
-        if before:
-            source.replace(start, start, "".join(f"{text}<br/>" for text in before))
-        if after:
-            source.replace(end, end, "".join(f"<br/>{text}" for text in after))
+            start, end, before, after = parent.start, parent.end, "<p>{}</p>\n", "\n<p>{}</p>"
+        for text in new.before:
+            self._source.replace(start, start, before.format(escaped(text)))
+        for text in new.after:
+            self._source.replace(end, end, after.format(escaped(text)))
 
     def _write_code_line(self, spans: Sequence[tuple[int, int]], new: BlockTranslation) -> None:
         """Put a line's new text in its first run of text, and leave all its tags in place."""

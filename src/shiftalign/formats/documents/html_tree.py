@@ -129,11 +129,11 @@ def _start_element(open_nodes: list[Node], tag: str, match: re.Match[str]) -> in
             _close(open_nodes, depth, match.start(), match.start())
     text, end = match.string, match.end()
     node = Node(tag, match.start(), end, end, end, has_blocks=tag in BLOCK_TAGS)
-    for found in _ATTRIBUTE.finditer(text, match.end("name"), end):
-        spelled = found[2] or ""
+    for assignment in _ATTRIBUTE.finditer(text, match.end("name"), end):
+        spelled = assignment[2] or ""
         value = html.unescape(spelled[1:-1] if spelled.startswith(("'", '"')) else spelled)
-        attribute = Attribute(value, found.end() - len(spelled), found.end())
-        node.attributes.setdefault(found[1].lower(), attribute)
+        attribute = Attribute(value, assignment.end() - len(spelled), assignment.end())
+        node.attributes.setdefault(assignment[1].lower(), attribute)
     open_nodes[-1].children.append(node)
     open_nodes.append(node)
     if tag in VOID or match[0].endswith("/>"):

@@ -1,7 +1,7 @@
 """Make, tidy and cut the segments of formatted documents, whatever their format."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import count
 
 from shiftalign.segments.segment import CODE_CHARACTER, TAG_FAMILY, Code, Role, Segment
@@ -54,45 +54,65 @@ def tidy_segment(parts: Iterable[str | Code]) -> Segment:
 
     A space at the inner edge of a pair moves out of it, and a raised number gets raised digits.
     """
-    items: list[str | Code] = []
-    space_index: int | None = None  # This is the white space since the last word, if there is any.
-    last_character = shift = ""
-    for part in _words_spaces_and_codes(parts):
-        if isinstance(part, Code):
-            if part.tag_name in _SHIFTED:
-                shift = part.tag_name if part.role is Role.OPEN else ""
-            if part.role is Role.CLOSE and space_index == len(items) - 1:
-                items.insert(space_index, part)
-                space_index += 1
-                continue
-            if part.role is Role.PICTURE:
-                space_index = None  # A picture may be a word, with a space on each side.
-            items.append(part)
-        elif part not in (" ", "\n"):
-            if space_index is not None and items[space_index] == "\n":
-                items[space_index] = join_texts([last_character, part[0]])[1:-1]
-            items.append(shift_digits(part, shift))
-            last_character, space_index = part[-1], None
-        elif space_index is not None:
-            items[space_index] = " " if part == " " else items[space_index]
-        elif last_character:
-            space_index = len(items)
-            while isinstance(code := items[space_index - 1], Code) and code.role is Role.OPEN:
-                space_index -= 1
-            items.insert(space_index, part)
-    if space_index is not None:
-        del items[space_index]
-    return Segment(" " if item == "\n" else item for item in items)
-
-
-def _words_spaces_and_codes(parts: Iterable[str | Code]) -> Iterator[str | Code]:
-    """Yield the codes, the runs of words, and a space or a line feed for each run of spaces."""
+    collapser = _SpaceCollapser()
+    shift = ""
     for part in parts:
         if isinstance(part, Code):
-            yield from [" ", part] if part.role is Role.BREAK else [part]
+            collapser.add_code(part)
+            if part.tag_name in _SHIFTED:
+                shift = part.tag_name if part.role is Role.OPEN else ""
             continue
         for match in _SPACE_OR_WORDS.finditer(part.replace(CODE_CHARACTER, "")):
-            yield match[0] if not match[1] else "\n" if "\n" in match[1] else " "
+            if match[1]:
+                collapser.add_space("\n" if "\n" in match[1] else " ")
+            else:
+                collapser.add_words(shift_digits(match[0], shift))
+    return collapser.finish()
+
+
+class _SpaceCollapser:
+    """Builds a segment in which at most one space lies between two words, whatever codes do."""
+
+    def __init__(self) -> None:
+        self._items: list[str | Code] = []
+        self._space_index: int | None = None  # This is the space since the last word, if any.
+        self._last_character = ""
+
+    def add_words(self, words: str) -> None:
+        """Add text. A line feed before it becomes a space, except in a script that uses none."""
+        if self._space_index is not None and self._items[self._space_index] == "\n":
+            self._items[self._space_index] = join_texts([self._last_character, words[0]])[1:-1]
+        self._items.append(words)
+        self._last_character, self._space_index = words[-1], None
+
+    def add_space(self, space: str) -> None:
+        """Add a space or a line feed, before any codes that have just opened."""
+        if self._space_index is None and self._last_character:
+            index = len(self._items)
+            while isinstance(code := self._items[index - 1], Code) and code.role is Role.OPEN:
+                index -= 1
+            self._items.insert(index, space)
+            self._space_index = index
+
+    def add_code(self, code: Code) -> None:
+        """Add a code. One that closes a pair goes before a space that has just been added."""
+        if code.role is Role.CLOSE and self._space_index == len(self._items) - 1:
+            self._items.insert(-1, code)
+            self._space_index = len(self._items) - 1
+            return
+        if code.role is Role.BREAK:
+            self.add_space(" ")
+        if code.role in (Role.BREAK, Role.PICTURE) and self._space_index is not None:
+            self._items[self._space_index] = " "
+        if code.role is Role.PICTURE:
+            self._space_index = None  # A picture may be a word, with a space on each side.
+        self._items.append(code)
+
+    def finish(self) -> Segment:
+        """Return the segment, without a space at its end."""
+        if self._space_index is not None:
+            del self._items[self._space_index]
+        return Segment(self._items)
 
 
 def parts_to_write(segment: Segment) -> list[str | Code]:

@@ -197,32 +197,37 @@ class MarkdownDocument:
 
     def _write_region(self, region: _Region, new: BlockTranslation) -> None:
         """Replace a block's text, and add any further paragraphs before and after it."""
-        source, is_cell = self._source, region.opening.tag in ("th", "td")
-        is_hash_heading = region.opening.markup.startswith("#")
-        starts_line = not is_cell and not is_hash_heading
+        start, end, opening = region.start, region.end, region.opening
+        is_cell = opening.tag in ("th", "td")
         separator = "<br>" if is_cell else f"\n{region.indent.rstrip()}\n{region.indent}"
 
         def replace(start: int, end: int, text: str) -> None:
             """Note an edit, in which a bar does not end a cell."""
-            if text:
-                source.replace(start, end, re.sub(r"\\?\|", r"\\|", text) if is_cell else text)
+            self._source.replace(start, end, re.sub(r"\\?\|", r"\\|", text) if is_cell else text)
 
+        if new.paragraphs:
+            replace(start, end, self._spell_paragraphs(region, new, separator))
+        if opening.type == "heading_open" and opening.map:
+            end = self._line_starts[opening.map[1]] - 1
+        if opening.markup.startswith("#"):
+            start = self._source.text.rindex(opening.markup, 0, start)
+        for text in new.before:
+            replace(start, start, escape_markdown(text, starts_line=not is_cell) + separator)
+        for text in new.after:
+            replace(end, end, separator + escape_markdown(text, starts_line=not is_cell))
+
+    def _spell_paragraphs(self, region: _Region, new: BlockTranslation, separator: str) -> str:
+        """Return a block's new text. A heading keeps the id that the file's links use for it."""
+        is_hash_heading = region.opening.markup.startswith("#")
+        starts_line = not is_hash_heading and region.opening.tag not in ("th", "td")
         text = separator.join(
-            spell_markdown(paragraph, source.spell, starts_line) for paragraph in new.paragraphs
+            spell_markdown(segment, self._source.spell, starts_line) for segment in new.paragraphs
         )
-        if is_hash_heading:
+        if is_hash_heading:  # Hashes at its end would close it.
             text = re.sub(r"(?<!\S)#+$", r"\\\g<0>", text)
-        if text and region.anchor and _anchor_of(new.text) != region.anchor:
+        if region.anchor and _anchor_of(new.text) != region.anchor:
             text = f"<a id={quoted(region.anchor)}></a>{text}"
-        replace(region.start, region.end, text)
-        start, end = region.start, region.end
-        if region.opening.type == "heading_open" and region.opening.map:
-            start = source.text.rfind(region.opening.markup, 0, start) if is_hash_heading else start
-            end = self._line_starts[region.opening.map[1]] - 1
-        before = [escape_markdown(text, starts_line=not is_cell) for text in new.before]
-        after = [escape_markdown(text, starts_line=not is_cell) for text in new.after]
-        replace(start, start, "".join(text + separator for text in before))
-        replace(end, end, "".join(separator + text for text in after))
+        return text
 
     def _write_code_line(self, start: int, end: int, new: BlockTranslation) -> None:
         """Replace a line of code. One that looks like a fence is indented, so that it is none."""

@@ -59,10 +59,13 @@ class SplicedText:
             self.blocks.append(Block(segment, kind, f"{self._place_prefix}line {line}", label))
             self._writers[self.blocks[-1]] = write
 
-    def replace(self, start: int, end: int, text: str) -> None:
-        """Note an edit. It takes the place of earlier edits that lie inside its stretch."""
+    def replace(self, start: int, end: int, text: str, *, is_outermost: bool = False) -> None:
+        """Note an edit. It takes the place of earlier edits that lie inside its stretch.
+
+        Its text follows earlier insertions at its start, unless it is outermost.
+        """
         first = bisect_left(self._edits, start, key=lambda edit: edit.start)
-        while first < len(self._edits) and self._edits[first].end == start:
+        while not is_outermost and first < len(self._edits) and self._edits[first].end == start:
             first += 1
         last = max(first, bisect_left(self._edits, end, key=lambda edit: edit.start))
         self._edits[first:last] = [Edit(start, end, text)]

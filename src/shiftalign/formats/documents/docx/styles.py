@@ -38,15 +38,15 @@ class Styles:
     def paragraph_property(self, paragraph: Element, *names: str) -> Element | None:
         """Return a property that a paragraph has itself or from its style, or None."""
         owners = [paragraph, *self._chain(find(paragraph, "pPr", "pStyle"))]
-        found = (find(owner, "pPr", *names) for owner in owners)
-        return next((element for element in found if element is not None), None)
+        candidates = (find(owner, "pPr", *names) for owner in owners)
+        return next((element for element in candidates if element is not None), None)
 
     def run_property(self, run: Element, paragraph: Element, name: str) -> Element | None:
         """Return a property that a run has itself, from its style or from its paragraph's."""
         references = find(run, "rPr", "rStyle"), find(paragraph, "pPr", "pStyle")
         owners = [run, *(style for reference in references for style in self._chain(reference))]
-        found = (find(owner, "rPr", name) for owner in owners)
-        return next((element for element in found if element is not None), None)
+        candidates = (find(owner, "rPr", name) for owner in owners)
+        return next((element for element in candidates if element is not None), None)
 
 
 class Numbering:

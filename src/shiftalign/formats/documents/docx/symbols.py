@@ -54,17 +54,21 @@ def equation_text(element: Element | None) -> str:
         shifted = shift_digits(text, name)
         return shifted if shifted != text else {"sup": "^", "sub": "_"}[name] + text
     if name == "rad":
-        return f"{shift_digits(equation_text(find(element, 'deg')), 'sup')}√" + _operand(
-            find(element, "e")
-        )
+        degree = shift_digits(equation_text(find(element, "deg")), "sup")
+        return f"{degree}√{_operand(find(element, 'e'))}"
     if name == "d":
-        opener, closer = (find(element, "dPr", mark) for mark in ("begChr", "endChr"))
-        inside = ",".join(map(equation_text, element.iterchildren("{*}e")))
-        return f"{'(' if opener is None else attribute(opener)}{inside}" + (
-            ")" if closer is None else attribute(closer)
-        )
+        return _bracketed(element)
     sign = (attribute(find(element, "naryPr", "chr")) or "∫") if name == "nary" else ""
     return sign + "".join(equation_text(child) for child in element if name_of(child) != "del")
+
+
+def _bracketed(element: Element) -> str:
+    """Return the text of a part of an equation that has brackets, which are round by default."""
+    opener, closer = (
+        default if (mark := find(element, "dPr", name)) is None else attribute(mark)
+        for name, default in (("begChr", "("), ("endChr", ")"))
+    )
+    return opener + ",".join(map(equation_text, element.iterchildren("{*}e"))) + closer
 
 
 def _operand(element: Element | None) -> str:
