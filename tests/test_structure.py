@@ -75,7 +75,15 @@ def test_the_light_install_differs_only_in_what_it_leaves_out():
         tomllib.loads((ROOT / name).read_text())["project"]
         for name in ("pyproject.toml", "light/pyproject.toml")
     )
-    heavy = ("torch", "transformers", "tensorboardX", "matplotlib", "numba", "anyascii")
+    heavy = (
+        "torch",
+        "transformers",
+        "tensorboardX",
+        "matplotlib",
+        "numba",
+        "anyascii",
+        "simplemma",
+    )
     assert light["dependencies"] == [k for k in full["dependencies"] if not k.startswith(heavy)]
     del full["optional-dependencies"]["dev"]
     for key in ("optional-dependencies", "requires-python", "scripts", "license"):

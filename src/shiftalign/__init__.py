@@ -33,13 +33,16 @@ if TYPE_CHECKING:
         Projection as Projection,
         ProjectionSummary as ProjectionSummary,
     )
-    from shiftalign.jobs.terms.extraction import extract_terms as extract_terms
     from shiftalign.jobs.terms.files import (
         lexicon_from_file as lexicon_from_file,
         look_up_in_file as look_up_in_file,
     )
     from shiftalign.jobs.terms.lexicon import LexiconEntry as LexiconEntry, lexicon as lexicon
     from shiftalign.jobs.terms.lookup import Rendering as Rendering, look_up as look_up
+    from shiftalign.jobs.terms.term_list import (
+        TermEntry as TermEntry,
+        extract_terms as extract_terms,
+    )
     from shiftalign.jobs.translate.result import (
         Term as Term,
         Translation as Translation,
@@ -80,6 +83,7 @@ _MODULE_OF_NAME = {
     "Score": "jobs.links.scoring",
     "Term": "jobs.translate.result",
     "TrainingSummary": "training.calls",
+    "TermEntry": "jobs.terms.term_list",
     "Translation": "jobs.translate.result",
     "TranslationSummary": "jobs.translate.result",
     "Translator": "jobs.translate.translator",
@@ -87,7 +91,7 @@ _MODULE_OF_NAME = {
     "analyze_curve": "workflows",
     "analyze_layers": "jobs.analyze.analyses",
     "analyze_probe": "jobs.analyze.analyses",
-    "extract_terms": "jobs.terms.extraction",
+    "extract_terms": "jobs.terms.term_list",
     "lexicon": "jobs.terms.lexicon",
     "lexicon_from_file": "jobs.terms.files",
     "look_up": "jobs.terms.lookup",

@@ -29,7 +29,8 @@ def all_linked(source, target):
 def test_a_marked_word_is_counted_whole(source, target, expected):
     alignments = [all_linked(source, target)]
     assert [entry[:3] for entry in lexicon(alignments)] == [(*expected, 1)]
-    assert [entry[:2] for entry in extract_terms(alignments)] == [expected]
+    terms = [] if source == target else [expected]  # A copy is no term.
+    assert [entry[:2] for entry in extract_terms(alignments)] == terms
     assert look_up(expected[0], alignments)[0].translation == expected[1]
 
 

@@ -16,7 +16,7 @@ from shiftalign import (
     look_up_in_file,
 )
 from shiftalign.formats.glossary import read_glossary
-from shiftalign.jobs.terms import extraction
+from shiftalign.terminology import counting
 
 CORPUS = [
     (
@@ -65,9 +65,9 @@ def test_a_term_comes_whole_and_first_even_if_a_link_is_missing():
 
 
 def test_past_the_limit_the_rarest_are_forgotten_with_a_warning(monkeypatch, caplog):
-    monkeypatch.setattr(extraction, "MAX_CANDIDATES", 12)
+    monkeypatch.setattr(counting, "MAX_CANDIDATES", 8)
     terms = extract_terms([ALIGNMENTS[0], ALIGNMENTS[2]] * 2 + ALIGNMENTS)
-    assert terms[0].source.lower() == "circuit breaker" and "may be missing" in caplog.text
+    assert terms[0].source.lower() == "circuit breaker" and "are left out" in caplog.text
 
 
 def test_real_links_give_terms_in_a_script_without_spaces(labse):

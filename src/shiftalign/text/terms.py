@@ -39,6 +39,8 @@ class Entry(NamedTuple):
     """True if the glossary says that the term matches only in its own letter case."""
     is_forbidden: bool = False
     """True if the glossary says that the term must not be translated in this way."""
+    is_admitted: bool = False
+    """True if the translation is allowed, but the glossary prefers another one."""
 
 
 class Match(NamedTuple):
@@ -53,7 +55,7 @@ class Match(NamedTuple):
 
 def term_key(text: str) -> str:
     """Return a key for looking up a term that ignores case, Unicode form and odd spacing."""
-    return _plain_spelling(text).replace("İ", "i").casefold()
+    return plain_spelling(text).replace("İ", "i").casefold()
 
 
 def lexicon_key(term: str) -> str:
@@ -61,7 +63,7 @@ def lexicon_key(term: str) -> str:
     return term if term.isupper() else term_key(term)
 
 
-def _plain_spelling(text: str) -> str:
+def plain_spelling(text: str) -> str:
     """Return a text in one Unicode form and without needless spaces, but in its own letter case."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_PLAIN_CHARACTERS)
@@ -72,8 +74,9 @@ class Glossary:
     """Terms and their translations. A term may have several, as a homonym does.
 
     Attributes:
-        entries: The first permitted entry for each `term_key`.
+        entries: The first preferred entry for each `term_key`.
         forbidden: The entries of translations that must not be used, by `term_key`.
+        admitted: The entries of translations that are allowed but not preferred, by `term_key`.
         longest: The length of the longest key, in characters.
     """
 
@@ -81,6 +84,7 @@ class Glossary:
         """Index the entries, and raise an error at one that is empty, too long or not text."""
         self.entries: dict[str, Entry] = {}
         self.forbidden: dict[str, list[Entry]] = {}
+        self.admitted: dict[str, list[Entry]] = {}
         self._later_entries: dict[str, list[Entry]] = {}
         for entry in map(_stripped, entries):
             key = term_key(entry.source)
@@ -88,6 +92,8 @@ class Glossary:
                 raise ShiftalignError(f"{entry.place}: {problem}")
             if entry.is_forbidden:
                 self.forbidden.setdefault(key, []).append(entry)
+            elif entry.is_admitted:
+                self.admitted.setdefault(key, []).append(entry)
             elif key in self.entries:
                 self._later_entries.setdefault(key, []).append(entry)
             else:
@@ -95,7 +101,7 @@ class Glossary:
         self.longest = max(map(len, [*self.entries, *self.forbidden]), default=0)
 
     def entries_for(self, key: str) -> list[Entry]:
-        """Return all permitted entries that have this `term_key`, in the glossary's order."""
+        """Return all preferred entries that have this `term_key`, in the glossary's order."""
         if key not in self.entries:
             return []
         return [self.entries[key], *self._later_entries.get(key, ())]
@@ -135,7 +141,7 @@ def find_terms(text: str, glossaries: Sequence[Glossary]) -> list[Match]:
     matches = []
     for start, end, key in _runs_of_words(text, glossaries):
         for glossary in glossaries:
-            if entries := _best_entries(glossary.entries_for(key), text, start, end):
+            if entries := best_entries(glossary.entries_for(key), text, start, end):
                 matches.append(Match(start, end, entries[0], tuple(entries[1:])))
                 break
     chosen: list[Match] = []
@@ -178,7 +184,7 @@ def _runs_of_words(text: str, glossaries: Sequence[Glossary]) -> Iterator[tuple[
             yield start, end, key
 
 
-def _best_entries(entries: Sequence[Entry], text: str, start: int, end: int) -> list[Entry]:
+def best_entries(entries: Sequence[Entry], text: str, start: int, end: int) -> list[Entry]:
     """Return the entries that best fit text[start:end], with one for each different translation.
 
     An entry in the text's own letter case beats the others. At the start of a sentence it only
@@ -187,8 +193,8 @@ def _best_entries(entries: Sequence[Entry], text: str, start: int, end: int) -> 
     fitting = [entry for entry in entries if is_occurrence(entry, text, start, end)]
     if len(fitting) < 2:
         return fitting
-    spelling = _plain_spelling(text[start:end])
-    same_case = [entry for entry in fitting if _plain_spelling(entry.source) == spelling]
+    spelling = plain_spelling(text[start:end])
+    same_case = [entry for entry in fitting if plain_spelling(entry.source) == spelling]
     starts_sentence = not any(map(str.isalnum, text[:start]))
     is_capital_unclear = starts_sentence and spelling[0].isupper() and not spelling.isupper()
     if same_case:
@@ -200,7 +206,7 @@ def _best_entries(entries: Sequence[Entry], text: str, start: int, end: int) -> 
 
 
 def is_occurrence(entry: Entry, text: str, start: int, end: int) -> bool:
-    """Return True if text[start:end], which has the entry's `term_key`, really is its term."""
+    """Return True if text[start:end], which spells a form of an entry's term, really is it."""
     written = text[start:end]
     return (
         _has_required_capitals(written, entry)
@@ -216,20 +222,25 @@ def _has_required_capitals(written: str, entry: Entry) -> bool:
     Windows, needs its capital. Any other word matches in any case.
     """
     if entry.is_case_sensitive:
-        return _plain_spelling(written) == _plain_spelling(entry.source)
+        return not _differs_in_case(plain_spelling(written), plain_spelling(entry.source))
     is_kept = entry.source == entry.target
     term_words, written_words = (
-        _LETTERS_AND_DIGITS.findall(_plain_spelling(text)) for text in (entry.source, written)
+        _LETTERS_AND_DIGITS.findall(plain_spelling(text)) for text in (entry.source, written)
     )
     if len(term_words) > 1 and len(term_words[0]) == 1 and not is_kept:
         term_words[0] = term_words[0].lower()  # A list may capitalise 'E-mail' as it does any term.
     for term_word, written_word in zip(term_words, written_words, strict=False):
         has_inner_capital = any(map(str.isupper, term_word[1:]))
-        if (term_word.isupper() or has_inner_capital) and written_word != term_word:
+        if (term_word.isupper() or has_inner_capital) and _differs_in_case(written_word, term_word):
             return False
         if is_kept and term_word[0].isupper() and not written_word[0].isupper():
             return False
     return True
+
+
+def _differs_in_case(written: str, term: str) -> bool:
+    """Return True if a letter is a capital in only one of two texts. An ending is not compared."""
+    return any(a.isupper() != b.isupper() for a, b in zip(written, term, strict=False))
 
 
 def _has_same_spacing(written: str, term: str) -> bool:

@@ -67,8 +67,8 @@ def _read_entries(
 ) -> Iterator[Entry]:
     """Yield an entry for each row that has a term and a translation, or a term that is to be kept.
 
-    A table with a column of counts is a lexicon, of which only each term's commonest translation
-    is taken.
+    A table with a column of counts is a lexicon, in which each term's commonest translation is
+    preferred, and the others are admitted.
     """
     layout, rows = with_layout(_raise_if_unreadable(rows, file), file, first_two=True)
     filled_rows = [row for row in rows if row.n_filled]
@@ -95,9 +95,9 @@ def _read_entries(
             incomplete_lines.append(row.line)
         elif count_column is None or usage.is_rejected:
             yield entry
-        elif (term := lexicon_key(source)) not in seen_terms:
-            seen_terms.add(term)
-            yield entry
+        else:
+            yield entry._replace(is_admitted=lexicon_key(source) in seen_terms)
+            seen_terms.add(lexicon_key(source))
     if incomplete_lines:
         _warn_of_incomplete_rows(incomplete_lines, file)
 

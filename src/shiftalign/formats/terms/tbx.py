@@ -75,8 +75,8 @@ def _concept_entries(
 ) -> Iterator[Entry]:
     """Yield each source term of one concept with its preferred or else first permitted target.
 
-    A term that is not to be translated is its own target. Each target that must not be used gives
-    a forbidden entry.
+    A term that is not to be translated is its own target. Each other permitted target gives an
+    admitted entry, and each that must not be used gives a forbidden one.
     """
     target_tags = best_tags(langs[1], terms_by_tag)
     if len(target_tags) > 1:
@@ -94,7 +94,9 @@ def _concept_entries(
         if usage.is_untranslatable and not is_concept_forbidden:
             yield entry
         elif permitted:
-            yield entry._replace(target=(preferred or permitted)[0])
+            best = (preferred or permitted)[0]
+            for target in permitted:
+                yield entry._replace(target=target, is_admitted=target != best)
         for target in rejected:
             yield entry._replace(target=target, is_forbidden=True)
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.jobs.terms.sides import sides_of_alignments
 from shiftalign.links.alignment import Alignment
 from shiftalign.segments.scanner import find_protected, strip_markup
+from shiftalign.terminology.sides import sides_of_alignments
 from shiftalign.text.terms import is_term
 from shiftalign.text.words import is_punctuation
 

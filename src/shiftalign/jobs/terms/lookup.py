@@ -2,12 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
 from typing import NamedTuple
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.jobs.terms.lexicon import commonest_spelling
-from shiftalign.jobs.terms.sides import AlignedSide, fold_case, sides_of_alignments
 from shiftalign.links.alignment import Alignment
+from shiftalign.methods.settings import parse_langs
+from shiftalign.terminology.extraction import MAX_PAIRS_TO_IDENTIFY, forms_of_corpus
+from shiftalign.terminology.forms import WordForms, split_term
+from shiftalign.terminology.sides import AlignedSide, sides_of_alignments
+from shiftalign.terminology.term_index import TermIndex
 from shiftalign.text.terms import (
     MAX_TERM_CHARACTERS,
     Entry,
@@ -33,54 +39,98 @@ class Rendering(NamedTuple):
     """Up to three (source, target) pairs, with the term and its translation in [[ and ]]."""
 
 
-def look_up(term: str, alignments: Iterable[Alignment]) -> list[Rendering]:
+@dataclass
+class _Uses:
+    """The uses of a term on one side that have one translation, in any of its forms."""
+
+    spellings: Counter[str] = field(default_factory=Counter)
+    examples: list[tuple[str, str]] = field(default_factory=list)
+
+    def add_example(self, example: tuple[str, str]) -> None:
+        """Keep an example, if it is new and there is room for it."""
+        if len(self.examples) < _MAX_EXAMPLES and example not in self.examples:
+            self.examples.append(example)
+
+
+def look_up(
+    term: str, alignments: Iterable[Alignment], *, langs: str | tuple[str, str] | None = None
+) -> list[Rendering]:
     """Find each translation that an aligned corpus has for a word or phrase.
 
     Args:
-        term: The text to look for. It matches whole words, on either side and in any letter case.
+        term: The text to look for. It matches whole words on either side, in any letter case and
+            with any inflection or particles.
         alignments: The aligned pairs. They are read once, so they may be a stream.
+        langs: The two languages, such as "en,ru". By default they are identified.
 
     Returns:
-        The renderings of the term in the source and then in the target, each commonest first.
+        The renderings of the term in the source and then in the target, each commonest first. The
+        forms of a translation count as one rendering.
     """
-    wanted = search_key(term)
-    # Both are keyed by the term's side and its translation in lower case.
-    spellings: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    examples: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
-    for source, target in sides_of_alignments(alignments):
-        for side_name, side, other in ("source", source, target), ("target", target, source):
-            for match in _find_matches(term, side):
+    check_term(term)
+    languages = parse_langs(langs) or (None, None)
+    pairs = sides_of_alignments(alignments)
+    first_pairs = list(islice(pairs, MAX_PAIRS_TO_IDENTIFY))
+    return find_renderings(term, chain(first_pairs, pairs), forms_of_corpus(first_pairs, languages))
+
+
+def find_renderings(
+    term: str, pairs: Iterable[Sequence[AlignedSide]], forms: Sequence[WordForms]
+) -> list[Rendering]:
+    """Return what `look_up` does, given each pair's sides and the forms of their languages."""
+    indexes = [TermIndex([term], side_forms) for side_forms in forms]
+    uses: list[dict[str, _Uses]] = [defaultdict(_Uses), defaultdict(_Uses)]
+    for sides in pairs:
+        matches = [
+            _find_matches(term, index, side) for index, side in zip(indexes, sides, strict=True)
+        ]
+        source_words = {i for match in matches[0] for i in match}
+        for number, (side, other) in enumerate([sides, sides[::-1]]):
+            for match in matches[number]:
                 runs = _translating_runs(match, side, other)
-                translation = " … ".join(other.text(run.start, run.stop) for run in runs)
-                if side_name == "target" and _without_spaces(translation) == wanted:
+                if number and runs and all(i in source_words for run in runs for i in run):
                     continue  # The translator kept the term, and it was counted in the source.
-                key = side_name, fold_case(translation)
-                spellings[key][translation] += 1
-                if len(examples[key]) < _MAX_EXAMPLES:
-                    example = _text_with_brackets(side, [match]), _text_with_brackets(other, runs)
-                    if side_name == "target":
-                        example = example[1], example[0]
-                    if example not in examples[key]:
-                        examples[key].append(example)
+                translation = " … ".join(other.text(run.start, run.stop) for run in runs)
+                found = uses[number][forms[1 - number].fold(translation)]
+                found.spellings[translation] += 1
+                example = _text_with_brackets(side, [match]), _text_with_brackets(other, runs)
+                found.add_example((example[1], example[0]) if number else example)
     renderings = [
-        Rendering(commonest_spelling(counts), counts.total(), key[0], tuple(examples[key]))
-        for key, counts in spellings.items()
+        rendering
+        for number, side_name in enumerate(["source", "target"])
+        for rendering in _grouped_by_form(uses[number], side_name, forms[1 - number])
     ]
     return sorted(renderings, key=_display_order)
 
 
-def search_key(term: str) -> str:
-    """Check that a term can be looked up, and return it in lower case without spaces."""
-    if not isinstance(term, str) or not _without_spaces(term) or len(term) > MAX_TERM_CHARACTERS:
+def check_term(term: str) -> None:
+    """Raise an error unless a term can be looked up."""
+    if not isinstance(term, str) or not term_key(term) or len(term) > MAX_TERM_CHARACTERS:
         raise ShiftalignError(
             f"a term to look up has 1 to {MAX_TERM_CHARACTERS} characters, not {term!r:.60}"
         )
-    return _without_spaces(term)
 
 
-def may_contain_term(texts: Iterable[str], key: str) -> bool:
-    """Return True if any text holds the `search_key` of a term, even inside a longer word."""
-    return any(key in _without_spaces(text) for text in texts)
+def _grouped_by_form(uses: dict[str, _Uses], side: str, forms: WordForms) -> Iterator[Rendering]:
+    """Yield a rendering for each translation, in its shortest form and with its other forms."""
+    shortest_first = sorted(uses, key=lambda key: (len(key), -uses[key].spellings.total(), key))
+    names = {key: commonest_spelling(found.spellings) for key, found in uses.items()}
+    rank = {names[key]: position for position, key in enumerate(shortest_first)}
+    index = TermIndex(filter(None, names.values()), forms)
+    groups: dict[str, _Uses] = {}
+    for key in shortest_first:
+        words = split_term(names[key])
+        bases = [
+            found.term
+            for found in index.find(words)
+            if (found.start, found.end) == (0, len(words)) and found.term in groups
+        ]
+        group = groups.setdefault(min(bases, key=rank.__getitem__, default=names[key]), _Uses())
+        group.spellings += uses[key].spellings
+        for example in uses[key].examples:
+            group.add_example(example)
+    for name, group in groups.items():
+        yield Rendering(name, group.spellings.total(), side, tuple(group.examples))
 
 
 def _display_order(rendering: Rendering) -> tuple[str, bool, int, str]:
@@ -88,22 +138,10 @@ def _display_order(rendering: Rendering) -> tuple[str, bool, int, str]:
     return rendering.side, not rendering.translation, -rendering.count, rendering.translation
 
 
-def _without_spaces(text: str) -> str:
-    """Normalise a text and remove its spaces, so that it matches however it was tokenised."""
-    return term_key(text).replace(" ", "")
-
-
-def _find_matches(term: str, side: AlignedSide) -> Iterator[range]:
-    """Yield the indices of each run of whole words that is an occurrence of a term."""
-    key = _without_spaces(term)
-    words = [_without_spaces(word) for word in side.words]
-    for start, text in enumerate(words):
-        end = start + 1
-        while text and text != key and key.startswith(text) and end < len(words):
-            text += words[end]
-            end += 1
-        if text == key and _is_really_term(term, side, range(start, end)):
-            yield range(start, end)
+def _find_matches(term: str, index: TermIndex, side: AlignedSide) -> list[range]:
+    """Return the indices of each run of whole words that is an occurrence of a term."""
+    runs = dict.fromkeys(range(found.start, found.end) for found in index.find(side.words))
+    return [run for run in runs if _is_really_term(term, side, run)]
 
 
 def _is_really_term(term: str, side: AlignedSide, run: range) -> bool:

@@ -3,53 +3,37 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from shiftalign.jobs.terms.sides import AlignedSide, fold_case
+from shiftalign.terminology.forms import WordForms
 
 # All of these are judgements.
-_MAX_PAIRS_COUNTED = 50_000  # Later pairs are ignored, which bounds the memory.
 _MIN_STOP_LIST_COVERAGE = 0.2  # A stop list that covers fewer tokens is for another language.
 _MIN_COMMON_WORD_SHARE = 0.005  # A word is common if it makes up this share of the tokens.
 _MAX_SHORT_WORD_LENGTH = 3
 _MIN_UNLINKED_SHARE = 0.5  # Without a stop list, a word this often unlinked is a function word.
 _MIN_OCCURRENCES = 5  # Without a stop list, rarer words are not judged.
 
-_LinkCounts = Counter[tuple[str, str]]
-"""How often each word is linked to each partner. The partner of an unlinked word is ''."""
+LinkCounts = Counter[tuple[str, str]]
+"""How often each folded word is linked to each partner. The partner of an unlinked word is ''."""
 
 
-class FunctionWordFinder:
-    """Finds each language's function words from stop lists and from a corpus's links.
+def find_function_words(
+    link_counts: Sequence[LinkCounts], forms: Sequence[WordForms]
+) -> list[set[str]]:
+    """Return the folded function words of a corpus's source, and those of its target.
 
     Stop lists also hold content words such as 'name' and 'system', but seldom in both languages.
     So a listed word counts only if it is mostly linked to another listed word, or to nothing.
     """
-
-    def __init__(self) -> None:
-        self._n_pairs = 0
-        self._link_counts: list[_LinkCounts] = [Counter(), Counter()]
-
-    def add(self, sides: Sequence[AlignedSide]) -> None:
-        """Count each word of an aligned pair together with the longest word it is linked to."""
-        self._n_pairs += 1
-        if self._n_pairs > _MAX_PAIRS_COUNTED:
-            return
-        for side, other, link_counts in zip(sides, sides[::-1], self._link_counts, strict=True):
-            for word, partners in zip(side.words, side.partners, strict=True):
-                partner = max((other.words[j] for j in partners), key=len, default="")
-                link_counts[fold_case(word), fold_case(partner)] += 1
-
-    def function_words(self) -> tuple[set[str], set[str]]:
-        """Return the function words of the source and those of the target, in lower case."""
-        source_links, target_links = self._link_counts
-        source_list, target_list = _stop_words(source_links), _stop_words(target_links)
-        return (
-            _confirmed_stop_words(source_list, target_list, source_links),
-            _confirmed_stop_words(target_list, source_list, target_links),
-        )
+    stop_words = list(map(_stop_words, link_counts, forms))
+    return [
+        _confirmed_stop_words(stop_words[side], stop_words[1 - side], link_counts[side])
+        | {word for word, _ in link_counts[side] if forms[side].is_function_word(word)}
+        for side in (0, 1)
+    ]
 
 
 def _confirmed_stop_words(
-    stop_words: set[str], other_stop_words: set[str], link_counts: _LinkCounts
+    stop_words: set[str], other_stop_words: set[str], link_counts: LinkCounts
 ) -> set[str]:
     """Return the stop words that are common and short, or seldom linked to a content word."""
     word_counts = _count_words(link_counts)
@@ -65,7 +49,7 @@ def _confirmed_stop_words(
     }
 
 
-def _count_words(link_counts: _LinkCounts) -> Counter[str]:
+def _count_words(link_counts: LinkCounts) -> Counter[str]:
     """Count the occurrences of each word that has a letter in it."""
     word_counts: Counter[str] = Counter()
     for (word, _), count in link_counts.items():
@@ -74,7 +58,7 @@ def _count_words(link_counts: _LinkCounts) -> Counter[str]:
     return word_counts
 
 
-def _stop_words(link_counts: _LinkCounts) -> set[str]:
+def _stop_words(link_counts: LinkCounts, forms: WordForms) -> set[str]:
     """Return the published stop list that covers most of one side, plus elided forms such as l'.
 
     If no list covers enough, the words that behave like function words are added.
@@ -87,7 +71,9 @@ def _stop_words(link_counts: _LinkCounts) -> set[str]:
         """Count the tokens of the corpus that are among these words."""
         return sum(word_counts[word] for word in words)
 
+    # The corpus may be in another language than was identified, so every list is tried.
     best_list = max((stopwords(code) for code in sorted(langs())), key=n_tokens_covered)
+    best_list = set(map(forms.fold, best_list))
     short_words = (word for word in word_counts if len(word) <= _MAX_SHORT_WORD_LENGTH)
     elided_forms = {word for word in short_words if "'" in (word[0], word[-1])}
     if n_tokens_covered(best_list) >= _MIN_STOP_LIST_COVERAGE * word_counts.total():
@@ -95,7 +81,7 @@ def _stop_words(link_counts: _LinkCounts) -> set[str]:
     return best_list | elided_forms | _guess_function_words(word_counts, link_counts)
 
 
-def _guess_function_words(word_counts: Counter[str], link_counts: _LinkCounts) -> set[str]:
+def _guess_function_words(word_counts: Counter[str], link_counts: LinkCounts) -> set[str]:
     """Return the words that are often unlinked, or common and short in a script with case."""
     function_words = set()
     for word, count in word_counts.items():

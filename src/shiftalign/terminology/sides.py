@@ -1,7 +1,6 @@
 """View an alignment as two sides, each with its words and their links."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -99,8 +98,3 @@ def _remove_mark(
         AlignedSide(tuple(words), tuple(offsets) if side.offsets else None, partners),
         other._replace(partners=other_partners),
     )
-
-
-def fold_case(text: str) -> str:
-    """Return the text in lower case and NFC form, with curly apostrophes made straight."""
-    return unicodedata.normalize("NFC", text).lower().replace("’", "'")

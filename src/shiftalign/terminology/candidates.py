@@ -1,15 +1,17 @@
 """Find the phrases of one aligned pair that translate each other and could be terms."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
+from unicodedata import normalize
 
-from shiftalign.characters import UNSPACED
-from shiftalign.jobs.terms.sides import AlignedSide, fold_case
+from shiftalign.characters import HANGUL, UNSPACED
 from shiftalign.segments.scanner import blank_protected
+from shiftalign.terminology.forms import HYPHENS
+from shiftalign.terminology.sides import AlignedSide
+from shiftalign.terminology.vocabulary import SideVocabulary
 
-_HYPHENS = frozenset(["-", "‐", "‑", "@-@"])  # Moses' tokeniser writes a split hyphen as @-@.
-_CONNECTORS = _HYPHENS | {"/", "'", "’", "・"}
+_CONNECTORS = HYPHENS | {"/", "'", "’", "・"}
 # Both are judgements. Raw text in a script without spaces is cut into shorter words than other
 # text, so each counts for less. The second bounds a run of tokens with no space between them.
 _UNSPACED_WORD_WEIGHT = 0.75
@@ -37,18 +39,57 @@ class Phrase(NamedTuple):
 
 
 class SentencePhrases:
-    """All phrases of one sentence that could be one side of a term."""
+    """All phrases of one sentence that could be one side of a term.
 
-    def __init__(self, side: AlignedSide, function_words: Collection[str], max_words: int) -> None:
+    Attributes:
+        side: The sentence.
+        kinds: The kind of each of its words.
+        keys: Each phrase, with a key that all forms of that phrase share.
+    """
+
+    def __init__(self, side: AlignedSide, vocabulary: SideVocabulary, max_words: int) -> None:
         """List the phrases of up to `max_words` words that start and end with a content word."""
         self.side = side
-        self.kinds = _classify_words(side, function_words)
-        self.phrases = [
-            phrase
+        self._folded = [vocabulary.forms.fold(word) for word in side.words]
+        self._stems = [vocabulary.stem(word) for word in self._folded]
+        self.kinds = _classify_words(side, vocabulary)
+        self.keys = {
+            phrase: "".join(self.content_stems(phrase))
             for start, kind in enumerate(self.kinds)
             if kind is WordKind.CONTENT and not self._is_compound_hyphen(start - 1)
             for phrase in self._phrases_starting_at(start, max_words)
-        ]
+        }
+
+    def text(self, phrase: Phrase) -> str:
+        """Return a phrase as it is written, but without the particles of its last word."""
+        text, last = self.side.text(*phrase), phrase.end - 1
+        if self._has_particle(last):
+            return normalize("NFC", text).removesuffix(self._folded[last][len(self._stems[last]) :])
+        return text
+
+    def content_stems(self, phrase: Phrase) -> tuple[str, ...]:
+        """Return the stems of the content words in a phrase."""
+        return tuple(self._stems[k] for k in self.content_indices(phrase))
+
+    def n_function_words(self, phrase: Phrase) -> int:
+        """Count the function words in a phrase."""
+        return self.kinds[phrase.start : phrase.end].count(WordKind.FUNCTION)
+
+    def n_particles(self, phrase: Phrase) -> int:
+        """Count the words before a phrase's last one that have particles written onto them."""
+        return sum(map(self._has_particle, range(phrase.start, phrase.end - 1)))
+
+    def starts_sentence(self, phrase: Phrase) -> bool:
+        """Return True if no word stands before a phrase."""
+        return all(kind is WordKind.BOUNDARY for kind in self.kinds[: phrase.start])
+
+    def ends_clause(self, phrase: Phrase) -> bool:
+        """Return True if a phrase is not followed by a word."""
+        return self.kinds[phrase.end : phrase.end + 1] in ([], [WordKind.BOUNDARY])
+
+    def _has_particle(self, index: int) -> bool:
+        """Return True if a Korean word is longer than its stem."""
+        return self._folded[index] in HANGUL and self._folded[index] != self._stems[index]
 
     def content_indices(self, phrase: Phrase) -> list[int]:
         """Return the indices of the content words in a phrase."""
@@ -73,10 +114,10 @@ class SentencePhrases:
         """Return True if the token at `index` is a hyphen inside a word of raw text."""
         if not self.side.offsets or not 0 <= index < len(self.kinds):
             return False
-        return self.kinds[index] is WordKind.CONNECTOR and self.side.words[index] in _HYPHENS
+        return self.kinds[index] is WordKind.CONNECTOR and self.side.words[index] in HYPHENS
 
 
-def _classify_words(side: AlignedSide, function_words: Collection[str]) -> list[WordKind]:
+def _classify_words(side: AlignedSide, vocabulary: SideVocabulary) -> list[WordKind]:
     """Return the kind of each word of a sentence."""
     text = side.text()
     text_with_codes_blanked = blank_protected(text)
@@ -93,12 +134,21 @@ def _classify_words(side: AlignedSide, function_words: Collection[str]) -> list[
             kinds.append(WordKind.BOUNDARY)
         else:
             is_acronym = len(word) > 1 and word.isupper() and not text.isupper()
-            is_function_word = fold_case(word) in function_words and not is_acronym
+            is_listed = vocabulary.is_function_word(vocabulary.forms.fold(word))
+            # A segmenter parts a Korean particle from a foreign word, a number or a bracket.
+            is_particle = word in HANGUL and k > 0 and _is_attached(side, k)
+            is_function_word = (is_listed and not is_acronym) or is_particle
             kinds.append(WordKind.FUNCTION if is_function_word else WordKind.CONTENT)
         offset += len(word.strip())
     if side.offsets:
         _promote_hyphenated_function_words(kinds, side)
     return kinds
+
+
+def _is_attached(side: AlignedSide, index: int) -> bool:
+    """Return True if a token is written onto the end of a word, or of a closing bracket."""
+    before = side.words[index - 1][-1:]
+    return not side.follows_space(index) and (before.isalnum() or before in ")]")
 
 
 def _touches_both_neighbours(side: AlignedSide, index: int) -> bool:
@@ -127,12 +177,12 @@ def phrase_pairs(
     """
     # Each target phrase is filed under its first and last linked word, with its unlinked ends.
     target_phrases: dict[tuple[int, int], list[tuple[Phrase, int]]] = {}
-    for phrase in target.phrases:
+    for phrase in target.keys:
         if linked := _linked_content_words(phrase, target, source):
             entry = phrase, _count_unlinked_ends(phrase, linked)
             target_phrases.setdefault((linked[0], linked[-1]), []).append(entry)
 
-    for phrase in source.phrases:
+    for phrase in source.keys:
         linked = _linked_content_words(phrase, source, target)
         if not linked:
             continue
