@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from shiftalign.links.grid import MAX_DRAWN_WORDS, draw_grids
 from shiftalign.links.groups import Group, group_indices, spans_of_words
+from shiftalign.text.passages import DocumentSentence
 
 Cell = tuple[int, int]
 """A source word's index and a target word's index, both from 0."""
@@ -184,8 +185,8 @@ def _partners_by_word(cells: Iterable[Cell], n_words: int) -> list[list[int]]:
     return partners
 
 
-class Bead(NamedTuple):
-    """Sentences that translate each other. One side is empty for a sentence with no partner."""
+class _BeadValues(NamedTuple):
+    """The five values that a bead compares by, and unpacks into."""
 
     source: tuple[int, ...]
     """The indices of the source sentences in their document, from 0."""
@@ -197,6 +198,15 @@ class Bead(NamedTuple):
     """The text of the target sentences."""
     confidence: float
     """The probability that exactly these sentences belong together, or have no partner."""
+
+
+class Bead(_BeadValues):
+    """Sentences that translate each other. One side is empty for a sentence with no partner."""
+
+    source_sentences: tuple[DocumentSentence, ...] = ()
+    """The source's sentences, each with its place in its document. This is not public API."""
+    target_sentences: tuple[DocumentSentence, ...] = ()
+    """The target's sentences, each with its place in its document. This is not public API."""
 
     def __str__(self) -> str:
         return f"{list(self.source)}:{list(self.target)}"
