@@ -106,18 +106,26 @@ def accuracy(data: Path, split: str, flags: tuple[str, ...]) -> None:
 @main.command()
 @data_argument
 def speed(data: Path) -> None:
-    """Time `filter` beside `align`: on 2,000 Hansards pairs, and with counts on 20,000."""
+    """Time `filter` and `check` beside `align`: on 2,000 Hansards pairs, or 20,000 for counts."""
     print_header(["Command", "seconds", "× `align`", "peak GB"])
     with tempfile.TemporaryDirectory() as scratch:
         long_input, short_input = (
             long_hansards(data, Path(scratch)),
             [data / "bitext/speed.en-fr.txt"],
         )
-        for paths, flags in (short_input, []), (long_input, ["--method", "counts"]):
-            filtering = run(*SHIFTALIGN, "filter", *paths, "--raw", *flags)
-            aligning = run(*SHIFTALIGN, "align", *paths, "--raw", *flags)
-            title, ratio = f"`{' '.join(['filter', *flags])}`", filtering.seconds / aligning.seconds
-            print_row([title, filtering.seconds, ratio, f"{filtering.peak_gb:.2f}"])
+        # With --accept, check ends with status 0 although it finds errors.
+        accepting = ["--accepted", Path(scratch, "accepted.jsonl"), "--accept"]
+        for command, paths, flags in [
+            ("filter", short_input, []),
+            ("check", short_input, []),
+            ("filter", long_input, ["--method", "counts"]),
+        ]:
+            own_flags = accepting if command == "check" else []
+            cost = run(*SHIFTALIGN, command, *paths, "--raw", *flags, *own_flags)
+            ratio = cost.seconds / run(*SHIFTALIGN, "align", *paths, "--raw", *flags).seconds
+            print_row(
+                [f"`{' '.join([command, *flags])}`", cost.seconds, ratio, f"{cost.peak_gb:.2f}"]
+            )
 
 
 if __name__ == "__main__":

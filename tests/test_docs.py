@@ -64,7 +64,8 @@ def assert_the_page_has_what_the_tutorial_names(shell):
 @pytest.mark.parametrize(("command", "output"), COMMANDS, ids=[command for command, _ in COMMANDS])
 def test_commands(command, output, cli, monkeypatch):
     monkeypatch.chdir(ROOT)
-    assert cli(*shlex.split(command)).stdout == output
+    status = 3 if command.startswith("check ") else 0
+    assert cli(*shlex.split(command), status=status).stdout == output
 
 
 @pytest.mark.slow

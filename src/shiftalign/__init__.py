@@ -12,12 +12,18 @@ from shiftalign.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from shiftalign.aligner import Aligner as Aligner
+    from shiftalign.checks.finding import Finding as Finding
     from shiftalign.formats.rewriting import RewriteSummary as RewriteSummary
     from shiftalign.jobs.analyze.analyses import (
         analyze_layers as analyze_layers,
         analyze_probe as analyze_probe,
     )
     from shiftalign.jobs.analyze.report import AnalysisReport as AnalysisReport
+    from shiftalign.jobs.check.results import (
+        CheckResult as CheckResult,
+        CheckSummary as CheckSummary,
+        Location as Location,
+    )
     from shiftalign.jobs.filter.filter import Filter as Filter
     from shiftalign.jobs.filter.report import FilterSummary as FilterSummary
     from shiftalign.jobs.filter.verdicts import Reason as Reason, Verdict as Verdict
@@ -58,7 +64,7 @@ if TYPE_CHECKING:
         tune as tune,
     )
     from shiftalign.web.server import serve as serve
-    from shiftalign.workflows import analyze_curve as analyze_curve
+    from shiftalign.workflows import Checker as Checker, analyze_curve as analyze_curve
 
 _MODULE_OF_NAME = {
     "Aligner": "aligner",
@@ -66,11 +72,16 @@ _MODULE_OF_NAME = {
     "AlignSummary": "pipeline.align_file",
     "AnalysisReport": "jobs.analyze.report",
     "Bead": "links.alignment",
+    "Checker": "workflows",
+    "CheckResult": "jobs.check.results",
+    "CheckSummary": "jobs.check.results",
     "Filter": "jobs.filter.filter",
     "FilterSummary": "jobs.filter.report",
+    "Finding": "checks.finding",
     "Group": "links.groups",
     "LexiconEntry": "jobs.terms.lexicon",
     "Link": "links.alignment",
+    "Location": "jobs.check.results",
     "Pairer": "jobs.pair.pairer",
     "Picture": "jobs.pictures.picture",
     "Placement": "jobs.project.results",

@@ -1,14 +1,39 @@
 """Public calls that combine two jobs. They live above `jobs/`, since no job imports another."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 
+from shiftalign.aligner import Aligner, checked_aligner
+from shiftalign.checks.aligning import row_of_texts
+from shiftalign.checks.table import parse_check_names
 from shiftalign.errors import ShiftalignError
+from shiftalign.formats.bitext import Bitext
+from shiftalign.formats.glossary import glossary_of
 from shiftalign.jobs.analyze.curve import measure_checkpoints
 from shiftalign.jobs.analyze.report import AnalysisReport, ReportFiles
 from shiftalign.jobs.analyze.sample import read_first_pairs, read_sample
+from shiftalign.jobs.check.accepted import AcceptedFindings
+from shiftalign.jobs.check.inputs import (
+    InputKind,
+    kind_of_input,
+    langs_of_plain_files,
+    rows_of_beads,
+    rows_of_bitext,
+    rows_of_resources,
+)
+from shiftalign.jobs.check.names import CHECK_NAMES
+from shiftalign.jobs.check.outputs import OutputRequest, open_outputs
+from shiftalign.jobs.check.results import CheckResult, CheckSummary, LocatedRow
+from shiftalign.jobs.check.runs import CheckSettings, all_results, check_and_write, start_judging
+from shiftalign.jobs.pair.pairer import Pairer
 from shiftalign.jobs.translate.translator import Translator
-from shiftalign.pipeline.bitexts import FilePath, open_bitext, path_text
+from shiftalign.methods.settings import parse_langs
+from shiftalign.pipeline.bitexts import FilePath, FileProgress, count_rows, open_bitext, path_text
 from shiftalign.runtime.engine import Engine
+from shiftalign.text.arguments import each_checked
+from shiftalign.text.terms import Glossary
 
 
 def analyze_curve(
@@ -63,3 +88,157 @@ def analyze_curve(
         report = measure_checkpoints(folder, bitext.langs, sample, bleu_pairs, translate, engine)
         write(report)
     return report
+
+
+class Checker:
+    """A checker finds what a translation dropped, added or got wrong.
+
+    Threads may share it, and it can be pickled. No call changes what a later one gives.
+
+    Args:
+        aligner: An aligner with the default model, which sets the device and the threads. The
+            default is `Aligner()`, which is loaded when it is first needed.
+        langs: The languages that the sides should be in, such as "en,fr". The default is what the
+            input names, or else the languages of most of its first pairs, if it has at least ten.
+        glossary: The terms to enforce, as a TSV, CSV, xlsx, TBX or PO file, or as a mapping from
+            each term to its translation.
+        glossary_encoding: The encoding of the glossary's file.
+        skip: The names of checks to turn off, such as "consistency".
+        accepted: A file of accepted findings, which are then left out. Each call reads it anew.
+    """
+
+    def __init__(
+        self,
+        aligner: Aligner | None = None,
+        *,
+        langs: str | tuple[str, str] | None = None,
+        glossary: FilePath | Mapping[str, str] | None = None,
+        glossary_encoding: str = "utf-8",
+        skip: Iterable[str] = (),
+        accepted: FilePath | None = None,
+    ) -> None:
+        terms: str | Glossary | None = None
+        if isinstance(glossary, str | os.PathLike):
+            terms = os.fspath(glossary)
+        elif glossary is not None:
+            terms = glossary_of(glossary, "the glossary")
+        self._settings = CheckSettings(
+            aligner=checked_aligner(aligner, "Checker", lazy=True),
+            skipped=parse_check_names(skip, CHECK_NAMES),
+            glossary=terms,
+            glossary_encoding=glossary_encoding,
+        )
+        self._langs = parse_langs(langs) or self._settings.aligner.spec.langs
+        self._accepted_path = None if accepted is None else path_text("accepted", accepted)
+
+    def check(self, source: str, target: str) -> CheckResult:
+        """Check one pair.
+
+        Args:
+            source: An untokenised text, such as a label, a sentence or a paragraph.
+            target: Its translation.
+
+        Returns:
+            The pair's risk and its findings.
+        """
+        return self.check_batch([(source, target)])[0]
+
+    def check_batch(
+        self, pairs: Iterable[Sequence[str]], *, progress: Callable[[int], object] | None = None
+    ) -> list[CheckResult]:
+        """Check many pairs, and also whether they translate the same text in the same way.
+
+        Args:
+            pairs: Each is a source and a target.
+            progress: It is called with the number of pairs that are done.
+
+        Returns:
+            A result for each pair, in order.
+        """
+        rows = map(LocatedRow, each_checked(row_of_texts, pairs, "pair"))
+        accepted = AcceptedFindings.read(self._accepted_path)
+        judge, all_rows = start_judging(self._settings, rows, self._langs, accepted)
+        with all_results(judge, all_rows, progress=progress) as results:
+            return list(results)
+
+    def check_file(
+        self,
+        path: FilePath,
+        target: FilePath | None = None,
+        *,
+        output: FilePath | None = "-",
+        format: str | None = None,
+        report: FilePath | Sequence[FilePath] = (),
+        accept: bool = False,
+        documents: bool | None = None,
+        raw: bool = False,
+        encoding: str = "utf-8",
+        columns: str | None = None,
+        progress: FileProgress | None = None,
+    ) -> CheckSummary:
+        """Check a file of pairs, two documents or two resource files, as `shiftalign check` does.
+
+        Args:
+            path: Any file that `Aligner.align_file` reads, or the source's document or resource
+                file. "-" is standard input.
+            target: The file of translations, if the input is two files.
+            output: Where the findings go. "-" is standard output, and None is nowhere.
+            format: "text" for a line for each finding, or "jsonl" for a record for each pair. The
+                default is what the output's suffix names, or else "text".
+            report: One or more reports to write. Each is HTML, xlsx, CSV or TSV, by its suffix.
+            accept: Whether to add every finding to the checker's file of `accepted` findings.
+            documents: Whether two files are documents whose sentences are to be paired, and do not
+                match line for line. By default, their suffixes and their lines tell.
+            raw: Whether the text is untokenised. Both kinds are read without this, which only
+                changes how a table's cells and quotation marks are read.
+            encoding: The input's encoding, or one for each of two files, as in "utf-8,cp1252".
+            columns: A table's source and target columns, such as "en,fr" or "2,3".
+            progress: It is called with the name of a stage, the amount done, and the total or None.
+
+        Returns:
+            The numbers of pairs, errors and warnings.
+        """
+        if accept and not self._accepted_path:
+            raise ShiftalignError("`accept` needs a file to write to, as `accepted`")
+        bitext = open_bitext(
+            path, target, encoding=encoding, columns=columns, raw=raw, langs=self._langs
+        )
+        bitext = replace(bitext, may_be_raw=True, reads_fuzzy=True)
+        kind = kind_of_input(bitext, documents)
+        accepted = AcceptedFindings.read(self._accepted_path, may_be_missing=accept)
+        reports = report if isinstance(report, list | tuple) else [report]
+        read_paths = [self._settings.glossary, None if accept else self._accepted_path]
+        request = OutputRequest(
+            output=None if output is None else path_text("output", output),
+            format=format,
+            reports=[path_text("report", name) for name in reports if name is not None],
+            accept_in=self._accepted_path if accept else None,
+            input_name=bitext.name,
+            input_paths=[*bitext.paths, *(name for name in read_paths if isinstance(name, str))],
+        )
+        with open_outputs(request) as outputs:
+            rows, total = self._read_rows(bitext, kind, progress)
+            langs = bitext.langs or langs_of_plain_files(bitext)
+            judge, all_rows = start_judging(self._settings, rows, langs, accepted)
+            report_progress = (lambda done: progress("Checking", done, total)) if progress else None
+            return check_and_write(judge, all_rows, outputs, report_progress)
+
+    def _read_rows(
+        self, bitext: Bitext, kind: InputKind, progress: FileProgress | None
+    ) -> tuple[Iterable[LocatedRow], int | None]:
+        """Return the pairs of an input, and their number if that is known."""
+        if kind is InputKind.PAIRS:
+            return rows_of_bitext(bitext), count_rows(bitext, needs_total=progress is not None)
+        if kind is InputKind.RESOURCES:
+            rows = rows_of_resources(bitext)
+        else:
+            source, target = bitext.paths
+            beads = Pairer(self._settings.aligner).pair_files(
+                source,
+                target,
+                langs=bitext.langs,
+                encoding=bitext.encoding,
+                progress=partial(progress, "Pairing") if progress else None,
+            )
+            rows = list(rows_of_beads(beads, bitext.paths))
+        return rows, len(rows)

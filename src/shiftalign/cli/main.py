@@ -10,6 +10,7 @@ import click
 
 from shiftalign.cli.align import align
 from shiftalign.cli.analyze import analyze
+from shiftalign.cli.check import check
 from shiftalign.cli.compat import compat
 from shiftalign.cli.filter import filter_pairs
 from shiftalign.cli.flags import flags_of, with_flags
@@ -103,6 +104,7 @@ def _flush_or_discard_stdout() -> None:
     commands=[
         align,
         analyze,
+        check,
         compat,
         filter_pairs,
         lexicon,

@@ -35,12 +35,7 @@ def match_keys(
     A plural gives a match for each form of the target, whose `language` says which it needs. If a
     key stands twice, its last text counts. A text that is not to be translated is left out.
     """
-    roots = _language_root(source_texts), _language_root(target_texts)
-    if all(roots) and roots[0] != roots[1]:  # The files are like {"en": {…}} and {"de": {…}}.
-        source_texts = [_without_prefix(text, roots[0]) for text in source_texts]
-        target_texts = [_without_prefix(text, roots[1]) for text in target_texts]
-    sources = {text.key: text for text in source_texts}
-    targets = {text.key: text for text in target_texts}
+    sources, targets = _by_key(source_texts, target_texts)
     source_plurals, target_plurals = _plurals(sources.values()), _plurals(targets.values())
     matched_keys = set()
     for source in sources.values():
@@ -56,9 +51,19 @@ def match_keys(
         is_wanted = target.is_translatable if target else not source.may_be_missing
         if source.is_translatable and is_wanted:
             yield KeyMatch(source, target)
-    for target in targets.values():
-        if target.key not in matched_keys and target.is_translatable:
-            yield KeyMatch(None, target)
+    extra_texts = (target for key, target in targets.items() if key not in matched_keys)
+    yield from (KeyMatch(None, target) for target in extra_texts if target.is_translatable)
+
+
+def _by_key(*files: Sequence[ResourceText]) -> list[dict[str, ResourceText]]:
+    """Return each file's texts by key. Roots such as those of {"en": …} and {"de": …} are cut."""
+    roots = list(map(_language_root, files))
+    if all(roots) and len(set(roots)) > 1:
+        files = tuple(
+            [_without_prefix(text, root) for text in texts]
+            for texts, root in zip(files, roots, strict=True)
+        )
+    return [{text.key: text for text in texts} for texts in files]
 
 
 def _language_root(texts: Sequence[ResourceText]) -> str:
