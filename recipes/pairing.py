@@ -1,7 +1,8 @@
 """This recipe fits both passes of `pair` by maximum likelihood, and writes pairing.json.
 
 It learns from the development documents, Text+Berg and MAC. Each pass is a conditional random
-field over the paths through two documents.
+field over the paths through two documents. `sentence_ends.py` and `mismatches.py` fit the file's
+other two models.
 """
 
 import json
@@ -13,7 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recipes.mismatches import fit_mismatches
 from recipes.regression import fit, load_fitting_model
+from recipes.sentence_ends import fit_sentence_ends
 from shiftalign.jobs.pair import second_pass
 from shiftalign.pairing import first_pass
 from shiftalign.pairing.band import Band
@@ -244,7 +247,7 @@ def fit_pass(
 
 
 def build(data: Path, output: Path, *, small: bool = False) -> None:
-    """Fit both passes, and write `pairing.json` into the folder `output`.
+    """Fit all four models, and write `pairing.json` into the folder `output`.
 
     Args:
         data: The folder of public data.
@@ -262,8 +265,11 @@ def build(data: Path, output: Path, *, small: bool = False) -> None:
     first_weights = fit_pass(whole + thinned, first_pass.FEATURE_NAMES, n_iterations)
     examples = [second_pass_example(example, first_weights, pipeline) for example in whole]
     second_weights = fit_pass(examples, _SECOND_PASS_FEATURES, n_iterations)
+    encoder = load_fitting_model("encoder", output)
     regressions = {
-        "first pass": load_fitting_model("encoder", output).regression(first_weights),
+        "sentence ends": encoder.regression(fit_sentence_ends(data)),
+        "first pass": encoder.regression(first_weights),
         "second pass": model.regression(second_weights),
+        "mismatch": model.regression(fit_mismatches(data, pipeline, small=small)),
     }
     save_regressions(output / "pairing.json", regressions)

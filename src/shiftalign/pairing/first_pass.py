@@ -40,32 +40,23 @@ def match_sentences(
 
     Neither list may be empty or hold a blank sentence.
     """
-    lattice = score_beads(
-        [*map(DocumentSentence, source)], [*map(DocumentSentence, target)], pipeline
-    )
-    return best_path(posteriors(lattice))
+    sentences = [*map(DocumentSentence, source)], [*map(DocumentSentence, target)]
+    with encode_documents(*sentences, pipeline) as documents:
+        return best_path(posteriors(score_beads(*documents)))
 
 
-def score_beads(
-    source: Sequence[DocumentSentence],
-    target: Sequence[DocumentSentence],
-    pipeline: Pipeline,
-    progress: Callable[[int, int], object] | None = None,
-) -> Lattice:
-    """Encode two documents' sentences, and return the score of every bead and gap worth trying.
-
-    `progress` is called with the number of sentences encoded so far, and the number in all.
-    """
+def score_beads(source: EncodedDocument, target: EncodedDocument) -> Lattice:
+    """Return the score of every bead and gap that is worth trying in two documents."""
     fitted = shipped_regressions("pairing")["first pass"].weights_for(FEATURE_NAMES)
     weights = dict(zip(FEATURE_NAMES, fitted, strict=True))
-    with encode_documents(source, target, pipeline, progress) as documents:
-        anchors, band = find_band(*documents)
-        beads = np.zeros((band.n_nodes, len(SHAPES)), np.float32)
-        for name, values in bead_features(*documents, anchors, band):
-            beads += weights[name] * values
-    beads += paragraph_scores(source, target, band)
-    beads += timing_scores(source, target, anchors, band)[:, None]
-    source_gaps, target_gaps = (np.full(len(side), weights["gap"]) for side in (source, target))
+    anchors, band = find_band(source, target)
+    beads = np.zeros((band.n_nodes, len(SHAPES)), np.float32)
+    for name, values in bead_features(source, target, anchors, band):
+        beads += weights[name] * values
+    sides = source.sentences, target.sentences
+    beads += paragraph_scores(*sides, band)
+    beads += timing_scores(*sides, anchors, band)[:, None]
+    source_gaps, target_gaps = (np.full(len(side), weights["gap"]) for side in sides)
     return Lattice(band, beads, source_gaps, target_gaps, GAP_OPENING)
 
 
@@ -84,7 +75,10 @@ def encode_documents(
     pipeline: Pipeline,
     progress: Callable[[int, int], object] | None = None,
 ) -> Iterator[tuple[EncodedDocument, EncodedDocument]]:
-    """Encode both documents, and keep their vectors in scratch files until the block ends."""
+    """Encode both documents, and keep their vectors in scratch files until the block ends.
+
+    `progress` is called with the number of sentences encoded so far, and the number in all.
+    """
     encoder = sentence_encoder(pipeline)
 
     def encode(

@@ -1,5 +1,6 @@
 """Turn a document into subword vectors. The encoder reads each sentence once."""
 
+import copy
 from collections.abc import Callable, Sequence
 from typing import IO
 
@@ -56,18 +57,35 @@ class DocumentVectors:
         self.sums, self.beginnings, self.endings = np.empty((3, len(sizes), len(total)), np.float16)
         """Each sentence's vectors, [sentences, width]: the plain sum of its subwords, and two sums
         that are weighted towards its first and towards its last subwords."""
-        decay = np.exp(-np.arange(_MAX_SENTENCE_SUBWORDS, dtype=np.float32) / _EDGE_DECAY)
-        for k, size in enumerate(sizes):
-            subwords = self.subwords(k, k + 1)
-            self.sums[k] = subwords.sum(0)
-            edge_weights = np.stack([decay[:size], decay[:size][::-1]])
-            self.beginnings[k], self.endings[k] = unit_vectors(edge_weights @ subwords)
+        for index in range(len(sizes)):
+            self._summarise(index)
         sampled = np.linspace(0, n_subwords - 1, min(n_subwords, _N_SAMPLED_SUBWORDS)).astype(int)
         self.sample = np.concatenate([self._read(index, index + 1) for index in sampled])
         """The vectors of subwords from all over the document, [subwords, width]."""
 
     def __len__(self) -> int:
         return len(self.starts) - 1
+
+    def joined(self, is_end: Array) -> "DocumentVectors":
+        """Return the vectors for longer sentences, which end where `is_end`, [sentences], is set."""
+        if is_end.all():
+            return self
+        joined, ends = copy.copy(self), np.flatnonzero(is_end)
+        joined.starts = self.starts[np.r_[0, ends + 1]]
+        joined.sums, joined.beginnings, joined.endings = (
+            vectors[ends] for vectors in (self.sums, self.beginnings, self.endings)
+        )
+        for index in np.flatnonzero(np.diff(ends, prepend=-1) > 1).tolist():
+            joined._summarise(index)  # noqa: SLF001
+        return joined
+
+    def _summarise(self, index: int) -> None:
+        """Compute and store the three summary vectors of one sentence."""
+        subwords = self.subwords(index, index + 1)
+        decay = np.exp(-np.arange(len(subwords), dtype=np.float32) / _EDGE_DECAY)
+        self.sums[index] = subwords.sum(0)
+        edge_vectors = unit_vectors(np.stack([decay, decay[::-1]]) @ subwords)
+        self.beginnings[index], self.endings[index] = edge_vectors
 
     def subwords(self, start: int, end: int) -> Array:
         """Return the unit vectors, [subwords, width], of sentences `start` to before `end`."""

@@ -45,7 +45,7 @@ class DocumentSentence(NamedTuple):
 def sentences_of_passages(passages: Iterable[Passage], language: str) -> Iterator[DocumentSentence]:
     """Yield the sentences of a document, as far as they can be told without its translation."""
     for block, passage in enumerate(passages):
-        ends = possible_ends(passage.text, language)
+        ends = possible_ends(passage.text, language, passage.code_spans)
         yield from cut_passage(passage, block, [end.offset for end in ends if end.is_likely])
 
 

@@ -1,9 +1,7 @@
 """The public `Pairer`, which pairs the sentences of a document and of its translation."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Sequence
 
-from shiftalign.adequacy import Adequacy
 from shiftalign.aligner import Aligner, checked_aligner
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.bitext import Bitext
@@ -15,24 +13,17 @@ from shiftalign.formats.table import (
     type_by_suffix,
     type_of_file,
 )
+from shiftalign.jobs.pair.beads import Progress, find_beads
 from shiftalign.jobs.pair.reading import SplitDocument, read_documents, split_text
-from shiftalign.jobs.pair.second_pass import rescore_beads
 from shiftalign.links.alignment import Bead
 from shiftalign.methods.settings import parse_langs
-from shiftalign.pairing.first_pass import score_beads, sentence_encoder
-from shiftalign.pairing.search import PathStep, best_path, posteriors
+from shiftalign.pairing.first_pass import sentence_encoder
 from shiftalign.pipeline.bitexts import FilePath, checked_langs, langs_from_suffixes, path_text
-from shiftalign.pipeline.pipeline import Pipeline
 from shiftalign.text.languages import language_name
-from shiftalign.text.passages import DocumentSentence
-from shiftalign.text.sentences import join_texts
 
 log = logger_for(__name__)
 
-Progress = Callable[[int, int], object]
-
 # These are judgements.
-_SHORT_DOCUMENT_SENTENCES = 20
 _MIN_PAIRED_SHARE = 0.4  # Related documents have this share of the shorter one's sentences paired.
 _MAX_COPIED_SHARE = 0.9  # If more of the pairs have equal sides, the text was not translated.
 
@@ -135,26 +126,8 @@ class Pairer:
         The pairing may move a doubtful sentence end. So take a bead's sentences from its
         `source_sentences` and `target_sentences`, and never by index from the documents.
         """
-        pipeline = self._aligner.pipeline
-        source_indices, source_sentences = _drop_blank_lines(source)
-        target_indices, target_sentences = _drop_blank_lines(target)
-        beads = [
-            Bead(
-                tuple(source_indices[index] for index in step.source),
-                tuple(target_indices[index] for index in step.target),
-                join_texts(source_sentences[index].text for index in step.source),
-                join_texts(target_sentences[index].text for index in step.target),
-                step.probability,
-            )
-            for step in _run_both_passes(source_sentences, target_sentences, pipeline, progress)
-        ]
-        if min(len(source_sentences), len(target_sentences)) < _SHORT_DOCUMENT_SENTENCES:
-            beads = _discount_mismatches(beads, pipeline)
+        beads = find_beads(source, target, self._aligner.pipeline, progress)
         _warn_if_not_translations(beads, source.name, target.name)
-        beads = list(_restore_blank_lines(beads, len(source.sentences), len(target.sentences)))
-        for bead in beads:
-            bead.source_sentences = tuple(source.sentences[index] for index in bead.source)
-            bead.target_sentences = tuple(target.sentences[index] for index in bead.target)
         return beads
 
 
@@ -189,52 +162,11 @@ def _identify_languages(source: SplitDocument, target: SplitDocument) -> tuple[s
     return source_language, target_language
 
 
-def _drop_blank_lines(document: SplitDocument) -> tuple[list[int], list[DocumentSentence]]:
-    """Return the indices of a document's sentences that have text, and those sentences."""
-    indices = [index for index, sentence in enumerate(document.sentences) if sentence.text]
-    return indices, [document.sentences[index] for index in indices]
-
-
-def _run_both_passes(
-    source: Sequence[DocumentSentence],
-    target: Sequence[DocumentSentence],
-    pipeline: Pipeline,
-    progress: Progress | None,
-) -> list[PathStep]:
-    """Pair two lists of sentences by their vectors, and then by word links where in doubt."""
-    if not source or not target:
-        source_gaps = [PathStep(range(k, k + 1), range(0), 1.0) for k in range(len(source))]
-        target_gaps = [PathStep(range(0), range(k, k + 1), 1.0) for k in range(len(target))]
-        return source_gaps + target_gaps
-    first_pass = score_beads(source, target, pipeline, progress)
-    texts = [[sentence.text for sentence in side] for side in (source, target)]
-    return best_path(posteriors(rescore_beads(first_pass, texts, pipeline)))
-
-
-def _discount_mismatches(beads: Sequence[Bead], pipeline: Pipeline) -> list[Bead]:
-    """Lower each bead's confidence by the chance that its two sides are no translation.
-
-    In a short document a sentence has few rivals, so even a wrong bead would otherwise seem right.
-    """
-    pairs = [bead for bead in beads if bead.source and bead.target]
-    texts = [(bead.source_text, bead.target_text) for bead in pairs]
-    alignments = chain.from_iterable(pipeline.session(weak_links=True).align(texts, raw=True))
-    mismatch_probabilities = {
-        bead: Adequacy(alignment, "default").mismatch
-        for bead, alignment in zip(pairs, alignments, strict=True)
-        if not alignment.error
-    }
-    return [
-        bead._replace(confidence=bead.confidence * (1 - mismatch_probabilities.get(bead, 0)))
-        for bead in beads
-    ]
-
-
 def _warn_if_not_translations(beads: Sequence[Bead], source_name: str, target_name: str) -> None:
     """Log a warning if the beads show that two documents are unrelated, or are the same text."""
     pairs = [bead for bead in beads if bead.source and bead.target]
-    n_source = sum(len(bead.source) for bead in beads)
-    n_target = sum(len(bead.target) for bead in beads)
+    n_source = sum(len(bead.source) for bead in beads if bead.source_text)
+    n_target = sum(len(bead.target) for bead in beads if bead.target_text)
     n_paired = sum(min(len(bead.source), len(bead.target)) * bead.confidence for bead in pairs)
     n_copied = sum(bead.source_text == bead.target_text for bead in pairs)
     if n_paired < _MIN_PAIRED_SHARE * min(n_source, n_target):
@@ -246,20 +178,3 @@ def _warn_if_not_translations(beads: Sequence[Bead], source_name: str, target_na
         )
     elif len(pairs) > 2 and n_copied / len(pairs) > _MAX_COPIED_SHARE:
         log.warning("%s and %s hold nearly the same text, untranslated", source_name, target_name)
-
-
-def _restore_blank_lines(beads: Sequence[Bead], n_source: int, n_target: int) -> Iterator[Bead]:
-    """Yield beads that cover every line of two documents, from beads that skip the blank ones.
-
-    A blank line joins the bead that it stands inside, or else becomes a bead of its own.
-    """
-    next_source = next_target = 0
-    end_marker = Bead((n_source,), (n_target,), "", "", 1.0)
-    for bead in [*beads, end_marker]:
-        source = range(bead.source[0], bead.source[-1] + 1) if bead.source else range(0)
-        target = range(bead.target[0], bead.target[-1] + 1) if bead.target else range(0)
-        yield from (Bead((k,), (), "", "", 1.0) for k in range(next_source, source.start))
-        yield from (Bead((), (k,), "", "", 1.0) for k in range(next_target, target.start))
-        next_source, next_target = max(next_source, source.stop), max(next_target, target.stop)
-        if bead is not end_marker:
-            yield bead._replace(source=tuple(source), target=tuple(target))

@@ -30,6 +30,8 @@ class SplitDocument(NamedTuple):
     """The sentences. If they were given one on each line, a blank line is one with no text."""
     language: str | None = None
     """The language's code, if that was given or had to be identified for splitting."""
+    passages: Sequence[Passage] = ()
+    """The passages that the sentences were cut from. There are none if sentences were given."""
 
     def find_language(self) -> str | None:
         """Return the document's language code, identified if need be, or None if it is unclear."""
@@ -128,7 +130,7 @@ def _from_passages(passages: Sequence[Passage], name: str, language: str | None)
     _check_n_characters(texts, name)
     language = language or _identify_language(texts)
     sentences = sentences_of_passages(passages, base_language(language or ""))
-    return SplitDocument(name, _list_sentences(sentences, name), language)
+    return SplitDocument(name, _list_sentences(sentences, name), language, passages)
 
 
 def _check_n_characters(texts: Sequence[str], name: str) -> None:
