@@ -59,7 +59,9 @@ def suspect_beads(
 ) -> Iterator[tuple[PathStep, dict[str, float]]]:
     """Yield each bead whose vectors do not show it to be a translation, with its named features."""
     likenesses = {
-        step: _measure_likeness(step, source, target) for step in path if step.source and step.target
+        step: _measure_likeness(step, source, target)
+        for step in path
+        if step.source and step.target
     }
     usual = median([likeness.lesser for likeness in likenesses.values()] + _PRIOR_SIMILARITIES)
     suspects = [
