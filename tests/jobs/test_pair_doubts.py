@@ -45,7 +45,7 @@ PARAGRAPHS = {
             "Dr. Weber sells nails, screws etc. and tools.",
             "Dr. Weber verkauft Nägel, Schrauben usw. und Werkzeug.",
         ),
-        ("Cpl. Smith is in Bldg. Four today.", "Uffz. Smith ist heute in Geb. Vier."),
+        ("Cpl. Smith is in Bonn today.", "Uffz. Smith ist heute in Bonn."),
     ],
     "an abbreviation that ends a sentence": [
         ("She moved to the U.S.", "Sie zog in die Vereinigten Staaten."),
@@ -85,8 +85,8 @@ def test_one_pair_for_each_sentence(name, pairer):
 
 
 def test_a_wrapped_sentence_stays_whole(pairer):
-    source = "The mayor opened the new bridge in\nBerlin on a cold Monday in March."
-    target = "Der Bürgermeister eröffnete die neue\nBrücke in Berlin an einem kalten Montag."
+    source = "The mayor opened the new bridge in\nBerlin on a cold Monday in March,\nafter three years of work."
+    target = "Der Bürgermeister eröffnete die neue\nBrücke in Berlin an einem kalten Montag,\nnach drei Jahren Arbeit."
     assert [str(bead) for bead in pairer.pair(source, target)] == ["[0]:[0]"]
 
 

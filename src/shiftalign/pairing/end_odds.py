@@ -17,10 +17,11 @@ from shiftalign.text.passages import Passage
 from shiftalign.text.sentences import PossibleEnd, possible_ends, with_plain_punctuation
 from shiftalign.weights.regression import shipped_regressions
 
-# These log odds are judgements, for a place where two lines were joined on a guess. A capital after
-# it speaks for a new sentence, and a comma or lower case against one.
+# These log odds are judgements, for a place where two lines were joined on a guess.
+_CONTINUED_LOG_ODDS = -3.0  # Lower case follows, or a comma comes before.
+_WRAPPED_LINE_LOG_ODDS = -1.5  # Half of the paragraph's line breaks are of that kind.
 _NEW_LINE_LOG_ODDS = 0.25
-_CONTINUED_LINE_LOG_ODDS = -3.0
+_NO_SENTENCE_AFTER = (",", "，", "、", "،", ".")  # The regression alone judges a full stop.
 
 _CONTEXT = 200  # So many characters on each side of a place are read.
 _WORD = re.compile(r"[^\s.,;:!?…\"“”„«»()\[\]]+")
@@ -55,7 +56,7 @@ def end_log_odds(passages: Sequence[Passage], language: str) -> list[dict[int, f
     habits = DocumentHabits(texts)
     by_passage = []
     for passage, text in zip(passages, texts, strict=True):
-        log_odds = {offset: _line_log_odds(text, offset, habits) for offset in passage.line_starts}
+        log_odds = _line_log_odds(text, passage.line_starts, habits)
         ends = possible_ends(passage.text, language, passage.code_spans)
         for end, features in zip(ends, end_features(text, ends, habits), strict=True):
             score = regression.score(features)
@@ -64,13 +65,19 @@ def end_log_odds(passages: Sequence[Passage], language: str) -> list[dict[int, f
     return by_passage
 
 
-def _line_log_odds(text: str, offset: int, habits: DocumentHabits) -> float:
-    """Return the log odds that a sentence starts at an offset where a line did."""
-    follows_comma = text[max(offset - 2, 0) : offset].rstrip().endswith((",", "，", "、", "،"))
-    follows_stop = text[max(offset - 2, 0) : offset].rstrip().endswith(".")
-    is_lower_case = habits.uses_capitals and text[offset].islower()
-    goes_on = follows_comma or follows_stop or is_lower_case
-    return _CONTINUED_LINE_LOG_ODDS if goes_on else _NEW_LINE_LOG_ODDS
+def _line_log_odds(
+    text: str, line_starts: Sequence[int], habits: DocumentHabits
+) -> dict[int, float]:
+    """Return the log odds that a sentence starts at each offset where a line did."""
+    continued = {
+        offset
+        for offset in line_starts
+        if text[max(offset - 2, 0) : offset].rstrip().endswith(_NO_SENTENCE_AFTER)
+        or _is_lower_case(text[offset], habits)
+    }
+    is_wrapped = 2 * len(continued) >= len(line_starts)
+    other_odds = _WRAPPED_LINE_LOG_ODDS if is_wrapped else _NEW_LINE_LOG_ODDS
+    return dict.fromkeys(line_starts, other_odds) | dict.fromkeys(continued, _CONTINUED_LOG_ODDS)
 
 
 def end_features(
@@ -97,9 +104,10 @@ def end_features(
             "no stop, first guess": has_no_stop and end.is_likely,
             "no stop, length before": has_no_stop * log(len(before)),
             "no stop, length after": has_no_stop * log(len(after)),
+            "no stop, before a capital": has_no_stop and first_letter.isupper(),
             "closing mark": is_closed,
             "inside brackets": recent_text.rfind("(") > recent_text.rfind(")"),
-            "before lower case": first_letter.islower() and _has_case(first_letter, habits),
+            "before lower case": _is_lower_case(first_letter, habits),
             "before a capital": first_letter.isupper(),
             "before a digit": first_letter.isdigit(),
         }
@@ -109,8 +117,8 @@ def end_features(
         yield features
 
 
-def _has_case(letter: str, habits: DocumentHabits) -> bool:
-    """Return True if a sentence that started with this letter would start with its capital."""
+def _is_lower_case(letter: str, habits: DocumentHabits) -> bool:
+    """Return True if a sentence in this document would have started with this letter's capital."""
     return habits.uses_capitals and letter.title() != letter  # Georgian has no title case.
 
 

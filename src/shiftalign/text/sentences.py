@@ -54,7 +54,8 @@ _MISSED_END = re.compile(
 # raised, or beside a short Thai or Lao phrase.
 _UNLIKELY_END = re.compile(
     rf"[.…][{_CLOSERS}]{{0,3}} +|(?<=[^\W\d]{{2}})\.\d{{1,3}} +(?![a-z\d])"
-    rf"|(?<=[a-z]{{3}})\.(?=[A-Z][a-z]* )|(?<=[^ ]{{4}}) +(?=[{THAI_AND_LAO}]{{10}})"
+    rf"|(?<=[a-z]{{3}})\.(?=[A-Z][a-z]* )|(?<=[^ ]{{4}}) +(?=[\"“]?[{THAI_AND_LAO}]{{6}})"
+    rf"|(?<=[{THAI_AND_LAO}]{{6}}) +(?=[\"“A-Z])"
 )
 _LIST_NUMBER = re.compile(r"\W*(?:\d{1,3}(?:\.\d{1,3})*|[IVX]{1,5}|[a-zA-Z])\.")
 # These abbreviations stand before a name or a noun, and so hardly ever end a sentence.

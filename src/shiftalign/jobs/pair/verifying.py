@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shiftalign.adequacy import Adequacy
+from shiftalign.adequacy import measure_coverage, mismatch_features
 from shiftalign.pairing.band import unit_vectors
 from shiftalign.pairing.features import EncodedDocument
 from shiftalign.pairing.search import PathStep
@@ -27,7 +27,6 @@ _CLEAR_SIMILARITY, _SHORT_PAIR_MARGIN = 0.39, 2.0
 # These are judgements, and the weights are fitted with them.
 _MIN_USUAL_SIMILARITY = 0.35  # Two unrelated documents must not pass for a free translation.
 _PRIOR_SIMILARITIES = [0.5] * 5  # These stand in for the beads that a short document lacks.
-_MIN_PROBABILITY = 1e-4
 
 
 class _Likeness(NamedTuple):
@@ -75,19 +74,16 @@ def suspect_beads(
     alignments = chain.from_iterable(session.align(texts, raw=True))
     n_all_subwords = source.vectors.starts[-1] + target.vectors.starts[-1]
     for step, alignment in zip(suspects, alignments, strict=True):
+        if alignment.error:  # A bead that is too long to align keeps its probability.
+            continue
         likeness = likenesses[step]
-        by_links = 0.5 if alignment.error else Adequacy(alignment, "default").mismatch
-        by_links = min(max(by_links, _MIN_PROBABILITY), 1 - _MIN_PROBABILITY)
-        features = {
-            "bias": 1.0,
+        features = mismatch_features(*measure_coverage(alignment)) | {
             "lesser similarity": likeness.lesser,
             "greater similarity": likeness.greater,
             "similarity of sums": likeness.of_sums,
             "usual similarity": max(usual, _MIN_USUAL_SIMILARITY),
             "shortness": likeness.n_subwords**-0.5,
             "share of the documents": likeness.n_subwords / n_all_subwords,
-            "log odds by links": math.log(by_links / (1 - by_links)),
-            "link strength": alignment.mean_link_strength,
         }
         yield step, features
 
