@@ -85,8 +85,8 @@ def test_one_pair_for_each_sentence(name, pairer):
 
 
 def test_a_wrapped_sentence_stays_whole(pairer):
-    source = "The mayor opened the new bridge in\nBerlin on a cold Monday in March,\nafter three years of work."
-    target = "Der Bürgermeister eröffnete die neue\nBrücke in Berlin an einem kalten Montag,\nnach drei Jahren Arbeit."
+    source = "The mayor opened the bridge in\nBerlin on a Monday in March,\nafter years of work."
+    target = "Der Bürgermeister eröffnete die\nBrücke in Berlin im März,\nnach Jahren der Arbeit."
     assert [str(bead) for bead in pairer.pair(source, target)] == ["[0]:[0]"]
 
 

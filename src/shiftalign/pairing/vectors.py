@@ -67,7 +67,7 @@ class DocumentVectors:
         return len(self.starts) - 1
 
     def joined(self, is_end: Array) -> "DocumentVectors":
-        """Return the vectors for longer sentences, which end where `is_end`, [sentences], is set."""
+        """Return the vectors of longer sentences, which end with those flagged in `is_end`."""
         if is_end.all():
             return self
         joined, ends = copy.copy(self), np.flatnonzero(is_end)
