@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from shiftalign.jobs.pictures.showing import show as show
     from shiftalign.jobs.project.projector import Projector as Projector
     from shiftalign.jobs.project.results import (
+        DocumentSummary as DocumentSummary,
         Placement as Placement,
         Projection as Projection,
         ProjectionSummary as ProjectionSummary,
@@ -64,7 +65,11 @@ if TYPE_CHECKING:
         tune as tune,
     )
     from shiftalign.web.server import serve as serve
-    from shiftalign.workflows import Checker as Checker, analyze_curve as analyze_curve
+    from shiftalign.workflows import (
+        Checker as Checker,
+        analyze_curve as analyze_curve,
+        project_document as project_document,
+    )
 
 _MODULE_OF_NAME = {
     "Aligner": "aligner",
@@ -75,6 +80,7 @@ _MODULE_OF_NAME = {
     "Checker": "workflows",
     "CheckResult": "jobs.check.results",
     "CheckSummary": "jobs.check.results",
+    "DocumentSummary": "jobs.project.results",
     "Filter": "jobs.filter.filter",
     "FilterSummary": "jobs.filter.report",
     "Finding": "checks.finding",
@@ -107,6 +113,7 @@ _MODULE_OF_NAME = {
     "lexicon_from_file": "jobs.terms.files",
     "look_up": "jobs.terms.lookup",
     "look_up_in_file": "jobs.terms.files",
+    "project_document": "workflows",
     "remap": "jobs.links.remapping",
     "score": "jobs.links.scoring",
     "serve": "web.server",

@@ -11,6 +11,7 @@ from shiftalign.checks.table import parse_check_names
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.glossary import glossary_of
+from shiftalign.formats.records import input_files
 from shiftalign.jobs.analyze.curve import measure_checkpoints
 from shiftalign.jobs.analyze.report import AnalysisReport, ReportFiles
 from shiftalign.jobs.analyze.sample import read_first_pairs, read_sample
@@ -28,11 +29,16 @@ from shiftalign.jobs.check.outputs import OutputRequest, open_outputs
 from shiftalign.jobs.check.results import CheckResult, CheckSummary, LocatedRow
 from shiftalign.jobs.check.runs import CheckSettings, all_results, check_and_write, start_judging
 from shiftalign.jobs.pair.pairer import Pairer
+from shiftalign.jobs.pair.reading import document_of_passages
+from shiftalign.jobs.project.documents.job import DocumentProjector
+from shiftalign.jobs.project.results import DocumentSummary
 from shiftalign.jobs.translate.translator import Translator
+from shiftalign.links.alignment import Bead
 from shiftalign.methods.settings import parse_langs
 from shiftalign.pipeline.bitexts import FilePath, FileProgress, count_rows, open_bitext, path_text
 from shiftalign.runtime.engine import Engine
-from shiftalign.text.arguments import each_checked
+from shiftalign.text.arguments import each_checked, optional_text
+from shiftalign.text.passages import Passage
 from shiftalign.text.terms import Glossary
 
 
@@ -242,3 +248,55 @@ class Checker:
             )
             rows = list(rows_of_beads(beads, bitext.paths))
         return rows, len(rows)
+
+
+def project_document(
+    source: FilePath,
+    translation: FilePath,
+    *,
+    output: FilePath,
+    aligner: Aligner | None = None,
+    file_type: str | None = None,
+    encoding: str = "utf-8",
+    comments: bool = False,
+    strict: bool = False,
+    progress: FileProgress | None = None,
+) -> DocumentSummary:
+    """Write a formatted document in another language, given its translation as plain text.
+
+    A warning is logged for each passage that has no translation, and for each doubt.
+
+    Args:
+        source: A DOCX, Markdown, HTML or EPUB file.
+        translation: Its translation, as any document that `Pairer` reads. Only its text is used.
+        output: The file to write, which is of the source's type, or "-" for standard output.
+        aligner: An aligner that has an encoder. If it has `langs`, the second is the language that
+            is set in the output. The default is `Aligner()`, and the language is identified.
+        file_type: "docx", "markdown", "html" or "epub". By default the source's suffix tells.
+        encoding: The encoding of both files, or one for each, as in "utf-8,cp1252".
+        comments: Whether a DOCX gets a comment at each place that needs a look.
+        strict: Whether source text with no translation is an error.
+        progress: A function that is called as `progress(stage, done, total)`.
+
+    Returns:
+        A summary that lists the source text which stays, and the places that are in doubt.
+
+    Raises:
+        ShiftalignError: If a file is damaged or too large, or if the output would not hold every
+            word of the translation exactly once. Nothing is then written.
+    """
+    aligner = checked_aligner(aligner, "project_document", lazy=True)
+    files = input_files(
+        [path_text("source", source), path_text("translation", translation)], encoding
+    )
+
+    def pair_passages(*sides: Sequence[Passage]) -> list[Bead]:
+        """Pair the sentences of the source's passages and of the translation's."""
+        languages = aligner.spec.langs or (None, None)
+        documents = map(document_of_passages, sides, (file.name for file in files), languages)
+        report = partial(progress, "Pairing") if progress else None
+        return Pairer(aligner).pair_documents(next(documents), next(documents), report)
+
+    output = path_text("output", output)
+    projector = DocumentProjector(aligner, pair_passages, output, comments, strict, progress)
+    return projector.project(files[0], files[1], optional_text("`file_type`", file_type))

@@ -1,4 +1,4 @@
-"""The command `shiftalign project`, which calls `Projector.project_file`."""
+"""The command `shiftalign project`, which calls `Projector.project_file` or `project_document`."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +8,14 @@ from shiftalign.cli import options
 from shiftalign.cli.flags import flags_of, with_flags
 from shiftalign.cli.reporting import progress_bars
 from shiftalign.errors import ShiftalignError, logger_for
-from shiftalign.formats.table import AnnotationType, DatasetType, LocalisationType, file_types
+from shiftalign.formats.table import (
+    AnnotationType,
+    DatasetType,
+    DocumentType,
+    LocalisationType,
+    file_types,
+    formatted_type,
+)
 
 if TYPE_CHECKING:
     from shiftalign.aligner import Aligner
@@ -16,6 +23,7 @@ if TYPE_CHECKING:
 log = logger_for(__name__)
 
 _TYPE_NAMES = [*file_types(AnnotationType), *file_types(DatasetType), *file_types(LocalisationType)]
+_TYPE_NAMES += [name for name, row in file_types(DocumentType).items() if row.parse]
 
 
 @click.command()
@@ -36,10 +44,18 @@ _TYPE_NAMES = [*file_types(AnnotationType), *file_types(DatasetType), *file_type
     default=True,
     help="For SQuAD, leave out a question that lost its answers, or keep it with none. [drop]",
 )
-@click.option("--strict", is_flag=True, help="Stop at a pair that cannot be projected.")
+@click.option("--comments", is_flag=True, help="In DOCX, add a comment at each doubtful place.")
+@click.option(
+    "--strict",
+    is_flag=True,
+    help="Stop at text that cannot be projected.",
+)
 @options.with_aligner(*options.METHOD_DETAILS, "samples")
 def project(aligner: "Aligner", format_name: str | None, **arguments: Any) -> None:
-    """Carry the labels, spans, answers or tags of SOURCE over to its translation, TARGET.
+    """Carry the formatting, labels, spans or tags of SOURCE over to its translation, TARGET.
+
+    If SOURCE is DOCX, Markdown, HTML or EPUB, and TARGET is its translation as plain text, the
+    output is SOURCE in the other language, with its formatting.
 
     An XLIFF, TMX or PO file holds both, and so needs no TARGET: each source's codes go into its
     plain target.
@@ -57,6 +73,11 @@ def project(aligner: "Aligner", format_name: str | None, **arguments: Any) -> No
     from shiftalign.jobs.project.files import MissingArgumentError
     from shiftalign.jobs.project.projector import Projector
 
+    if formatted_type(arguments["source"], arguments["file_type"]):
+        _project_document(aligner, format_name, **arguments)
+        return
+    if arguments.pop("comments"):
+        raise click.UsageError("--comments is for a DOCX document")
     projector = Projector(aligner)
     try:
         with progress_bars(arguments["output"]) as progress:
@@ -70,3 +91,23 @@ def project(aligner: "Aligner", format_name: str | None, **arguments: Any) -> No
     log.info(str(summary))
     if summary.file_type == "xml" and summary.n_failed:
         raise ShiftalignError(f"{summary.n_failed} of the lines were written without their tags")
+
+
+def _project_document(
+    aligner: "Aligner",
+    format_name: str | None,
+    source: str,
+    target: str | None,
+    drop_unplaced: bool,
+    **arguments: Any,
+) -> None:
+    """Write a formatted document in the language of its translation, and log the summary."""
+    from shiftalign.workflows import project_document
+
+    if target is None:
+        raise click.UsageError(f"give the target too: the translation of {source}")
+    if format_name == "jsonl" or not drop_unplaced:
+        raise click.UsageError("a document takes neither --format jsonl nor --keep-unplaced")
+    with progress_bars(arguments["output"]) as progress:
+        summary = project_document(source, target, aligner=aligner, progress=progress, **arguments)
+    log.info(str(summary))

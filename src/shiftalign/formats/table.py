@@ -105,7 +105,7 @@ def read_formatted(parse: Callable[[bytes, InputFile], Document], file: InputFil
     return document
 
 
-def _formatted_type(
+def _formatted_row(
     name: str, suffixes: tuple[str, ...], parse: Callable[[bytes, InputFile], Document]
 ) -> DocumentType:
     """Return the row for a type of formatted document, whose passages come from its blocks."""
@@ -201,10 +201,10 @@ FILE_TYPES: list[FileType] = [
     TermType("tbx", (".tbx", ".xml"), tbx.read, tbx.write),
     TermType("po", _PO, po.read_terms, po.write_terms),
     DocumentType("plain", (), plain.read),
-    _formatted_type("markdown", (".md", ".markdown", ".mdx"), MarkdownDocument),
-    _formatted_type("html", (".html", ".htm", ".xhtml"), HtmlDocument),
-    _formatted_type("docx", (".docx", ".docm"), DocxDocument),
-    _formatted_type("epub", (".epub",), EpubDocument),
+    _formatted_row("markdown", (".md", ".markdown", ".mdx"), MarkdownDocument),
+    _formatted_row("html", (".html", ".htm", ".xhtml"), HtmlDocument),
+    _formatted_row("docx", (".docx", ".docm"), DocxDocument),
+    _formatted_row("epub", (".epub",), EpubDocument),
     DocumentType("srt", (".srt",), subtitles.read_srt),
     DocumentType("vtt", (".vtt",), subtitles.read_vtt),
     BeadType("tsv", (".tsv",), beads.write_tabs),
@@ -247,6 +247,12 @@ def type_by_suffix(kind: type[SomeFileType], path: str) -> SomeFileType | None:
     """Return the file type of this subclass that the path's suffix names, or None."""
     suffix = plain_suffix(path)
     return next((row for row in file_types(kind).values() if suffix in row.suffixes), None)
+
+
+def formatted_type(path: str, name: str | None = None) -> DocumentType | None:
+    """Return the type of formatted document with this name, or else with the path's suffix."""
+    row = file_types(DocumentType).get(name) if name else type_by_suffix(DocumentType, path)
+    return row if row and row.parse else None
 
 
 def type_of_pairs(first_line: str) -> PairType:

@@ -85,6 +85,8 @@ class BlockTranslation:
     """Plain paragraphs to add before the block."""
     after: list[str] = field(default_factory=list)
     """Plain paragraphs to add after the block."""
+    is_same: bool = False
+    """True if the translation is the block's own text, which then only takes the new direction."""
     comments: list[str] = field(default_factory=list)
     """Remarks to show beside the block, if the format has comments."""
 
@@ -101,6 +103,9 @@ class Document(Protocol):
     """The blocks that have text, in reading order. Word's notes and page margins come last."""
     warnings: list[str]
     """Messages about text that is in the file but could not be read."""
+
+    def check_whole(self) -> None:
+        """Raise an error if a part that was not read, such as a picture, is damaged."""
 
     def write(self, translations: Mapping[Block, BlockTranslation], language: str | None) -> bytes:
         """Return the file with these blocks replaced, and all else as it was. Call it only once.

@@ -28,7 +28,7 @@ class EpubDocument:
     """
 
     def __init__(self, data: bytes, file: InputFile) -> None:
-        self.archive = archive = Archive(data, file, "EPUB book")
+        self._archive = archive = Archive(data, file, "EPUB book")
         file = replace(file, encoding="utf-8")
         root_file = archive.read_xml("META-INF/container.xml").find(".//{*}rootfile")
         if root_file is None:
@@ -56,6 +56,10 @@ class EpubDocument:
         self.blocks = [block for part in parts for block in part.blocks]
         self.warnings: list[str] = []
 
+    def check_whole(self) -> None:
+        """Raise an error if any member of the archive is damaged."""
+        self._archive.check_members()
+
     def write(self, translations: Mapping[Block, BlockTranslation], language: str | None) -> bytes:
         """Return the book with these blocks replaced, and with its language and direction set."""
         members = {
@@ -67,7 +71,7 @@ class EpubDocument:
             members |= {
                 name: part.write(translations, language) for name, part in self._lists.items()
             }
-        return self.archive.with_members(members)
+        return self._archive.with_members(members)
 
 
 class _MetadataFile:

@@ -46,6 +46,9 @@ class HtmlDocument:
         HtmlBlocks(self._source).add_blocks(self._root, kind)
         self.blocks, self.warnings = self._source.blocks, self._source.warnings
 
+    def check_whole(self) -> None:
+        """Do nothing, since the whole file has been read."""
+
     def write(self, translations: Mapping[Block, BlockTranslation], language: str | None) -> bytes:
         """Return the page with these blocks replaced. A page that changes is written in UTF-8."""
         if self._source.translate_blocks(translations):

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.segments.tags import VOID
+from shiftalign.segments.tags import STYLES, VOID
 
 BLOCK_TAGS = frozenset(
     "address article aside blockquote body button caption center dd details dialog div dl dt "  # noqa: SIM905
@@ -21,6 +21,7 @@ BLOCK_TAGS = frozenset(
 """The text of these elements is never in one sentence with the text around them."""
 
 _MAX_DEPTH = 256  # This is the limit that libxml2 sets.
+_MAX_INLINE_DEPTH = 64  # A judgement. Old pages open <font> again and again, and never close it.
 _MARKUP = re.compile(
     r"""<(?P<slash>/?)(?P<name>[a-zA-Z][^\s/>]*+)(?:=\s*+"[^"]*+"|=\s*+'[^']*+'|[^>])*+(?:>|\Z)"""
     r"|<!--.*?(?:-->|\Z)|<!\[CDATA\[(?P<cdata>.*?)(?:\]\]>|\Z)|<[!?][^>]*+(?:>|\Z)",
@@ -136,7 +137,8 @@ def _start_element(open_nodes: list[Node], tag: str, match: re.Match[str]) -> in
         node.attributes.setdefault(assignment[1].lower(), attribute)
     open_nodes[-1].children.append(node)
     open_nodes.append(node)
-    if tag in VOID or match[0].endswith("/>"):
+    is_too_deep = len(open_nodes) > _MAX_INLINE_DEPTH and tag in STYLES
+    if tag in VOID or match[0].endswith("/>") or is_too_deep:
         _close(open_nodes, len(open_nodes) - 1, end, end)
     elif tag in _RAW_TEXT_TAGS:
         end_tag = re.compile(f"</{tag}", re.IGNORECASE).search(text, end, match.endpos)

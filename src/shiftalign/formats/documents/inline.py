@@ -10,12 +10,12 @@ from shiftalign.text.sentences import join_texts
 FIXED_TAG = "fixed"
 """The tag name of a pair around the text of an object, such as an equation.
 
-The object is written back whole, so in a translation the pair encloses that same text or nothing.
+The object is written back whole, so in a translation the pair encloses that same text.
 """
 FIELD_TAG = "field"
 """The tag name of a pair around a number that Word computes, such as that of a page.
 
-In a translation it encloses a number. If it encloses nothing, the old number is written.
+In a translation it encloses a number, since Word would overwrite any other text.
 """
 NOTE_TAG = "note"
 """The tag name of a reference to a note. The code's `key` is the mark that it shows, if known."""
@@ -56,7 +56,7 @@ def tidy_segment(parts: Iterable[str | Code]) -> Segment:
     """
     collapser = _SpaceCollapser()
     shift = ""
-    for part in parts:
+    for part in Segment(parts).parts():
         if isinstance(part, Code):
             collapser.add_code(part)
             if part.tag_name in _SHIFTED:

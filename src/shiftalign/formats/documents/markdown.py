@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
@@ -20,7 +21,7 @@ from shiftalign.formats.documents.markdown_spelling import escape_markdown, spel
 from shiftalign.formats.documents.splicing import SplicedText
 from shiftalign.formats.records import InputFile
 from shiftalign.formats.xml import quoted
-from shiftalign.segments.segment import Segment
+from shiftalign.segments.segment import Code, Segment
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
@@ -77,6 +78,9 @@ class MarkdownDocument:
             text = "\n" * front_matter[0].count("\n") + text[front_matter.end() :]
         self._add_tokens(markdown_parser().parse(text.replace("\r", " ")))
 
+    def check_whole(self) -> None:
+        """Do nothing, since the whole file has been read."""
+
     def write(self, translations: Mapping[Block, BlockTranslation], language: str | None) -> bytes:
         """Return the file with these blocks replaced. Only front matter can name its language."""
         if self._source.translate_blocks(translations) and language and self._language_span:
@@ -102,6 +106,9 @@ class MarkdownDocument:
         """Add the blocks of all the file's tokens."""
         open_tokens: list[Token] = []
         for token in tokens:
+            if token.type == "list_item_open" and token.info:  # Only a list's first number counts.
+                numbers = open_tokens[-1].meta.setdefault("numbers", count(int(token.info)))
+                token.meta["label"] = f"{next(numbers)}."
             if token.nesting > 0:
                 open_tokens.append(token)
             elif token.nesting < 0:
@@ -153,7 +160,8 @@ class MarkdownDocument:
         start, end = offsets[0], offsets[-1] + 1
         self._end_of_last_region = end
         marks = self._source.text[self._line_starts[line] : start]
-        label = number[1] if (number := re.search(r"(\d+[.)])\s+$", marks)) else ""
+        items = [outer for outer in open_tokens if outer.type == "list_item_open"]
+        label = items[-1].meta.pop("label", "") if items else ""
         marks = re.sub(r"\[\^[^\]]*\]:\s*", "    ", re.sub(r"#+\s*$", "", marks))
         indent = re.sub(r"[^>\t]", " ", marks)
         n_blocks = len(self.blocks)
@@ -203,7 +211,7 @@ class MarkdownDocument:
 
         def replace(start: int, end: int, text: str) -> None:
             """Note an edit, in which a bar does not end a cell."""
-            self._source.replace(start, end, re.sub(r"\\?\|", r"\\|", text) if is_cell else text)
+            self._source.replace(start, end, text.replace("|", "\\|") if is_cell else text)
 
         if new.paragraphs:
             replace(start, end, self._spell_paragraphs(region, new, separator))
@@ -219,9 +227,16 @@ class MarkdownDocument:
     def _spell_paragraphs(self, region: _Region, new: BlockTranslation, separator: str) -> str:
         """Return a block's new text. A heading keeps the id that the file's links use for it."""
         is_hash_heading = region.opening.markup.startswith("#")
-        starts_line = not is_hash_heading and region.opening.tag not in ("th", "td")
+        is_cell = region.opening.tag in ("th", "td")
+        starts_line = not is_hash_heading and not is_cell
+
+        def spell_code(code: Code) -> str:
+            """Return a code's markup. In a cell its bars are escaped later, with all the others."""
+            markup = self._source.spell(code)
+            return markup.replace("\\|", "|") if is_cell else markup
+
         text = separator.join(
-            spell_markdown(segment, self._source.spell, starts_line) for segment in new.paragraphs
+            spell_markdown(segment, spell_code, starts_line) for segment in new.paragraphs
         )
         if is_hash_heading:  # Hashes at its end would close it.
             text = re.sub(r"(?<!\S)#+$", r"\\\g<0>", text)

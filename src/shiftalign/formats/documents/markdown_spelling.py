@@ -10,7 +10,7 @@ from shiftalign.segments.segment import Code, Role, Segment
 _EMPHASIS_TAGS = {"*": "em", "_": "em", "**": "strong", "__": "strong", "~~": "del"}
 _INLINE_MARKUP = re.compile(
     r"\\(?![^\W_])|[`\[\]]|<(?![\s\d=])|&(?=#?\w+;)|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])"
-    rf"|(?={FORMULA})\$|\{{(?=[{{%#:])"
+    rf"|(?={FORMULA})\$|\$(?![\d\s])|\{{(?=[{{%#:]|$)"
 )
 _STARTS_BLOCK = re.compile(r"#+(?= |$)|[>|]|[-+](?= |$)|[-=][-= |:]*$|:-|:::|!!!|\?\?\?")
 _STARTS_NUMBERED_ITEM = re.compile(r"^(\d+)([.)])(?= |$)")

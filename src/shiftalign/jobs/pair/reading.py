@@ -90,7 +90,7 @@ def _split_passages(
     if lines:
         document = _from_sentences([passage.text for passage in passages], file.name, language)
     else:
-        document = _from_passages(passages, file.name, language)
+        document = document_of_passages(passages, file.name, language)
     if not any(sentence.text for sentence in document.sentences):
         raise ShiftalignError(f"{file.name} holds no text")
     return document
@@ -105,7 +105,7 @@ def split_text(text: str | Sequence[str], name: str, language: str | None) -> Sp
     if not all(map(is_text, parts)):
         raise ShiftalignError(f"{name} is not valid Unicode")
     if isinstance(text_or_list, str):
-        return _from_passages(list(plain.paragraphs(parts)), name, language)
+        return document_of_passages(list(plain.paragraphs(parts)), name, language)
     return _from_sentences(parts, name, language)
 
 
@@ -124,7 +124,9 @@ def _from_sentences(sentences: Sequence[str], name: str, language: str | None) -
     )
 
 
-def _from_passages(passages: Sequence[Passage], name: str, language: str | None) -> SplitDocument:
+def document_of_passages(
+    passages: Sequence[Passage], name: str, language: str | None
+) -> SplitDocument:
     """Make a document by splitting paragraphs or subtitles into sentences."""
     texts = [passage.text for passage in passages if passage.text.strip()]
     _check_n_characters(texts, name)

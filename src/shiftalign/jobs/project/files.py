@@ -3,6 +3,7 @@
 Each file is checked from start to end before the model is loaded.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,10 +16,10 @@ from shiftalign.formats.datasets.records import (
     DatasetPart,
     JsonFile,
 )
-from shiftalign.formats.files import is_pipe, plain_suffix
+from shiftalign.formats.files import is_pipe, plain_suffix, read_document_bytes
 from shiftalign.formats.json_lines import as_json_line
 from shiftalign.formats.outputs import open_output
-from shiftalign.formats.records import InputFile
+from shiftalign.formats.records import AnnotatedText, InputFile
 from shiftalign.formats.rewriting import RewriteSummary, write_units
 from shiftalign.formats.table import (
     Annotation,
@@ -27,6 +28,7 @@ from shiftalign.formats.table import (
     FileType,
     LocalisationType,
     file_types,
+    formatted_type,
     type_by_suffix,
 )
 from shiftalign.jobs.project.datasets import project_span_texts, report_spans
@@ -34,6 +36,7 @@ from shiftalign.jobs.project.localisation import project_units
 from shiftalign.jobs.project.plain_messages import survey_catalogue
 from shiftalign.jobs.project.records import annotate, count_placements, project_pairs, read_pairs
 from shiftalign.jobs.project.results import (
+    Projection,
     ProjectionSummary,
     projection_record,
 )
@@ -44,6 +47,7 @@ from shiftalign.reporting import LineReport
 log = logger_for(__name__)
 
 _TYPE_CLASSES: tuple[type[FileType], ...] = (AnnotationType, DatasetType, LocalisationType)
+_MARKDOWN_LINK = re.compile(r"\]\([^\s()]*[./#][^()]*\)")
 
 
 class MissingArgumentError(ShiftalignError):
@@ -155,6 +159,7 @@ class FileProjector:
             raise ShiftalignError("only one of the two files can be standard input")
         n_records = None
         if not any(map(is_pipe, paths)):
+            _refuse_markdown(source)
             _refuse_swapped_records(file_type, source, target)
             n_records = sum(1 for _ in read_pairs(file_type, source, target))
         annotation = file_type.annotation
@@ -167,7 +172,8 @@ class FileProjector:
             pairs = read_pairs(file_type, source, target)
             results = project_pairs(pairs, annotation, self.aligner.pipeline)
             for n_done, (record, translation, result) in enumerate(results, 1):
-                report.check(record.line, result.error, result.warnings)
+                warnings = [*result.warnings, *_lost_links(record, result, annotation)]
+                report.check(record.line, result.error, warnings)
                 report.log_problems(record.line, count_placements(result, summary))
                 if wants_json and not has_json_records:
                     output.write(as_json_line(projection_record(result)) + "\n")
@@ -177,6 +183,30 @@ class FileProjector:
                 self._show_progress(n_done, n_records)
             report.close()
         return summary
+
+
+def _refuse_markdown(source: InputFile) -> None:
+    """Raise an error if a file named as Markdown has markup that is not HTML, and would be lost."""
+    file_type = formatted_type(source.path)
+    if not file_type or not file_type.parse or file_type.name != "markdown":
+        return
+    for block in file_type.parse(read_document_bytes(source.path), source).blocks:
+        if any(code.markup[:1] not in ("<", "{", "$", "") for code in block.segment.codes):
+            raise ShiftalignError(
+                f"{source.name}, {block.place}: this is Markdown, and its links and emphases would "
+                "be lost. Leave out `file_type` to project it as a document"
+            )
+
+
+def _lost_links(record: AnnotatedText, result: Projection, annotation: Annotation) -> list[str]:
+    """Return a warning if a line with tags also has a Markdown link that its translation lacks."""
+    if (
+        annotation is Annotation.TAGS
+        and _MARKDOWN_LINK.search(str(record.text))
+        and "](" not in result.text
+    ):
+        return ["a Markdown link is no tag, and was not carried over. Name the file .md"]
+    return []
 
 
 def _refuse_swapped_datasets(file_type: DatasetType, source: InputFile, target: InputFile) -> None:
@@ -232,6 +262,8 @@ def _refuse_swapped(
 def _find_file_type(source: InputFile, type_name: str | None) -> FileType:
     """Return the file type with this name, or else tell it by the file's name and first record."""
     types = {name: row for kind in _TYPE_CLASSES for name, row in file_types(kind).items()}
+    if document_type := formatted_type(source.path, type_name):
+        raise ShiftalignError(f"{document_type.name} is projected by shiftalign.project_document")
     if type_name is not None:
         if type_name not in types:
             raise ShiftalignError(

@@ -1,6 +1,6 @@
 """Define the results of projecting one text or a whole file, and their JSON form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
 from typing import NamedTuple
 
@@ -82,6 +82,39 @@ class ProjectionSummary:
         failed = f", {counted(self.n_failed, 'record')} not projected" if self.n_failed else ""
         left_out = f", {counted(self.n_left_out, 'question')} left out" if self.n_left_out else ""
         return f"{self.n_placed} placed, {self.n_not_found} not found{failed}{left_out}."
+
+
+class Remark(NamedTuple):
+    """A remark names a place of a document that needs a look. `str()` gives it as one line."""
+
+    place: str
+    """Where it is in the source, such as 'line 12' or 'paragraph 7'."""
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}"
+
+
+@dataclass
+class DocumentSummary:
+    """A summary says what became of a formatted document. `str()` gives it as a sentence."""
+
+    n_translated: int = 0
+    """The number of paragraphs, headings, cells and other blocks that got a translation."""
+    untranslated: list[Remark] = field(default_factory=list)
+    """A `place` and a `message` for each stretch of the source that stays in its own language."""
+    doubts: list[Remark] = field(default_factory=list)
+    """A `place` and a `message` for each doubtful pairing or code, and each added paragraph."""
+    language: str | None = None
+    """The language that was set in the file, if any was."""
+
+    def __str__(self) -> str:
+        language = f" into {self.language}" if self.language else ""
+        return (
+            f"{counted(self.n_translated, 'block')} translated{language}, "
+            f"{counted(len(self.untranslated), 'passage')} left untranslated, "
+            f"{counted(len(self.doubts), 'doubt')}."
+        )
 
 
 def projection_record(projection: Projection) -> Record:

@@ -46,8 +46,8 @@ class DocxDocument:
     """
 
     def __init__(self, data: bytes, file: InputFile) -> None:
-        self.archive = Archive(data, file, "DOCX document")
-        self._package = package = Package(self.archive)
+        self._archive = Archive(data, file, "DOCX document")
+        self._package = package = Package(self._archive)
         if name_of(package.root(package.main)) != "document":
             raise ShiftalignError(f"{file.name} is not a Word document, in spite of its name")
         self._name = file.name
@@ -64,6 +64,10 @@ class DocxDocument:
         for relation, kind in _KIND_OF_PART.items():
             for part in package.related(relation):
                 self._add_part(part, kind)
+
+    def check_whole(self) -> None:
+        """Raise an error if any member of the archive is damaged."""
+        self._archive.check_members()
 
     def write(self, translations: Mapping[Block, BlockTranslation], language: str | None) -> bytes:
         """Return the document with these blocks replaced, and with their comments."""

@@ -23,9 +23,9 @@ from shiftalign.formats.documents.docx.elements import (
 from shiftalign.formats.documents.docx.paragraphs import Meaning, Paragraph
 from shiftalign.formats.documents.docx.pieces import Piece
 from shiftalign.formats.documents.docx.styles import Styles
-from shiftalign.formats.documents.inline import FIELD_TAG, parts_to_write
-from shiftalign.formats.documents.scripts import is_right_to_left, script_of
-from shiftalign.segments.segment import Code, Role, Segment
+from shiftalign.formats.documents.inline import parts_to_write
+from shiftalign.formats.documents.scripts import is_right_to_left, script_of, with_region
+from shiftalign.segments.segment import Role, Segment
 
 _DIRECTION_OF_CLASS = {"L": False, "R": True, "AL": True}
 _EAST_ASIAN_SCRIPTS = ("Hans", "Hant", "Jpan", "Kore")
@@ -37,7 +37,7 @@ class ParagraphWriter:
     """Writes translations in one language, which may be unknown, into a document's paragraphs."""
 
     def __init__(self, styles: Styles, language: str | None) -> None:
-        self._styles, self._language = styles, language
+        self._styles, self._language = styles, language and with_region(language)
         self._script = script_of(language) if language else ""
         self._is_right_to_left = bool(language and is_right_to_left(language))
 
@@ -51,6 +51,8 @@ class ParagraphWriter:
             self._fill(first, paragraph, new.paragraphs[0])
             for control in first.iterancestors("{*}sdt"):
                 _unbind(control)
+        elif new.is_same and self._language:
+            self._set_direction(first)
         for segment in new.paragraphs[1:]:
             last.addnext(self._new_paragraph(paragraph, kind))
             last = last.getnext()
@@ -87,15 +89,15 @@ class ParagraphWriter:
         properties = [] if is_plain else paragraph.base_properties
         starts = {segment[start] for start in segment.pair_positions()}
         open_pairs = [(element, Meaning(properties))]
-        previous: str | Code = ""
+        is_code = False
         for part in parts_to_write(segment):
             parent, outer = open_pairs[-1]
+            if not isinstance(part, str) and part.tag_name == "code":
+                is_code = part.role is Role.OPEN
             if isinstance(part, str):
-                parent.extend(self._text_runs(part, outer.properties, element))
+                parent.extend(self._text_runs(part, outer.properties, element, is_code=is_code))
             elif part.role is Role.CLOSE:
                 open_pairs.pop()
-                if outer.piece and part.tag_name == FIELD_TAG and previous in starts:
-                    _append_pieces(parent, outer.piece.children)
                 if outer.piece:
                     _append_pieces(parent, outer.piece.after)
             elif part in starts:
@@ -104,15 +106,16 @@ class ParagraphWriter:
                 open_pairs.append((_open_piece(parent, piece) if piece else parent, meaning))
             elif piece := paragraph.meanings[part].piece:
                 _append_pieces(parent, [piece])
-            previous = part
         if self._language:
             self._set_direction(element)
 
     def _text_runs(
-        self, text: str, properties: Sequence[Element], paragraph: Element
+        self, text: str, properties: Sequence[Element], paragraph: Element, *, is_code: bool
     ) -> Iterator[Element]:
         """Yield the runs for some text, one for each stretch that runs in one direction."""
-        for is_reversed, stretch in _directional_stretches(text, self._is_right_to_left):
+        for is_reversed, stretch in _directional_stretches(
+            text, self._is_right_to_left and not is_code
+        ):
             run = text_run(paragraph, stretch)
             run_properties = properties_of(run, "rPr")
             for element in properties:
@@ -191,8 +194,14 @@ def _directional_stretches(text: str, is_right_to_left: bool) -> Iterator[tuple[
     """Cut text where its direction changes, and yield each stretch with True if it runs leftwards.
 
     What lies between two letters of one direction takes theirs, and else that of the paragraph.
+    A number goes with a Latin word before it.
     """
-    strong = [_DIRECTION_OF_CLASS.get(unicodedata.bidirectional(letter)) for letter in text]
+    strong: list[bool | None] = []
+    follows_latin = False
+    for letter in text:
+        direction = _DIRECTION_OF_CLASS.get(unicodedata.bidirectional(letter))
+        follows_latin = follows_latin if direction is None else not direction
+        strong.append(False if follows_latin and letter.isdigit() else direction)
     groups = [(direction, len(list(group))) for direction, group in groupby(strong)]
     around = [is_right_to_left, *(direction for direction, _ in groups), is_right_to_left]
     directions: list[bool] = []

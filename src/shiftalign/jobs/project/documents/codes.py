@@ -1,0 +1,294 @@
+"""Put the codes of a document's sentences into their translations.
+
+Word links propose a place for every code. Text that translators copy, such as program code or an
+equation, is then found by its characters, since links know only whole words.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from shiftalign.formats.documents.inline import FIELD_TAG, FIXED_TAG, NOTE_TAG
+from shiftalign.jobs.project.documents.sides import folded
+from shiftalign.placing.codes import CodeRequest, PlacedCodes
+from shiftalign.placing.spacing import SpacingStyle
+from shiftalign.segments.codes import infer_roles
+from shiftalign.segments.segment import Code, Role, Segment
+from shiftalign.segments.tags import LINKS, VERBATIM
+from shiftalign.text.segmenter import find_word_offsets
+
+_SHIFTED_TAGS = ("sup", "sub")
+_OBJECT_TAGS = (FIXED_TAG, FIELD_TAG)
+_COPIED_TAGS = frozenset({*VERBATIM, *_SHIFTED_TAGS, *_OBJECT_TAGS})
+_TYPED_NOTE_MARK = r" ?\[\^?\d{1,4}\]|[⁰¹²³⁴-⁹]+"
+_NAME_OF_TAG = {
+    **dict.fromkeys(("b", "strong"), "bold"),
+    **dict.fromkeys(("i", "em"), "italics"),
+    **dict.fromkeys(LINKS, "link"),
+    **dict.fromkeys(VERBATIM, "code"),
+    FIXED_TAG: "object",
+    FIELD_TAG: "number",
+}
+
+
+@dataclass(eq=False)
+class _Node:
+    """A pair of codes or a lone code, with its span in the source and in the translation."""
+
+    opening: Code
+    closing: Code | None
+    source_span: range
+    children: list["_Node"] = field(default_factory=list)
+    start: int = 0
+    end: int = 0
+    is_exact: bool = False
+    """True if it was placed by its own characters, or by its place at an edge."""
+    is_guess: bool = False
+
+    def descendants(self) -> list["_Node"]:
+        """Return all the nodes below this one, in the source's order."""
+        return [node for child in self.children for node in (child, *child.descendants())]
+
+
+class SentenceCodes:
+    """Places the codes of one source sentence. The caller answers `request`, and calls `finish`.
+
+    Attributes:
+        request: What to ask of `place_codes`.
+        typed_marks: The marks of notes that were typed in the translation, and have become codes.
+        kept_texts: The texts of the source's objects that the translation lacks, which stay.
+        doubts: A message for each code whose place is a guess.
+    """
+
+    def __init__(self, source: Segment, target: str) -> None:
+        self._source_text, self._target = source.text, target
+        self._root = _build_tree(source)
+        self.typed_marks: list[str] = []
+        self.kept_texts: list[str] = []
+        self.doubts: list[str] = []
+        self._take_typed_marks()
+        with_roles = infer_roles(source)
+        self._original_of = dict(zip(with_roles.codes, source.codes, strict=True))
+        self.request = CodeRequest(with_roles, self._target.replace("\n", " "), SpacingStyle(False))
+
+    def finish(self, placed: PlacedCodes) -> Segment:
+        """Return the translation with its codes, given the answer to `request`."""
+        offsets = {
+            self._original_of[item]: offset
+            for offset, item in placed.insertions
+            if isinstance(item, Code)
+        }
+        guessed = {self._original_of[node.node.opening] for node in placed.nodes if node.guessed}
+        nodes = self._root.descendants()
+        for node in nodes:
+            if not node.is_exact:
+                node.start = offsets.get(node.opening, len(self._target))
+                node.end = offsets.get(node.closing or node.opening, node.start)
+                node.is_guess = node.opening in guessed or node.opening not in offsets
+        self._find_copied_texts(nodes)
+        self._root.start, self._root.end = 0, len(self._target)
+        _widen_to_children(self._root)
+        return Segment(self._inner_parts(self._root))
+
+    def _text_of(self, node: _Node) -> str:
+        """Return the source text that a node encloses."""
+        return self._source_text[node.source_span.start : node.source_span.stop]
+
+    def _take_typed_marks(self) -> None:
+        """Put each reference to a note in the place of its mark, if the translation has that."""
+        position = 0
+        for node in self._root.descendants():
+            if node.opening.tag_name != NOTE_TAG:
+                continue
+            pattern = _TYPED_NOTE_MARK
+            if mark := re.escape(node.opening.key):
+                pattern += rf"|(?<![\d\s])(?<!\d[.,]){mark}(?!\w|[.,]\d)|^{mark}(?= )|(?<= ){mark}$"
+            for match in re.compile(pattern).finditer(self._target, position):
+                is_own_text = self._source_text.count(match[0]) >= self._target.count(match[0])
+                if not is_own_text and not _is_inside_word(self._target, match):
+                    self.typed_marks.append(match[0])
+                    self._target = self._target[: match.start()] + self._target[match.end() :]
+                    node.start = node.end = position = match.start()
+                    node.is_exact = True
+                    break
+
+    def _find_copied_texts(self, nodes: Sequence[_Node]) -> None:
+        """Move each pair whose text is copied to the free occurrence that is nearest its place."""
+        copied = [node for node in nodes if node.closing and node.opening.tag_name in _COPIED_TAGS]
+        taken: list[tuple[_Node, tuple[int, int]]] = []
+        for node in sorted(copied, key=lambda node: -len(node.source_span)):
+            rivals = [span for other, span in taken if node not in other.descendants()]
+            free = [
+                (start, end)
+                for start, end in self._occurrences(node)
+                if all(end <= left or right <= start for left, right in rivals)
+            ]
+            if free:
+                distances = [abs(start - node.start) + abs(end - node.end) for start, end in free]
+                node.start, node.end = free[distances.index(min(distances))]
+                node.is_exact, node.is_guess = True, False
+                taken.append((node, (node.start, node.end)))
+            elif node.opening.tag_name in VERBATIM:
+                node.is_guess = True
+            else:
+                node.start = node.end
+
+    def _occurrences(self, node: _Node) -> list[tuple[int, int]]:
+        """Return the spans of the translation that have the text which a node encloses."""
+        text, target, tag_name = self._text_of(node), folded(self._target), node.opening.tag_name
+        if not text.strip():
+            return []
+        pattern = r"\s*".join(map(re.escape, folded(text).split()))
+        searches = [(_as_whole_word(pattern, text), target)]
+        if tag_name in _SHIFTED_TAGS:
+            # Its digits may be raised in the translation too, or else follow the same character.
+            before = folded(self._source_text[: node.source_span.start][-1:])
+            searches = (
+                [(f"(?<={re.escape(before)}){pattern}", target)] if before.strip() else searches
+            )
+            if folded(text) != text:
+                searches.insert(0, (re.escape(text), self._target))
+        elif tag_name == FIXED_TAG:
+            searches.append((r"\s*".join(map(re.escape, "".join(folded(text).split()))), target))
+        elif tag_name == FIELD_TAG:  # A page's number may have changed.
+            searches.append((r"\d+" if text.isdigit() else pattern, target))
+        for searched, haystack in searches:
+            if spans := [match.span() for match in re.finditer(searched, haystack)]:
+                return spans
+        return []
+
+    def _inner_parts(self, parent: _Node) -> Iterator[str | Code]:
+        """Yield the text and the codes inside a node, with its children side by side in it."""
+        self._arrange_children(parent)
+        position = parent.start
+        for node in sorted(parent.children, key=lambda node: (node.start, node.end)):
+            yield self._target[position : node.start]
+            yield from self._node_parts(node)
+            position = node.end
+        yield self._target[position : parent.end]
+
+    def _node_parts(self, node: _Node) -> Iterator[str | Code]:
+        """Yield a node's codes with what they enclose. Formatting that has no words is left out."""
+        text, tag_name = self._text_of(node), node.opening.tag_name
+        if not node.closing:
+            yield from self._spaced(node)
+            return
+        is_lost = bool(text) and node.start == node.end
+        name = _NAME_OF_TAG.get(tag_name, "formatting")
+        if is_lost and tag_name in (*_OBJECT_TAGS, *LINKS):
+            self.doubts.append(f"the {name} “{text}” is not in the translation, and was kept")
+            self.kept_texts.append(text)
+            lone_codes = [inner.opening for inner in node.descendants() if not inner.closing]
+            yield from (" ", node.opening, text, *lone_codes, node.closing)
+            yield " " if self._target[node.end : node.end + 1].isalnum() else ""
+        elif is_lost:
+            if tag_name in _NAME_OF_TAG:
+                self.doubts.append(f"the {name} of “{text}” found no words, and was left out")
+            yield from self._inner_parts(node)
+        else:
+            if node.is_guess and tag_name in _NAME_OF_TAG:
+                words = self._target[node.start : node.end]
+                self.doubts.append(f"the {name} of “{text}” is on “{words}” by a guess")
+            yield from (node.opening, *self._inner_parts(node), node.closing)
+
+    def _spaced(self, node: _Node) -> Iterator[str | Code]:
+        """Yield a lone code. A picture that stands between words gets a space on each side."""
+        offset = node.source_span.start
+        is_picture = node.opening.role is Role.PICTURE
+        if is_picture and self._source_text[:offset].endswith(" "):
+            yield " " if self._target[: node.start][-1:].isalnum() else ""
+        yield node.opening
+        if is_picture and self._source_text.startswith(" ", offset):
+            yield " " if self._target[node.end : node.end + 1].isalnum() else ""
+
+    def _arrange_children(self, parent: _Node) -> None:
+        """Move a node's children so that they lie inside it, and none overlaps another."""
+        text = self._text_of(parent)
+        first = parent.source_span.start + len(text) - len(text.lstrip())
+        last = parent.source_span.start + len(text.rstrip())
+        fixed: list[_Node] = []
+        for node in sorted(
+            parent.children, key=lambda node: (not node.source_span, not node.is_exact)
+        ):
+            if node.source_span.stop <= first:
+                node.start = node.end = parent.start
+            elif node.source_span.start >= last and not node.is_exact:
+                node.start = node.end = parent.end
+            self._fit(node, parent, fixed)
+            fixed.append(node)
+        # Bookmarks, the marks of a field and tags that have no partner must keep their order.
+        points = [node for node in parent.children if _keeps_order(node)]
+        for node, offset in zip(points, sorted(node.start for node in points), strict=True):
+            node.start = node.end = offset
+
+    def _fit(self, node: _Node, parent: _Node, siblings: Sequence[_Node]) -> None:
+        """Shrink a node to the largest part of its span that is in its parent and in no sibling."""
+        spans = sorted((other.start, other.end) for other in siblings if other.start < other.end)
+        edges = [parent.start, *(edge for span in spans for edge in span), parent.end]
+        free = list(zip(edges[::2], edges[1::2], strict=True))
+        left, right = max(free, key=lambda gap: min(gap[1], node.end) - max(gap[0], node.start))
+        start, end = (min(max(edge, left), right) for edge in (node.start, node.end))
+        node.is_guess |= (start, end) != (node.start, node.end)
+        if words := self._target[start:end]:
+            start += len(words) - len(words.lstrip())
+            end = start + len(words.strip())
+        if start == end and node.source_span and node.opening.tag_name in LINKS:
+            start, end = self._nearest_word(start, free)
+            node.is_guess = True
+        node.start, node.end = start, end
+
+    def _nearest_word(self, offset: int, free: Sequence[tuple[int, int]]) -> tuple[int, int]:
+        """Return the span of the word in a free stretch that is nearest to an offset, if any is."""
+        words = [
+            (start, end)
+            for start, end in find_word_offsets(self._target)
+            if self._target[start].isalnum()
+            and any(left <= start < end <= right for left, right in free)
+        ]
+        return min(words, key=lambda word: abs(sum(word) / 2 - offset), default=(offset, offset))
+
+
+def _build_tree(source: Segment) -> _Node:
+    """Return a root that has a node for each pair of a segment's codes, and for each lone one."""
+    codes, offsets = source.codes_by_position(), source.code_offsets()
+    end_of = {codes[start]: codes[end] for start, end in source.pair_positions().items()}
+    open_nodes = [_Node(Code("", Role.OPEN), None, range(len(source.text)))]
+    for code in source.codes:
+        if code is open_nodes[-1].closing:
+            open_nodes.pop()
+            continue
+        node = _Node(code, end_of.get(code), range(offsets[code], offsets[end_of.get(code, code)]))
+        open_nodes[-1].children.append(node)
+        if node.closing:
+            open_nodes.append(node)
+    return open_nodes[0]
+
+
+def _widen_to_children(node: _Node) -> None:
+    """Make every pair enclose the text of its children that were placed by their characters."""
+    for child in node.children:
+        _widen_to_children(child)
+        if not child.is_exact or not node.closing or node.is_exact:
+            continue
+        if child.source_span == node.source_span:
+            node.start, node.end, node.is_exact, node.is_guess = child.start, child.end, True, False
+        else:
+            node.start, node.end = min(node.start, child.start), max(node.end, child.end)
+
+
+def _keeps_order(node: _Node) -> bool:
+    """Return True for a lone code that may not change places with another such code."""
+    is_movable = node.opening.role is Role.PICTURE or node.opening.tag_name == NOTE_TAG
+    return not node.closing and not is_movable
+
+
+def _as_whole_word(pattern: str, text: str) -> str:
+    """Return a pattern that matches a text only where no Latin letter or digit continues it."""
+    before = r"(?<![A-Za-z0-9_])" if text[0].isalnum() else ""
+    after = r"(?![A-Za-z0-9_])" if text[-1].isalnum() else ""
+    return before + pattern + after
+
+
+def _is_inside_word(text: str, match: re.Match[str]) -> bool:
+    """Return True if a match starts with a letter that goes on from another letter."""
+    return match[0][0].isalpha() and text[: match.start()][-1:].isalpha()

@@ -1,0 +1,268 @@
+"""Decide which paragraphs of a document and of its translation correspond.
+
+Most paragraphs are settled by the beads of their sentences. But a heading or a cell is too short
+for that, and the translation's paragraph breaks say more. So wherever the beads are unsure or cross
+a break, the paragraphs are compared whole. Those left over may have moved, and are matched last.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, product
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+
+from shiftalign.jobs.project.documents.sides import Piece, Side, squeezed
+from shiftalign.pairing.band import unit_vectors
+from shiftalign.runtime.ops import Array
+
+Embed = Callable[[Sequence[str]], Array]
+"""A function that returns a vector for each text of one language. The vectors may be summed."""
+
+# These are judgements.
+_SURE_CONFIDENCE = 0.8
+_MAX_CELLS = 40_000  # A larger stretch of unsure paragraphs keeps the groups that its beads give.
+_N_SAMPLED_PARAGRAPHS = 40  # So many more are embedded, to show what is usual in each language.
+_SHAPES = ((1, 1), (2, 1), (1, 2))
+_MATCH_BONUS = 1.0
+_JOIN_PENALTY = 0.5
+_UNRELATED_SIMILARITY = 0.3
+_SIMILARITY_WEIGHT = 4.0
+_RELIABLE_CHARACTERS = 80  # A low similarity counts for less in shorter texts.
+_LENGTH_WEIGHT = 1.5
+_LENGTH_SMOOTHING = 20  # Characters.
+_MIN_MOVED_SIMILARITY = 0.45
+_MIN_MOVED_LEAD = 0.2
+_MAX_MOVED_CANDIDATES = 5000
+_N_MOVED_RIVALS = 4  # Each target paragraph is tried with so many of the source.
+
+
+class Group(NamedTuple):
+    """Paragraphs of the source and the paragraphs that translate them. Either may be none."""
+
+    source: range
+    target: range
+    is_sure: bool = True
+
+
+def match_paragraphs(
+    source: Side, target: Side, beads: Sequence[Piece], embed: Embed
+) -> list[Group]:
+    """Return the groups of paragraphs that translate each other, in the source's order.
+
+    A paragraph that is in no group has no partner.
+    """
+    groups = list(_groups_of_beads(source, target, beads))
+    unsure = [group for group in groups if not group.is_sure]
+    has_free_target = any(group.target for group in unsure) or target.passages[target.n_running :]
+    if not has_free_target:
+        return [group for group in groups if group.source and group.target]
+    scorer = _GroupScorer(source, target, beads, groups, embed)
+    matched: list[Group] = []
+    for is_sure, run in groupby(groups, lambda group: group.is_sure):
+        members = list(run)
+        matched += members if is_sure else _regroup(members, scorer)
+    matched = [group for group in matched if group.source and group.target]
+    return sorted(_with_moved_paragraphs(matched, scorer), key=lambda group: group.source.start)
+
+
+def _groups_of_beads(source: Side, target: Side, beads: Sequence[Piece]) -> Iterator[Group]:
+    """Yield the smallest groups that no bead leaves. They cover both running texts, in order."""
+    n_source = n_target = 0
+    members: list[Piece] = []
+    pairs = [bead for bead in beads if bead.source and bead.target]
+    for bead, following in zip(pairs, [*pairs[1:], None], strict=False):
+        members.append(bead)
+        rows = source.paragraphs_in(range(members[0].source.start, bead.source.stop))
+        columns = target.paragraphs_in(range(members[0].target.start, bead.target.stop))
+        if following and (
+            source.paragraph_at(following.source.start) in rows
+            or target.paragraph_at(following.target.start) in columns
+        ):
+            continue
+        yield from _gaps(range(n_source, rows.start), range(n_target, columns.start))
+        is_sure = all(_is_clear(member, source, target) for member in members)
+        is_whole = len(rows) == len(columns) == 1
+        yield Group(rows, columns, is_sure or (is_whole and _is_mostly_sure(members)))
+        n_source, n_target, members = rows.stop, columns.stop, []
+    yield from _gaps(range(n_source, source.n_running), range(n_target, target.n_running))
+
+
+def _gaps(rows: range, columns: range) -> Iterator[Group]:
+    """Yield an unsure group with no partner for each of these source and target paragraphs."""
+    for row in rows:
+        yield Group(range(row, row + 1), range(columns.start, columns.start), is_sure=False)
+    for column in columns:
+        yield Group(range(rows.stop, rows.stop), range(column, column + 1), is_sure=False)
+
+
+def _is_clear(bead: Piece, source: Side, target: Side) -> bool:
+    """Return True if a bead is sure, and lies inside one paragraph of each side."""
+    n_paragraphs = len(source.paragraphs_in(bead.source)) + len(target.paragraphs_in(bead.target))
+    return bead.confidence >= _SURE_CONFIDENCE and n_paragraphs == 2
+
+
+def _is_mostly_sure(beads: Sequence[Piece]) -> bool:
+    """Return True if sure beads hold most of the source text of these beads."""
+    n_sure = sum(len(bead.source) for bead in beads if bead.confidence >= _SURE_CONFIDENCE)
+    return 2 * n_sure > sum(len(bead.source) for bead in beads)
+
+
+class _GroupScorer:
+    """Says how likely some paragraphs are to translate each other, for those that are unsure."""
+
+    def __init__(
+        self,
+        source: Side,
+        target: Side,
+        beads: Sequence[Piece],
+        groups: Sequence[Group],
+        embed: Embed,
+    ) -> None:
+        self.sides = source, target
+        sure = [group for group in groups if group.is_sure]
+        self.vectors = (
+            _embed_unsettled(source, [group.source for group in sure], embed),
+            _embed_unsettled(target, [group.target for group in sure], embed),
+        )
+        """The vector of each paragraph of each side that is not settled, by its index."""
+        pairs = [bead for bead in beads if bead.source and bead.target]
+        self._length_ratio = (sum(len(bead.target) for bead in pairs) + _LENGTH_SMOOTHING) / (
+            sum(len(bead.source) for bead in pairs) + _LENGTH_SMOOTHING
+        )
+        self._bead_weights: dict[int, dict[int, float]] = defaultdict(lambda: defaultdict(float))
+        for bead in pairs:
+            cells = list(
+                product(source.paragraphs_in(bead.source), target.paragraphs_in(bead.target))
+            )
+            for row, column in cells:
+                self._bead_weights[row][column] += bead.confidence / len(cells)
+
+    def similarity(self, rows: range, columns: range) -> float:
+        """Return the cosine between two runs of paragraphs, which is 1 if their texts are equal."""
+        source, target = self.sides
+        if squeezed(source.text_of(source.span(rows))) == squeezed(
+            target.text_of(target.span(columns))
+        ):
+            return 1.0
+        source_sum = np.sum([self.vectors[0][row] for row in rows], axis=0)
+        target_sum = np.sum([self.vectors[1][column] for column in columns], axis=0)
+        return float(np.prod(unit_vectors(np.stack([source_sum, target_sum])), axis=0).sum())
+
+    def length_mismatch(self, rows: range, columns: range) -> float:
+        """Return how far two runs' lengths are from the usual ratio, as the size of a logarithm."""
+        source_length = len(self.sides[0].span(rows)) + _LENGTH_SMOOTHING
+        target_length = len(self.sides[1].span(columns)) / self._length_ratio + _LENGTH_SMOOTHING
+        return abs(log(source_length / target_length))
+
+    def bead_weight(self, rows: range, columns: range) -> float:
+        """Return the sum of the confidences of the beads between two runs of paragraphs."""
+        weights = (item for row in rows for item in self._bead_weights.get(row, {}).items())
+        return sum(weight for column, weight in weights if column in columns)
+
+    def score(self, rows: range, columns: range) -> float:
+        """Return how much better it is to match two runs of paragraphs than to leave them out."""
+        lead = self.similarity(rows, columns) - _UNRELATED_SIMILARITY
+        if lead < 0:
+            lead *= min(len(self.sides[0].span(rows)) / _RELIABLE_CHARACTERS, 1)
+        return (
+            _MATCH_BONUS
+            + _SIMILARITY_WEIGHT * lead
+            + self.bead_weight(rows, columns)
+            - _LENGTH_WEIGHT * self.length_mismatch(rows, columns)
+            - _JOIN_PENALTY * (len(rows) + len(columns) - 2)
+        )
+
+
+def _embed_unsettled(side: Side, settled: Sequence[range], embed: Embed) -> dict[int, Array]:
+    """Return the vector of each of a side's paragraphs that is in none of the settled runs."""
+    indices = sorted(set(range(len(side.passages))).difference(*settled))
+    usual = [run.start for run in settled[:: len(settled) // _N_SAMPLED_PARAGRAPHS + 1]]
+    vectors = embed([side.passages[index].text for index in [*indices, *usual]])
+    return dict(zip(indices, vectors, strict=False))
+
+
+def _regroup(groups: Sequence[Group], scorer: _GroupScorer) -> list[Group]:
+    """Return the best groups, in order, for the paragraphs of a run of unsure ones."""
+    rows = range(groups[0].source.start, groups[-1].source.stop)
+    columns = range(groups[0].target.start, groups[-1].target.stop)
+    if len(rows) * len(columns) > _MAX_CELLS:
+        return list(groups)
+    own_shapes = {
+        (group.source.stop, group.target.stop): (len(group.source), len(group.target))
+        for group in groups
+        if group.source and group.target
+    }
+    # Each node has the best score of the paragraphs before it, and the node that this came from.
+    best = {(rows.start, columns.start): (0.0, (0, 0))}
+    nodes = product(range(rows.start, rows.stop + 1), range(columns.start, columns.stop + 1))
+    for row, column in list(nodes)[1:]:
+        options = []
+        for n_rows, n_columns in {(1, 0), (0, 1), *_SHAPES, own_shapes.get((row, column), (1, 1))}:
+            if (earlier := (row - n_rows, column - n_columns)) in best:
+                runs = range(earlier[0], row), range(earlier[1], column)
+                options.append(
+                    (best[earlier][0] + (scorer.score(*runs) if all(runs) else 0), earlier)
+                )
+        best[row, column] = max(options)
+    chosen, node = [], (rows.stop, columns.stop)
+    while node != (rows.start, columns.start):
+        earlier = best[node][1]
+        runs = range(earlier[0], node[0]), range(earlier[1], node[1])
+        chosen.append(Group(*runs, is_sure=False))
+        node = earlier
+    return chosen[::-1]
+
+
+def _with_moved_paragraphs(groups: Sequence[Group], scorer: _GroupScorer) -> list[Group]:
+    """Match paragraphs in any order, where they fit far better than they do where they are.
+
+    A group that is alike enough, or that its beads speak for, is returned as sure.
+    """
+    similarity_of = {
+        group: scorer.similarity(group.source, group.target)
+        for group in groups
+        if not group.is_sure
+    }
+    row_groups = {row: group for group in similarity_of for row in group.source}
+    column_groups = {column: group for group in similarity_of for column in group.target}
+    kept = dict.fromkeys(groups)
+    moved_rows: set[int] = set()
+    moved_columns: set[int] = set()
+    for similarity, row, column in _alike_paragraphs(scorer):
+        rivals = (
+            {row_groups.get(row), column_groups.get(column)} & similarity_of.keys() & kept.keys()
+        )
+        is_better = all(
+            len(rival.source) == len(rival.target) == 1
+            and similarity > similarity_of[rival] + _MIN_MOVED_LEAD
+            for rival in rivals
+        )
+        if is_better and row not in moved_rows and column not in moved_columns:
+            for rival in rivals:
+                del kept[rival]
+            kept[Group(range(row, row + 1), range(column, column + 1))] = None
+            moved_rows.add(row)
+            moved_columns.add(column)
+    return [
+        group._replace(is_sure=similarity_of.get(group, 1) >= _MIN_MOVED_SIMILARITY)
+        for group in kept
+    ]
+
+
+def _alike_paragraphs(scorer: _GroupScorer) -> list[tuple[float, int, int]]:
+    """Return the similarity and the indices of the unsettled paragraphs that are most alike."""
+    rows, columns = (list(vectors)[-_MAX_MOVED_CANDIDATES:] for vectors in scorer.vectors)
+    if not rows or not columns:
+        return []
+    source_vectors = unit_vectors(np.stack([scorer.vectors[0][row] for row in rows]))
+    target_vectors = unit_vectors(np.stack([scorer.vectors[1][column] for column in columns]))
+    candidates = []
+    for column, vector in zip(columns, target_vectors, strict=True):
+        for index in np.argsort(-(source_vectors @ vector), kind="stable")[:_N_MOVED_RIVALS]:
+            runs = range(rows[index], rows[index] + 1), range(column, column + 1)
+            similarity = scorer.similarity(*runs)
+            if similarity >= _MIN_MOVED_SIMILARITY and scorer.length_mismatch(*runs) < log(2):
+                candidates.append((similarity, rows[index], column))
+    return sorted(candidates, key=lambda candidate: (-round(candidate[0], 4), *candidate[1:]))
