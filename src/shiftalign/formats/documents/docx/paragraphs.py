@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from shiftalign.formats.documents.archives import Element
 from shiftalign.formats.documents.docx.elements import attribute, find, is_on, name_of
-from shiftalign.formats.documents.docx.pieces import Piece
+from shiftalign.formats.documents.docx.pieces import ParagraphPiece
 from shiftalign.formats.documents.docx.styles import Styles
 from shiftalign.formats.documents.docx.symbols import SYMBOL_FONTS
 from shiftalign.formats.documents.inline import FIXED_TAG, break_code, code_pair, tidy_segment
@@ -38,7 +38,7 @@ class Meaning(NamedTuple):
 
     properties: Sequence[Element] = ()
     """The formatting of the text that it encloses."""
-    piece: Piece | None = None
+    piece: ParagraphPiece | None = None
     """The object, the link or the field."""
 
 
@@ -52,7 +52,7 @@ class Paragraph:
         base_properties: The formatting of text that is inside no code.
     """
 
-    def __init__(self, element: Element, pieces: Sequence[Piece], styles: Styles) -> None:
+    def __init__(self, element: Element, pieces: Sequence[ParagraphPiece], styles: Styles) -> None:
         self.element, self._styles = element, styles
         self.meanings: dict[Code, Meaning] = {}
         self._property_of: dict[Mark, Element] = {}
@@ -84,7 +84,7 @@ class Paragraph:
                 self._property_of.setdefault(marks[-1], element)
         return frozenset(marks)
 
-    def _choose_base_marks(self, texts: Sequence[Piece]) -> frozenset[Mark]:
+    def _choose_base_marks(self, texts: Sequence[ParagraphPiece]) -> frozenset[Mark]:
         """Return the commonest value of each property that all the paragraph's text has."""
         n_characters: Counter[Mark] = Counter()
         for text in texts:
@@ -105,7 +105,9 @@ class Paragraph:
             return not names_font and all(mark.name != "rFonts" for mark in base_marks)
         return name_of(element) in ("lang", "noProof", "kern", "spacing", "w", "snapToGrid")
 
-    def _nest(self, pieces: Sequence[Piece], active: frozenset[Mark]) -> Iterator[str | Code]:
+    def _nest(
+        self, pieces: Sequence[ParagraphPiece], active: frozenset[Mark]
+    ) -> Iterator[str | Code]:
         """Yield the text and the codes of sibling pieces, where the `active` marks already hold."""
         shared = [self._shared_marks(piece) for piece in pieces]
         start = 0
@@ -128,7 +130,7 @@ class Paragraph:
                 yield from self._leaf_parts(piece)
             start = end
 
-    def _shared_marks(self, piece: Piece) -> frozenset[Mark] | None:
+    def _shared_marks(self, piece: ParagraphPiece) -> frozenset[Mark] | None:
         """Return the marks that all the text of a piece has, or None if it has no text."""
         marks = [self._marks[text] for text in piece.text_pieces()]
         return frozenset.intersection(*marks) if marks else None
@@ -141,7 +143,7 @@ class Paragraph:
         self.meanings[start] = meaning
         yield from (start, *inside, end)
 
-    def _leaf_parts(self, piece: Piece) -> Iterator[str | Code]:
+    def _leaf_parts(self, piece: ParagraphPiece) -> Iterator[str | Code]:
         """Yield the text of a piece that has no children, or the codes that stand for it."""
         if piece.tag_name == FIXED_TAG:
             yield from self._pair(FIXED_TAG, Meaning(piece=piece), iter([piece.text]))

@@ -34,7 +34,7 @@ _LINKING_FIELD = re.compile(r"\s*(?:HYPERLINK|REF)\b", re.IGNORECASE)
 
 
 @dataclass(eq=False)
-class Piece:
+class ParagraphPiece:
     """Some text, an object such as a picture, or a link or a field with the pieces inside it."""
 
     text: str = ""
@@ -44,13 +44,13 @@ class Piece:
     """The run that the text or the object is in, which has its formatting."""
     tag_name: str = ""
     """The name of the HTML tag that it acts as, if there is one."""
-    children: list["Piece"] = field(default_factory=list)
-    before: list["Piece"] = field(default_factory=list)
+    children: list["ParagraphPiece"] = field(default_factory=list)
+    before: list["ParagraphPiece"] = field(default_factory=list)
     """The objects that start a complex field, with its instruction."""
-    after: list["Piece"] = field(default_factory=list)
+    after: list["ParagraphPiece"] = field(default_factory=list)
     """The object that ends a complex field."""
 
-    def text_pieces(self) -> Iterator["Piece"]:
+    def text_pieces(self) -> Iterator["ParagraphPiece"]:
         """Yield the pieces of text in or under this one that are not only white space."""
         if self.element is None and self.text.strip():
             yield self
@@ -69,7 +69,7 @@ class PieceReader:
         self._paragraph, self._styles = paragraph, styles
         self.unknown_fonts: set[str] = set()
 
-    def read(self, parent: Element) -> list[Piece]:
+    def read(self, parent: Element) -> list[ParagraphPiece]:
         """Return the pieces inside the paragraph or inside one of its elements."""
         pieces = []
         for child in parent:
@@ -79,22 +79,22 @@ class PieceReader:
             elif name in _WRAPPERS:
                 pieces.append(self._read_wrapper(child))
             elif name in ("oMath", "oMathPara"):
-                pieces.append(Piece(equation_text(child), child, tag_name=FIXED_TAG))
+                pieces.append(ParagraphPiece(equation_text(child), child, tag_name=FIXED_TAG))
             elif name not in _DROPPED and not name.endswith("Pr"):
-                pieces.append(Piece(element=child))
+                pieces.append(ParagraphPiece(element=child))
         return _nest_fields(pieces)
 
-    def _read_wrapper(self, element: Element) -> Piece:
+    def _read_wrapper(self, element: Element) -> ParagraphPiece:
         """Return a link, a simple field or the like. One that has no text is an object."""
         content = find(element, "sdtContent")
         children = self.read(element if content is None else content)
         if not any(child.text or child.children for child in children):
-            return Piece(element=element)
+            return ParagraphPiece(element=element)
         tag_name = _tag_of_field(attribute(element, "instr"))
         tag_name = "a" if name_of(element) == "hyperlink" else tag_name
-        return Piece(element=element, tag_name=tag_name, children=children)
+        return ParagraphPiece(element=element, tag_name=tag_name, children=children)
 
-    def _read_run(self, run: Element) -> Iterator[Piece]:
+    def _read_run(self, run: Element) -> Iterator[ParagraphPiece]:
         """Yield the text and the objects of a run. Hidden text is an object."""
         is_hidden = is_on(self._styles.run_property(run, self._paragraph, "vanish"))
         font = attribute(find(run, "rPr", "rFonts"), "ascii")
@@ -103,14 +103,14 @@ class PieceReader:
             if name in _DROPPED:
                 continue
             if is_hidden:
-                yield Piece(element=child, run=run)
+                yield ParagraphPiece(element=child, run=run)
             elif name == "ruby":
                 base = find(child, "rubyBase")
                 yield from [] if base is None else self.read(base)
             elif (text := self._text_of(child, font)) is not None:
-                yield Piece(text, run=run)
+                yield ParagraphPiece(text, run=run)
             else:
-                yield Piece(element=child, run=run, tag_name=_TAG_OF_OBJECT.get(name, ""))
+                yield ParagraphPiece(element=child, run=run, tag_name=_TAG_OF_OBJECT.get(name, ""))
 
     def _text_of(self, element: Element, font: str) -> str | None:
         """Return the characters that a child of a run shows, or None if it is an object."""
@@ -128,12 +128,12 @@ class PieceReader:
         return "-" if name == "noBreakHyphen" else None
 
 
-def _nest_fields(pieces: Sequence[Piece]) -> list[Piece]:
+def _nest_fields(pieces: Sequence[ParagraphPiece]) -> list[ParagraphPiece]:
     """Make one piece of each complex field that starts and ends among these pieces.
 
     Such a field is a mark of its start, an instruction, a separator, its result and an end mark.
     """
-    nested: list[Piece] = []
+    nested: list[ParagraphPiece] = []
     starts: list[int] = []
     for piece in pieces:
         nested.append(piece)
@@ -145,14 +145,14 @@ def _nest_fields(pieces: Sequence[Piece]) -> list[Piece]:
     return nested
 
 
-def _field_piece(pieces: list[Piece]) -> Piece:
+def _field_piece(pieces: list[ParagraphPiece]) -> ParagraphPiece:
     """Return the piece for a whole complex field, given all from its start mark to its end mark."""
     marks = [_field_mark(piece) for piece in pieces]
     n_before = marks.index("separate") + 1 if "separate" in marks else len(pieces) - 1
     instruction = "".join(
         piece.element.text or "" for piece in pieces[:n_before] if piece.element is not None
     )
-    return Piece(
+    return ParagraphPiece(
         tag_name=_tag_of_field(instruction),
         before=pieces[:n_before],
         children=pieces[n_before:-1],
@@ -160,7 +160,7 @@ def _field_piece(pieces: list[Piece]) -> Piece:
     )
 
 
-def _field_mark(piece: Piece) -> str:
+def _field_mark(piece: ParagraphPiece) -> str:
     """Return 'begin', 'separate' or 'end' for a mark of a complex field, and else ''."""
     return attribute(piece.element, "fldCharType")
 

@@ -21,7 +21,7 @@ from shiftalign.formats.documents.docx.elements import (
     text_run,
 )
 from shiftalign.formats.documents.docx.paragraphs import Meaning, Paragraph
-from shiftalign.formats.documents.docx.pieces import Piece
+from shiftalign.formats.documents.docx.pieces import ParagraphPiece
 from shiftalign.formats.documents.docx.styles import Styles
 from shiftalign.formats.documents.inline import parts_to_write
 from shiftalign.formats.documents.scripts import is_right_to_left, script_of, with_region
@@ -151,7 +151,7 @@ class ParagraphWriter:
                 set_property(properties_of(table, "tblPr"), direction, TABLE_PROPERTIES)
 
 
-def _open_piece(parent: Element, piece: Piece) -> Element:
+def _open_piece(parent: Element, piece: ParagraphPiece) -> Element:
     """Add the start of a link, a field or an equation, and return the element for its text."""
     if piece.element is None:
         _append_pieces(parent, piece.before)
@@ -168,7 +168,7 @@ def _open_piece(parent: Element, piece: Piece) -> Element:
     return content
 
 
-def _append_pieces(parent: Element, pieces: Sequence[Piece]) -> None:
+def _append_pieces(parent: Element, pieces: Sequence[ParagraphPiece]) -> None:
     """Add copies of pieces to an element, each with its old content and formatting."""
     for piece in pieces:
         if piece.run is not None:

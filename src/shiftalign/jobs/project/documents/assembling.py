@@ -10,7 +10,7 @@ from shiftalign.formats.documents.blocks import UNSEEN_KINDS, Block, BlockTransl
 from shiftalign.formats.documents.inline import cut_segment, tidy_segment
 from shiftalign.jobs.project.documents.codes import SentenceCodes
 from shiftalign.jobs.project.documents.labels import typed_label
-from shiftalign.jobs.project.documents.sides import Piece, Side, folded, squeezed
+from shiftalign.jobs.project.documents.sides import DocumentSide, Piece, folded, squeezed
 from shiftalign.methods.windows import WINDOW_PAIRS
 from shiftalign.placing.codes import PlacedCodes, PlacingModel, place_codes
 from shiftalign.segments.segment import Code, Role, Segment
@@ -29,7 +29,7 @@ _ASIDE_KINDS = UNSEEN_KINDS | {Kind.CODE, Kind.TITLE, Kind.TEXT_BOX}
 _NESTED_KINDS = (Kind.CELL, Kind.CONTENTS, Kind.LIST_ITEM, Kind.NOTE)
 
 
-class Line(NamedTuple):
+class BlockLine(NamedTuple):
     """A source paragraph, which is a block or a part of one between line breaks."""
 
     block: Block
@@ -37,7 +37,7 @@ class Line(NamedTuple):
     """Its offset in the block's text."""
 
 
-class _Part(NamedTuple):
+class _BlockPart(NamedTuple):
     """A stretch of a block, with the span of its translation if it has one."""
 
     segment: Segment
@@ -57,7 +57,9 @@ class Assembler:
         unplaced: The translation's alt texts, titles and the like that the source lacks.
     """
 
-    def __init__(self, source: Side, lines: Sequence[Line], target: Side) -> None:
+    def __init__(
+        self, source: DocumentSide, lines: Sequence[BlockLine], target: DocumentSide
+    ) -> None:
         self._source, self._lines, self._target = source, lines, target
         self.translations: dict[Block, BlockTranslation] = defaultdict(BlockTranslation)
         self.untranslated: dict[Block, list[str]] = defaultdict(list)
@@ -93,7 +95,7 @@ class Assembler:
         self._add_new_paragraphs(pieces)
         self._copy_titles(blocks)
 
-    def _cut_block(self, block: Block, pieces: Sequence[Piece]) -> list[_Part]:
+    def _cut_block(self, block: Block, pieces: Sequence[Piece]) -> list[_BlockPart]:
         """Cut a block into its pieces and the stretches between them that have no translation."""
         text, starts, targets, end = block.segment.text, [], [], 0
         for piece in [*pieces, Piece(range(len(text), len(text)), range(0), 1)]:
@@ -118,13 +120,15 @@ class Assembler:
             self.translations[block].comments.append(doubt)
         return parts
 
-    def _make_part(self, segment: Segment, target: range) -> _Part:
+    def _make_part(self, segment: Segment, target: range) -> _BlockPart:
         """Return a stretch of a block. If its translation is the same text, it stays as it is."""
         if not target:
-            return _Part(segment, target, None)
+            return _BlockPart(segment, target, None)
         codes = SentenceCodes(segment, self._target.text_of(target))
         self.typed_marks += codes.typed_marks
-        return _Part(segment, target, None if _is_same(segment, codes.request.target) else codes)
+        return _BlockPart(
+            segment, target, None if _is_same(segment, codes.request.target) else codes
+        )
 
     def _without_label(self, block: Block, target: range) -> range:
         """Return a block's translation without a typed bullet or number that the format shows."""
@@ -132,7 +136,7 @@ class Assembler:
         self.typed_marks.append(label)
         return target[len(label) :]
 
-    def _has_real_paragraphs(self, parts_of: dict[Block, list[_Part]]) -> bool:
+    def _has_real_paragraphs(self, parts_of: dict[Block, list[_BlockPart]]) -> bool:
         """Return True unless the translation seems to have a line for each sentence."""
         paragraphs = [
             passage.text for passage in self._target.passages if ends_sentence(passage.text)
@@ -148,7 +152,12 @@ class Assembler:
         return n_split < 2 or n_split <= _MAX_SPLIT_SHARE * n_long
 
     def _join_parts(
-        self, block: Block, parts: Sequence[_Part], segments: Sequence[Segment], *, may_split: bool
+        self,
+        block: Block,
+        parts: Sequence[_BlockPart],
+        segments: Sequence[Segment],
+        *,
+        may_split: bool,
     ) -> None:
         """Give a block the paragraphs that its parts' segments make together."""
         new = self.translations[block]

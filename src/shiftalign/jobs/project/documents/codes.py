@@ -32,20 +32,20 @@ _NAME_OF_TAG = {
 
 
 @dataclass(eq=False)
-class _Node:
+class _CodeSpan:
     """A pair of codes or a lone code, with its span in the source and in the translation."""
 
     opening: Code
     closing: Code | None
     source_span: range
-    children: list["_Node"] = field(default_factory=list)
+    children: list["_CodeSpan"] = field(default_factory=list)
     start: int = 0
     end: int = 0
     is_exact: bool = False
     """True if it was placed by its own characters, or by its place at an edge."""
     is_guess: bool = False
 
-    def descendants(self) -> list["_Node"]:
+    def descendants(self) -> list["_CodeSpan"]:
         """Return all the nodes below this one, in the source's order."""
         return [node for child in self.children for node in (child, *child.descendants())]
 
@@ -90,7 +90,7 @@ class SentenceCodes:
         _widen_to_children(self._root)
         return Segment(self._inner_parts(self._root))
 
-    def _text_of(self, node: _Node) -> str:
+    def _text_of(self, node: _CodeSpan) -> str:
         """Return the source text that a node encloses."""
         return self._source_text[node.source_span.start : node.source_span.stop]
 
@@ -112,10 +112,10 @@ class SentenceCodes:
                     node.is_exact = True
                     break
 
-    def _find_copied_texts(self, nodes: Sequence[_Node]) -> None:
+    def _find_copied_texts(self, nodes: Sequence[_CodeSpan]) -> None:
         """Move each pair whose text is copied to the free occurrence that is nearest its place."""
         copied = [node for node in nodes if node.closing and node.opening.tag_name in _COPIED_TAGS]
-        taken: list[tuple[_Node, tuple[int, int]]] = []
+        taken: list[tuple[_CodeSpan, tuple[int, int]]] = []
         for node in sorted(copied, key=lambda node: -len(node.source_span)):
             rivals = [span for other, span in taken if node not in other.descendants()]
             free = [
@@ -133,7 +133,7 @@ class SentenceCodes:
             else:
                 node.start = node.end
 
-    def _occurrences(self, node: _Node) -> list[tuple[int, int]]:
+    def _occurrences(self, node: _CodeSpan) -> list[tuple[int, int]]:
         """Return the spans of the translation that have the text which a node encloses."""
         text, target, tag_name = self._text_of(node), folded(self._target), node.opening.tag_name
         if not text.strip():
@@ -157,7 +157,7 @@ class SentenceCodes:
                 return spans
         return []
 
-    def _inner_parts(self, parent: _Node) -> Iterator[str | Code]:
+    def _inner_parts(self, parent: _CodeSpan) -> Iterator[str | Code]:
         """Yield the text and the codes inside a node, with its children side by side in it."""
         self._arrange_children(parent)
         position = parent.start
@@ -167,7 +167,7 @@ class SentenceCodes:
             position = node.end
         yield self._target[position : parent.end]
 
-    def _node_parts(self, node: _Node) -> Iterator[str | Code]:
+    def _node_parts(self, node: _CodeSpan) -> Iterator[str | Code]:
         """Yield a node's codes with what they enclose. Formatting that has no words is left out."""
         text, tag_name = self._text_of(node), node.opening.tag_name
         if not node.closing:
@@ -191,7 +191,7 @@ class SentenceCodes:
                 self.doubts.append(f"the {name} of “{text}” is on “{words}” by a guess")
             yield from (node.opening, *self._inner_parts(node), node.closing)
 
-    def _spaced(self, node: _Node) -> Iterator[str | Code]:
+    def _spaced(self, node: _CodeSpan) -> Iterator[str | Code]:
         """Yield a lone code. A picture that stands between words gets a space on each side."""
         offset = node.source_span.start
         is_picture = node.opening.role is Role.PICTURE
@@ -201,12 +201,12 @@ class SentenceCodes:
         if is_picture and self._source_text.startswith(" ", offset):
             yield " " if self._target[node.end : node.end + 1].isalnum() else ""
 
-    def _arrange_children(self, parent: _Node) -> None:
+    def _arrange_children(self, parent: _CodeSpan) -> None:
         """Move a node's children so that they lie inside it, and none overlaps another."""
         text = self._text_of(parent)
         first = parent.source_span.start + len(text) - len(text.lstrip())
         last = parent.source_span.start + len(text.rstrip())
-        fixed: list[_Node] = []
+        fixed: list[_CodeSpan] = []
         for node in sorted(
             parent.children, key=lambda node: (not node.source_span, not node.is_exact)
         ):
@@ -221,7 +221,7 @@ class SentenceCodes:
         for node, offset in zip(points, sorted(node.start for node in points), strict=True):
             node.start = node.end = offset
 
-    def _fit(self, node: _Node, parent: _Node, siblings: Sequence[_Node]) -> None:
+    def _fit(self, node: _CodeSpan, parent: _CodeSpan, siblings: Sequence[_CodeSpan]) -> None:
         """Shrink a node to the largest part of its span that is in its parent and in no sibling."""
         spans = sorted((other.start, other.end) for other in siblings if other.start < other.end)
         edges = [parent.start, *(edge for span in spans for edge in span), parent.end]
@@ -248,23 +248,25 @@ class SentenceCodes:
         return min(words, key=lambda word: abs(sum(word) / 2 - offset), default=(offset, offset))
 
 
-def _build_tree(source: Segment) -> _Node:
+def _build_tree(source: Segment) -> _CodeSpan:
     """Return a root that has a node for each pair of a segment's codes, and for each lone one."""
     codes, offsets = source.codes_by_position(), source.code_offsets()
     end_of = {codes[start]: codes[end] for start, end in source.pair_positions().items()}
-    open_nodes = [_Node(Code("", Role.OPEN), None, range(len(source.text)))]
+    open_nodes = [_CodeSpan(Code("", Role.OPEN), None, range(len(source.text)))]
     for code in source.codes:
         if code is open_nodes[-1].closing:
             open_nodes.pop()
             continue
-        node = _Node(code, end_of.get(code), range(offsets[code], offsets[end_of.get(code, code)]))
+        node = _CodeSpan(
+            code, end_of.get(code), range(offsets[code], offsets[end_of.get(code, code)])
+        )
         open_nodes[-1].children.append(node)
         if node.closing:
             open_nodes.append(node)
     return open_nodes[0]
 
 
-def _widen_to_children(node: _Node) -> None:
+def _widen_to_children(node: _CodeSpan) -> None:
     """Make every pair enclose the text of its children that were placed by their characters."""
     for child in node.children:
         _widen_to_children(child)
@@ -276,7 +278,7 @@ def _widen_to_children(node: _Node) -> None:
             node.start, node.end = min(node.start, child.start), max(node.end, child.end)
 
 
-def _keeps_order(node: _Node) -> bool:
+def _keeps_order(node: _CodeSpan) -> bool:
     """Return True for a lone code that may not change places with another such code."""
     is_movable = node.opening.role is Role.PICTURE or node.opening.tag_name == NOTE_TAG
     return not node.closing and not is_movable

@@ -30,10 +30,15 @@ from shiftalign.formats.table import (
     type_by_suffix,
     type_of_file,
 )
-from shiftalign.jobs.project.documents.assembling import Assembler, Line, quoted_start
+from shiftalign.jobs.project.documents.assembling import Assembler, BlockLine, quoted_start
 from shiftalign.jobs.project.documents.paragraphs import match_paragraphs
 from shiftalign.jobs.project.documents.pieces import PieceCutter
-from shiftalign.jobs.project.documents.sides import PairPassages, Side, find_bead_spans, squeezed
+from shiftalign.jobs.project.documents.sides import (
+    DocumentSide,
+    PairPassages,
+    find_bead_spans,
+    squeezed,
+)
 from shiftalign.jobs.project.results import DocumentSummary, Remark
 from shiftalign.pairing.first_pass import sentence_encoder
 from shiftalign.pairing.vectors import DocumentVectors
@@ -118,7 +123,11 @@ class DocumentProjector:
             )
 
     def _assemble(
-        self, document: Document, source: Side, lines: Sequence[Line], target: Side
+        self,
+        document: Document,
+        source: DocumentSide,
+        lines: Sequence[BlockLine],
+        target: DocumentSide,
     ) -> Assembler:
         """Find each block's translation, and put its codes in."""
         beads = find_bead_spans(source, target, self.pair_passages)
@@ -159,19 +168,21 @@ class DocumentProjector:
         return document.write(changes, summary.language)
 
 
-def _lay_out(blocks: Sequence[Block]) -> tuple[Side, list[Line]]:
+def _lay_out(blocks: Sequence[Block]) -> tuple[DocumentSide, list[BlockLine]]:
     """Return the paragraphs of a document's blocks, and where in its block each one starts."""
-    passages: dict[bool, list[tuple[Passage, Line]]] = {False: [], True: []}
+    passages: dict[bool, list[tuple[Passage, BlockLine]]] = {False: [], True: []}
     for block in blocks:
         for segment, (start, _) in zip(block.lines(), block.line_spans(), strict=True):
             if segment.text.strip():
-                entry = passage_of(segment, block), Line(block, start)
+                entry = passage_of(segment, block), BlockLine(block, start)
                 passages[block.kind in _ASIDE_KINDS].append(entry)
     running, asides = ([passage for passage, _ in entries] for entries in passages.values())
-    return Side(running, asides), [line for entries in passages.values() for _, line in entries]
+    return DocumentSide(running, asides), [
+        line for entries in passages.values() for _, line in entries
+    ]
 
 
-def _read_translation(file: InputFile) -> Side:
+def _read_translation(file: InputFile) -> DocumentSide:
     """Return the paragraphs of a translation, which is a document of any type."""
     if type_of_file(PairType, file.path).suffixes:
         raise ShiftalignError(
@@ -180,7 +191,7 @@ def _read_translation(file: InputFile) -> Side:
     file_type = type_of_file(DocumentType, file.path)
     if file_type.parse:
         return _lay_out(read_formatted(file_type.parse, file).blocks)[0]
-    return Side([passage for passage in file_type.read(file) if passage.text.strip()], [])
+    return DocumentSide([passage for passage in file_type.read(file) if passage.text.strip()], [])
 
 
 def _embed(pipeline: Pipeline, texts: Sequence[str]) -> Array:
@@ -224,7 +235,7 @@ def _summarise(blocks: Sequence[Block], assembler: Assembler) -> DocumentSummary
     return summary
 
 
-def _verify(written: Sequence[Block], assembler: Assembler, target: Side) -> None:
+def _verify(written: Sequence[Block], assembler: Assembler, target: DocumentSide) -> None:
     """Raise an error unless the output, read back, has every character that it should, just once.
 
     Those are the characters of the translation, and those of the source that stay.

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shiftalign.jobs.project.documents.sides import Piece, Side, squeezed
+from shiftalign.jobs.project.documents.sides import DocumentSide, Piece, squeezed
 from shiftalign.pairing.band import unit_vectors
 from shiftalign.runtime.ops import Array
 
@@ -38,7 +38,7 @@ _MAX_MOVED_CANDIDATES = 5000
 _N_MOVED_RIVALS = 4  # Each target paragraph is tried with so many of the source.
 
 
-class Group(NamedTuple):
+class ParagraphGroup(NamedTuple):
     """Paragraphs of the source and the paragraphs that translate them. Either may be none."""
 
     source: range
@@ -47,8 +47,8 @@ class Group(NamedTuple):
 
 
 def match_paragraphs(
-    source: Side, target: Side, beads: Sequence[Piece], embed: Embed
-) -> list[Group]:
+    source: DocumentSide, target: DocumentSide, beads: Sequence[Piece], embed: Embed
+) -> list[ParagraphGroup]:
     """Return the groups of paragraphs that translate each other, in the source's order.
 
     A paragraph that is in no group has no partner.
@@ -59,7 +59,7 @@ def match_paragraphs(
     if not has_free_target:
         return [group for group in groups if group.source and group.target]
     scorer = _GroupScorer(source, target, beads, groups, embed)
-    matched: list[Group] = []
+    matched: list[ParagraphGroup] = []
     for is_sure, run in groupby(groups, lambda group: group.is_sure):
         members = list(run)
         matched += members if is_sure else _regroup(members, scorer)
@@ -67,7 +67,9 @@ def match_paragraphs(
     return sorted(_with_moved_paragraphs(matched, scorer), key=lambda group: group.source.start)
 
 
-def _groups_of_beads(source: Side, target: Side, beads: Sequence[Piece]) -> Iterator[Group]:
+def _groups_of_beads(
+    source: DocumentSide, target: DocumentSide, beads: Sequence[Piece]
+) -> Iterator[ParagraphGroup]:
     """Yield the smallest groups that no bead leaves. They cover both running texts, in order."""
     n_source = n_target = 0
     members: list[Piece] = []
@@ -84,20 +86,22 @@ def _groups_of_beads(source: Side, target: Side, beads: Sequence[Piece]) -> Iter
         yield from _gaps(range(n_source, rows.start), range(n_target, columns.start))
         is_sure = all(_is_clear(member, source, target) for member in members)
         is_whole = len(rows) == len(columns) == 1
-        yield Group(rows, columns, is_sure or (is_whole and _is_mostly_sure(members)))
+        yield ParagraphGroup(rows, columns, is_sure or (is_whole and _is_mostly_sure(members)))
         n_source, n_target, members = rows.stop, columns.stop, []
     yield from _gaps(range(n_source, source.n_running), range(n_target, target.n_running))
 
 
-def _gaps(rows: range, columns: range) -> Iterator[Group]:
+def _gaps(rows: range, columns: range) -> Iterator[ParagraphGroup]:
     """Yield an unsure group with no partner for each of these source and target paragraphs."""
     for row in rows:
-        yield Group(range(row, row + 1), range(columns.start, columns.start), is_sure=False)
+        yield ParagraphGroup(
+            range(row, row + 1), range(columns.start, columns.start), is_sure=False
+        )
     for column in columns:
-        yield Group(range(rows.stop, rows.stop), range(column, column + 1), is_sure=False)
+        yield ParagraphGroup(range(rows.stop, rows.stop), range(column, column + 1), is_sure=False)
 
 
-def _is_clear(bead: Piece, source: Side, target: Side) -> bool:
+def _is_clear(bead: Piece, source: DocumentSide, target: DocumentSide) -> bool:
     """Return True if a bead is sure, and lies inside one paragraph of each side."""
     n_paragraphs = len(source.paragraphs_in(bead.source)) + len(target.paragraphs_in(bead.target))
     return bead.confidence >= _SURE_CONFIDENCE and n_paragraphs == 2
@@ -114,10 +118,10 @@ class _GroupScorer:
 
     def __init__(
         self,
-        source: Side,
-        target: Side,
+        source: DocumentSide,
+        target: DocumentSide,
         beads: Sequence[Piece],
-        groups: Sequence[Group],
+        groups: Sequence[ParagraphGroup],
         embed: Embed,
     ) -> None:
         self.sides = source, target
@@ -175,7 +179,9 @@ class _GroupScorer:
         )
 
 
-def _embed_unsettled(side: Side, settled: Sequence[range], embed: Embed) -> dict[int, Array]:
+def _embed_unsettled(
+    side: DocumentSide, settled: Sequence[range], embed: Embed
+) -> dict[int, Array]:
     """Return the vector of each of a side's paragraphs that is in none of the settled runs."""
     indices = sorted(set(range(len(side.passages))).difference(*settled))
     usual = [run.start for run in settled[:: len(settled) // _N_SAMPLED_PARAGRAPHS + 1]]
@@ -183,7 +189,7 @@ def _embed_unsettled(side: Side, settled: Sequence[range], embed: Embed) -> dict
     return dict(zip(indices, vectors, strict=False))
 
 
-def _regroup(groups: Sequence[Group], scorer: _GroupScorer) -> list[Group]:
+def _regroup(groups: Sequence[ParagraphGroup], scorer: _GroupScorer) -> list[ParagraphGroup]:
     """Return the best groups, in order, for the paragraphs of a run of unsure ones."""
     rows = range(groups[0].source.start, groups[-1].source.stop)
     columns = range(groups[0].target.start, groups[-1].target.stop)
@@ -210,12 +216,14 @@ def _regroup(groups: Sequence[Group], scorer: _GroupScorer) -> list[Group]:
     while node != (rows.start, columns.start):
         earlier = best[node][1]
         runs = range(earlier[0], node[0]), range(earlier[1], node[1])
-        chosen.append(Group(*runs, is_sure=False))
+        chosen.append(ParagraphGroup(*runs, is_sure=False))
         node = earlier
     return chosen[::-1]
 
 
-def _with_moved_paragraphs(groups: Sequence[Group], scorer: _GroupScorer) -> list[Group]:
+def _with_moved_paragraphs(
+    groups: Sequence[ParagraphGroup], scorer: _GroupScorer
+) -> list[ParagraphGroup]:
     """Match paragraphs in any order, where they fit far better than they do where they are.
 
     A group that is alike enough, or that its beads speak for, is returned as sure.
@@ -242,7 +250,7 @@ def _with_moved_paragraphs(groups: Sequence[Group], scorer: _GroupScorer) -> lis
         if is_better and row not in moved_rows and column not in moved_columns:
             for rival in rivals:
                 del kept[rival]
-            kept[Group(range(row, row + 1), range(column, column + 1))] = None
+            kept[ParagraphGroup(range(row, row + 1), range(column, column + 1))] = None
             moved_rows.add(row)
             moved_columns.add(column)
     return [

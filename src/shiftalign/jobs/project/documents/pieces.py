@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from shiftalign.formats.documents.inline import break_code
-from shiftalign.jobs.project.documents.paragraphs import Group
-from shiftalign.jobs.project.documents.sides import Piece, Side, squeezed
+from shiftalign.jobs.project.documents.paragraphs import ParagraphGroup
+from shiftalign.jobs.project.documents.sides import DocumentSide, Piece, squeezed
 from shiftalign.placing.codes import CodeRequest, PlacingModel, place_codes
 from shiftalign.placing.spacing import SpacingStyle
 from shiftalign.segments.segment import Code, Segment
@@ -25,11 +25,11 @@ class PieceCutter:
         beads: All the beads of their sentences, in order.
     """
 
-    def __init__(self, source: Side, target: Side, beads: Sequence[Piece]) -> None:
+    def __init__(self, source: DocumentSide, target: DocumentSide, beads: Sequence[Piece]) -> None:
         self._source, self._target = source, target
         self._beads = [bead for bead in beads if bead.source]
 
-    def cut(self, groups: Sequence[Group], model: PlacingModel) -> list[Piece]:
+    def cut(self, groups: Sequence[ParagraphGroup], model: PlacingModel) -> list[Piece]:
         """Return pieces with both sides, in the source's order, that hold all the groups' target.
 
         Source text that is in no piece has no translation.
@@ -54,7 +54,7 @@ class PieceCutter:
         )
         return self._beads[first:last]
 
-    def _cut_group(self, group: Group) -> list[Piece]:
+    def _cut_group(self, group: ParagraphGroup) -> list[Piece]:
         """Return a group's good beads, and what lies between them, as pieces with both sides."""
         source, target = self._source.span(group.source), self._target.span(group.target)
         good = [

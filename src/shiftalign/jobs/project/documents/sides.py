@@ -18,7 +18,7 @@ PairPassages = Callable[[Sequence[Passage], Sequence[Passage]], Sequence[Bead]]
 _TYPOGRAPHY = str.maketrans("‘’“”–−‑\u03bc", "''\"\"---\u00b5")
 
 
-class Side:
+class DocumentSide:
     """The paragraphs of one document, as one text with a line feed after each.
 
     Args:
@@ -76,7 +76,9 @@ class Piece(NamedTuple):
     confidence: float
 
 
-def find_bead_spans(source: Side, target: Side, pair_passages: PairPassages) -> list[Piece]:
+def find_bead_spans(
+    source: DocumentSide, target: DocumentSide, pair_passages: PairPassages
+) -> list[Piece]:
     """Pair the sentences of both running texts, and return each bead as a piece, in order."""
     beads = pair_passages(source.passages[: source.n_running], target.passages[: target.n_running])
     source_spans = source.locate([bead.source_text for bead in beads])
