@@ -16,11 +16,11 @@ from shiftalign.jobs.analyze.curve import measure_checkpoints
 from shiftalign.jobs.analyze.report import AnalysisReport, ReportFiles
 from shiftalign.jobs.analyze.sample import read_first_pairs, read_sample
 from shiftalign.jobs.check.accepted import AcceptedFindings
+from shiftalign.jobs.check.documents import rows_of_beads
 from shiftalign.jobs.check.inputs import (
     InputKind,
     kind_of_input,
     langs_of_plain_files,
-    rows_of_beads,
     rows_of_bitext,
     rows_of_resources,
 )
@@ -212,7 +212,9 @@ class Checker:
         bitext = replace(bitext, may_be_raw=True, reads_fuzzy=True)
         kind = kind_of_input(bitext, documents)
         accepted = AcceptedFindings.read(self._accepted_path, may_be_missing=accept)
-        reports = report if isinstance(report, list | tuple) else [report]
+        reports = (
+            [report] if isinstance(report, str) or not isinstance(report, Sequence) else report
+        )
         read_paths = [self._settings.glossary, None if accept else self._accepted_path]
         request = OutputRequest(
             output=None if output is None else path_text("output", output),

@@ -158,6 +158,21 @@ def test_two_documents_are_paired_first(suffix, records):
     assert places(found) == [(source, 5, "addition"), (source, 7, "number")]
 
 
+def test_a_documents_code_is_compared_and_is_no_untranslated_text(records):
+    block = "\n\n```\nfind the files and print them\n{}\n```\n".format
+    files = {
+        "en.md": "Run `git push` to upload the branch." + block("make all  # slow"),
+        "de.html": "<p>Führen Sie <code>git pull</code> aus, um den Branch hochzuladen.</p>\n"
+        "<pre>find the files and print them\nmake all  # langsam</pre>",
+    }
+    changed, same, commented = records(files, *ONLY_EXACT, status=None)
+    assert places([changed]) == [("de.html", 1, "code")]
+    assert same["not_checked"] and not same["findings"]
+    assert [(each["check"], each["severity"]) for each in commented["findings"]] == [
+        ("code", "warning")
+    ]
+
+
 def test_wrapped_text_is_a_document_though_its_lines_are_as_many(check, records):
     files = {
         "a.txt": "Close the door before you\nstart the machine.\n\n"

@@ -40,6 +40,8 @@ class DocumentSentence(NamedTuple):
     """Its start and end in that passage's text."""
     place: str = ""
     """Where that passage starts in the file, such as 'line 12'."""
+    code_spans: tuple[Span, ...] = ()
+    """The spans in `text` that its file marks as program code."""
 
 
 def sentences_of_passages(passages: Iterable[Passage], language: str) -> Iterator[DocumentSentence]:
@@ -60,7 +62,17 @@ def cut_passage(passage: Passage, block: int, cuts: Iterable[int]) -> Iterator[D
             block=block,
             span=(start, end),
             place=passage.place,
+            code_spans=tuple(_code_spans_within(passage, start, end)),
         )
+
+
+def _code_spans_within(passage: Passage, start: int, end: int) -> Iterator[Span]:
+    """Yield the spans of code in a part of a passage, as they are once its spaces are collapsed."""
+    for code_start, code_end in passage.code_spans:
+        code_start, code_end = max(code_start, start), min(code_end, end)
+        if code := collapse_spaces(passage.text[code_start:code_end]):
+            new_end = len(collapse_spaces(passage.text[start:code_end]))
+            yield new_end - len(code), new_end
 
 
 def _time_at(passage: Passage, offset: int) -> float:

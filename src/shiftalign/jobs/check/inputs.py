@@ -1,7 +1,7 @@
 """Turn each kind of input into pairs that know their places in the user's files."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from itertools import islice, pairwise
 
@@ -14,12 +14,10 @@ from shiftalign.formats.resources.file_names import langs_in_paths
 from shiftalign.formats.resources.matching import KeyMatch, match_keys
 from shiftalign.formats.resources.texts import ResourceText
 from shiftalign.formats.table import DocumentType, FileType, PairType, ResourceType, type_by_suffix
-from shiftalign.jobs.check.results import LocatedRow, Location, unpaired_text_finding
-from shiftalign.links.alignment import Bead
+from shiftalign.jobs.check.results import LocatedRow, Location
 from shiftalign.pipeline.bitexts import langs_from_suffixes, rows_as_text, start_reading
 from shiftalign.reporting import counted
 from shiftalign.text.languages import language_name, main_language
-from shiftalign.text.passages import DocumentSentence
 from shiftalign.text.sentences import ends_sentence
 from shiftalign.text.words import MAX_CHARACTERS
 
@@ -28,7 +26,6 @@ log = logger_for(__name__)
 # These are judgements.
 _N_LINES_SAMPLED = 200
 _MIN_WRAPPED_SHARE = 0.5  # In wrapped text, so many of a paragraph's lines end inside a sentence.
-_MIN_SURE_CONFIDENCE = 0.5  # A sentence that is less surely without a partner is only a warning.
 
 
 class InputKind(Enum):
@@ -174,34 +171,6 @@ def _row_of_match(
         Location(paths[1], target.line) if target else None,
         findings,
     )
-
-
-def rows_of_beads(beads: Iterable[Bead], paths: Sequence[str]) -> Iterator[LocatedRow]:
-    """Yield the pairs of two documents, with a finding for each sentence that has no partner."""
-    source_name, target_name = map(display_name, paths)
-    for bead in beads:
-        source, target = bead.source_text, bead.target_text
-        findings = []
-        if bool(source) != bool(target):
-            finding = unpaired_text_finding(source, target)
-            is_sure = bead.confidence >= _MIN_SURE_CONFIDENCE
-            findings.append(finding if is_sure else finding._replace(severity="warning"))
-        if source or target:
-            yield LocatedRow(
-                Row(source, target),
-                _location_of(bead.source_sentences, source_name),
-                _location_of(bead.target_sentences, target_name),
-                findings,
-            )
-
-
-def _location_of(sentences: Sequence[DocumentSentence], file: str) -> Location | None:
-    """Return where the paragraph of the first sentence starts, or None if there is no sentence."""
-    if not sentences:
-        return None
-    place = sentences[0].place
-    line = place.removeprefix("line ")
-    return Location(file, int(line)) if line.isdecimal() else Location(file, place=place)
 
 
 def langs_of_plain_files(bitext: Bitext) -> tuple[str, str] | None:
