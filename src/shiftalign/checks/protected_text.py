@@ -1,29 +1,201 @@
-"""Find the placeholders, tags, addresses and code that a translation changed."""
+"""Find the placeholders, tags, addresses, code and Markdown that a translation changed."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from typing import NamedTuple
+from urllib.parse import unquote
 
 from shiftalign.checks.aligned_row import AlignedRow
-from shiftalign.checks.finding import Finding, quoted
-from shiftalign.segments.scanner import SpanKind, find_protected
+from shiftalign.checks.finding import Finding, Severity, Spans, quoted
+from shiftalign.segments.scanner import SpanKind, find_protected, may_have_protected
 from shiftalign.segments.segment import Segment
 from shiftalign.segments.verification import find_faults
+from shiftalign.text.languages import same_base
+
+_ADDRESS = re.compile(
+    r"(?:[a-z]+://|www\.|mailto:|[\w.-]+\.\w+/)[^\s\"<>]*|[\w.+-]+@[\w-]+\.[\w.]+", re.ASCII
+)
+_OPTION_OR_PATH = re.compile(r"--\w|[~.]{0,2}/|[A-Z]:\\|\\\\")
+_LINK = re.compile(
+    r"\[(?:[^\[\]\n]|\[[^\[\]\n]*\]){1,500}\]\((?P<address>[^\s)]{1,2000})[^)\n]{0,200}\)"
+)
+_EMPHASIS = re.compile(
+    r"(?<![*\\])(\*\*|(?<![a-zA-Z0-9])[*_]{1,2}|~~)(?![\s*_])[^*\n]{1,300}?(?<![\s\\])\1(?![a-zA-Z0-9*_])"
+)
+_SIGN_OF_MARKDOWN = re.compile(r"[*_~]|\]\(")
+_LANGUAGE_PART = re.compile(r"[a-z]{2}(?:[-_][a-z]{2,4})?")
+# These are judgements.
+_MIN_SIMILARITY = 0.5
+_MAX_COMPARED_CHARACTERS = 200
+_MAX_COMPARED_LITERALS = 20
+
+
+class _Literal(NamedTuple):
+    """A literal is text that a translation should keep as it is."""
+
+    check: str
+    span: tuple[int, int]
+    text: str
+    """The text itself, without any backticks around it."""
 
 
 def find_placeholder_errors(pair: AlignedRow) -> list[Finding]:
     """Report each way in which the target's placeholders, tags or codes would break its program."""
     row = pair.row
+    has_codes = row.source_segment or row.target_segment
+    if not has_codes and row.grammar.is_guessed and not any(map(may_have_protected, pair.texts)):
+        return []
     source = row.source_segment or Segment(pair.texts[0])
     target = row.target_segment or Segment(pair.texts[1])
-    faults = find_faults(source, target, row.grammar, row.optional_placeholders)
-    return [Finding("placeholder", "error", f"{fault[0].upper()}{fault[1:]}.") for fault in faults]
+    return [
+        Finding("placeholder", "error", f"{fault[0].upper()}{fault[1:]}.", *_named_in(fault, pair))
+        for fault in find_faults(source, target, row.grammar, row.optional_placeholders)
+    ]
+
+
+def _named_in(fault: str, pair: AlignedRow) -> list[Spans]:
+    """Return, for both sides, the spans of the placeholders and tags that a fault names."""
+    return [
+        tuple(
+            (start, end)
+            for start, end, _ in find_protected(text, pair.row.grammar)
+            if f" {text[start:end]} " in f"{fault} "
+        )
+        for text in pair.texts
+    ]
 
 
 def find_changed_literals(pair: AlignedRow) -> list[Finding]:
-    """Report each URL and code span of the source that the target lacks."""
+    """Report the addresses, code and Markdown that the target changes, loses or adds."""
+    findings: list[Finding] = []
+    if any(map(may_have_protected, pair.texts)):
+        findings += _literal_findings(pair)
+    if _SIGN_OF_MARKDOWN.search(pair.texts[0]):
+        findings += _markdown_findings(pair, findings)
+    return findings
+
+
+def _literals(pair: AlignedRow, side: int) -> Iterator[_Literal]:
+    """Yield a side's addresses, code spans, options and paths."""
+    text = pair.texts[side]
+    for start, end, kind in find_protected(text, pair.row.grammar):
+        written = text[start:end]
+        if kind is not SpanKind.LITERAL:
+            continue
+        if written.startswith("`") or _OPTION_OR_PATH.match(written):
+            yield _Literal("code", (start, end), written.strip("`"))
+        elif _ADDRESS.match(written):
+            yield _Literal("url", (start, end), written)
+
+
+def _missing_literals(pair: AlignedRow, side: int) -> list[_Literal]:
+    """Return the literals of one side that the other side has nowhere, even as plain text."""
+    other_text = _normalise(pair.texts[1 - side])
+    missing = {}
+    for literal in _literals(pair, side):
+        wanted = re.escape(_normalise(literal.text).rstrip("/"))
+        continuation = r"/?[a-zA-Z0-9]|[.?#_-][a-zA-Z0-9]" if literal.check == "url" else "[a-z0-9]"
+        if not re.search(rf"{wanted}(?!(?<=[a-zA-Z0-9])(?:{continuation}))", other_text):
+            missing[literal.text] = literal
+    return list(missing.values())[:_MAX_COMPARED_LITERALS]
+
+
+def _normalise(text: str) -> str:
+    """Return a text with single spaces, and with the escapes of URLs decoded."""
+    return " ".join(unquote(text).replace("&amp;", "&").split())
+
+
+def _literal_findings(pair: AlignedRow) -> Iterator[Finding]:
+    """Yield a finding for each literal that is changed, lost or added."""
+    lost, added = _missing_literals(pair, 0), _missing_literals(pair, 1)
+    for literal in lost:
+        rivals = [rival for rival in added if rival.check == literal.check]
+        rival = max(rivals, key=lambda rival: _similarity(literal, rival), default=None)
+        # A changed literal that still holds the old one is not among the added.
+        rival = rival or _shortened(literal, pair)
+        if rival is None:
+            message = f"The target lacks {quoted(literal.text)}."
+            is_word = literal.check == "code" and literal.text.replace(" ", "").isalpha()
+            yield Finding(
+                literal.check, "warning" if is_word else "error", message, (literal.span,)
+            )
+            continue
+        added = [other for other in added if other != rival]
+        severity: Severity = "warning" if _is_localised(literal, rival, pair) else "error"
+        message = f"The source has {quoted(literal.text)}, but the target has {quoted(rival.text)}."
+        yield Finding(literal.check, severity, message, (literal.span,), (rival.span,))
+    for literal in added:
+        message = f"The target adds {quoted(literal.text)}, which the source lacks."
+        yield Finding(literal.check, "warning", message, target_spans=(literal.span,))
+
+
+def _shortened(literal: _Literal, pair: AlignedRow) -> _Literal | None:
+    """Return a literal of the target that is only a part of this one, and is new, if any."""
+    in_source = {other.text for other in _literals(pair, 0)}
+    parts = (other for other in _literals(pair, 1) if other.text in literal.text)
+    return next((part for part in parts if part.text not in in_source), None)
+
+
+def _similarity(first: _Literal, second: _Literal) -> float:
+    """Return how alike two literals are, from 0 to 1."""
+    texts = (literal.text[:_MAX_COMPARED_CHARACTERS] for literal in (first, second))
+    return SequenceMatcher(None, *texts).ratio()
+
+
+def _is_localised(literal: _Literal, rival: _Literal, pair: AlignedRow) -> bool:
+    """Return True if a changed literal seems to be adapted to the target's language on purpose."""
+    if literal.check == "code":
+        has_translated_words = literal.text.isascii() and any(
+            char.isalpha() and not char.isascii() for char in rival.text
+        )
+        return has_translated_words or (
+            literal.text.isalpha() and _similarity(literal, rival) < _MIN_SIMILARITY
+        )
+    if "@example." in literal.text:
+        return True
+    old, new = (set(re.split(r"[/.?=&#]", text.lower())) for text in (literal.text, rival.text))
+    language = pair.langs[1]
+    return any(
+        _LANGUAGE_PART.fullmatch(part) and (language is None or same_base(part, language))
+        for part in new - old
+    )
+
+
+def _markdown_findings(pair: AlignedRow, literal_findings: list[Finding]) -> list[Finding]:
+    """Return a finding for each Markdown link that is lost or changed, and for lost emphasis."""
     source, target = pair.texts
+    reported = [span for finding in literal_findings for span in finding.source_spans]
+    source_links, target_links = (list(_LINK.finditer(text)) for text in pair.texts)
+    old, new = (
+        {unquote(link["address"]) for link in links} for links in (source_links, target_links)
+    )
+    new_links = [link for link in target_links if unquote(link["address"]) not in old]
     findings = []
-    for start, end, kind in find_protected(source, pair.row.grammar):
-        literal = source[start:end]
-        check = "code" if literal.startswith("`") else "url" if "://" in literal else None
-        if kind is SpanKind.LITERAL and check and literal.strip("`") not in target:
-            message = f"The target lacks {quoted(literal)}."
-            findings.append(Finding(check, "warning", message, ((start, end),)))
+    for link in source_links:
+        address = link["address"]
+        is_reported = any(link.start() <= start < link.end() for start, _ in reported)
+        if unquote(address) in new or is_reported:
+            continue
+        if not new_links:
+            fault = "breaks" if address in target else "lacks"
+            message = f"The target {fault} the link {quoted(link[0])}."
+            findings.append(Finding("markup", "error", message, (link.span(),)))
+            continue
+        rival = new_links.pop(0)
+        literals = (_Literal("url", own.span("address"), own["address"]) for own in (link, rival))
+        # The anchor of a heading changes when the heading is translated.
+        is_anchor = address.partition("#")[0] == rival["address"].partition("#")[0]
+        if not is_anchor:
+            before, after = literals
+            severity: Severity = "warning" if _is_localised(before, after, pair) else "error"
+            message = f"The link to {quoted(address)} leads to {quoted(after.text)} in the target."
+            findings.append(Finding("url", severity, message, (before.span,), (after.span,)))
+    emphases, kept = (list(_EMPHASIS.finditer(text)) for text in pair.prose)
+    if len(kept) < len(emphases):
+        spans = tuple(emphasis.span() for emphasis in emphases)
+        words = " or ".join(quoted(source[start:end]) for start, end in spans[:3])
+        findings.append(
+            Finding("markup", "warning", f"The target lacks the emphasis of {words}.", spans)
+        )
     return findings

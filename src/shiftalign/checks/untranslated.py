@@ -1,23 +1,176 @@
-"""Find text that was copied from the source instead of being translated."""
+"""Find text that was copied from the source instead of being translated.
+
+Names, code and symbols are rightly the same in both languages, so only ordinary words count.
+"""
+
+from difflib import SequenceMatcher
+from functools import cache
+
+import regex
 
 from shiftalign.checks.aligned_row import AlignedRow
-from shiftalign.checks.finding import Finding
+from shiftalign.checks.finding import Finding, Severity, quoted
+from shiftalign.text.languages import (
+    base_language,
+    identify_language,
+    is_identifiable,
+    likeliest_language,
+    same_base,
+    usual_scripts,
+)
 
-# Both are judgements.
-_MAX_NAME_WORDS = 2
+# These are judgements.
 _MIN_COPIED_WORDS = 3
+_MIN_PART_WORDS = 6
+_MIN_PART_COMMON_WORDS = 4
+_MIN_PART_LEAD = 2.0
+_MIN_CODE_SHARE = 0.3
+_MIN_COMMAND_CODE_SHARE = 0.1
+_MAX_COMPARED_WORDS = 2000
+
+# A stretch between spaces is code if it has a sign that prose does not put in or beside a word.
+_CODE = regex.compile(
+    r"(?<!\S)(?=\S{0,80}?(?:[_=|\\<>{}$#@^~]|[a-zA-Z]\(|\w\[|\(\)|&&|::|[a-zA-Z][./][a-zA-Z]"
+    r"|[a-z][A-Z]|[a-z]\d|(?<![\w-])--?[a-zA-Z]))[!-~]+(?!\S)"
+)
+_COMPOUND_START = regex.compile(r"\p{L}-")
+_QUOTED = regex.compile(r"[\"“„«»「『《‘'(（\[*_]\s?$")
+_SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}\W*$")
 
 
 def find_untranslated(pair: AlignedRow, cutoff: float) -> list[Finding]:
-    """Report a target that is the source, or whose share of copied words reaches the cut-off."""
-    source, target = pair.prose_words
+    """Report a target that copies the source, or a long part of it.
+
+    The whole target counts as a copy if at least `cutoff` of its ordinary words are the source's.
+    """
+    source_words, target_words = (
+        {word.casefold() for word in words if word[0].isalpha()}
+        for words in (pair.alignment.source, pair.alignment.target)
+    )
+    shared = source_words & target_words
+    is_mostly_shared = 2 * len(shared) >= len(target_words)
+    if not shared or (len(shared) < _MIN_COPIED_WORDS and not is_mostly_shared):
+        return []
+    if _are_variants(*pair.langs):
+        return []
+    if severity := _judge_whole(pair, cutoff):
+        spans = (((0, len(text)),) for text in pair.texts)
+        return [Finding("untranslated", severity, "The target is not translated.", *spans)]
+    return _copied_parts(pair) if len(shared) >= _MIN_PART_COMMON_WORDS and cutoff < 1 else []
+
+
+def _are_variants(source: str | None, target: str | None) -> bool:
+    """Return True for two variants of one language, such as en-US and en-GB."""
+    return bool(source and target and source != target and same_base(source, target))
+
+
+def _plain_words(pair: AlignedRow, side: int) -> list[tuple[str, int, int]]:
+    """Return a side's words that are in no placeholder or code, each with its start and end."""
+    text = pair.texts[side]
+    code = {offset for match in _CODE.finditer(text) for offset in range(*match.span())}
+    return [
+        (text[start:end], start, end)
+        for start, end in pair.offsets(side)
+        if pair.prose[side][start].isalpha() and start not in code
+        if not _COMPOUND_START.match(text, max(start - 2, 0), start)  # Count a compound once.
+    ]
+
+
+def _is_common(word: str) -> bool:
+    """Return True for a word that is neither a name nor a single letter."""
+    return not word[0].isupper() and (len(word) > 1 or not word.isascii())
+
+
+def _judge_whole(pair: AlignedRow, cutoff: float) -> Severity | None:
+    """Return how grave it is that the whole target copies the source, or None if it does not."""
+    source, target = ([word for word, *_ in _plain_words(pair, side)] for side in (0, 1))
+    text = pair.texts[1]
+    has_sentence_form = bool(_SENTENCE_END.search(text)) and not text.lstrip()[:1].islower()
+    if not has_sentence_form and _is_code(text):
+        return None
     folded_source = [word.casefold() for word in source]
-    common_words = [word for word in target if not word[0].isupper()]
-    if folded_source == [word.casefold() for word in target]:
-        is_copy = len(target) > (1 if common_words else _MAX_NAME_WORDS)
-    else:
-        source_vocabulary = set(folded_source)
-        n_copied = sum(word.casefold() in source_vocabulary for word in common_words)
-        is_copy = n_copied >= max(_MIN_COPIED_WORDS, cutoff * len(common_words))
-    message = "The target is an untranslated copy of the source."
-    return [Finding("untranslated", "error", message)] if is_copy else []
+    common_words = list(filter(_is_common, target))
+    if folded_source != [word.casefold() for word in target]:
+        vocabulary = set(folded_source)
+        n_copied = sum(word.casefold() in vocabulary for word in common_words)
+        if n_copied < max(_MIN_COPIED_WORDS, cutoff * len(common_words)):
+            return None
+        return "warning" if _may_be_target_language(pair, " ".join(target)) else "error"
+    if len(target) < 2 or not common_words or _is_name(text):
+        is_sentence = has_sentence_form or (_has_function_word(target, pair) and not _is_name(text))
+        if (len(target) > 2 and is_sentence) or (len(target) > 3 and text.isupper()):
+            return "error"
+        is_label = bool(target) and not text.isupper() and _scripts_differ(pair)
+        return "warning" if is_label or len(target) > 2 else None
+    # A command such as 'sudo apt install curl' is in lower case, and is no sentence.
+    is_lower_case = text.isascii() and text.lstrip()[0].islower() and not _SENTENCE_END.search(text)
+    return "warning" if is_lower_case and not _has_function_word(target, pair) else "error"
+
+
+def _is_code(text: str) -> bool:
+    """Return True if a text has much code, or starts as no sentence does and has a little."""
+    n_code, n_stretches = len(_CODE.findall(text)), len(text.split())
+    starts_as_code = text.lstrip()[:1].isascii() and not text.lstrip()[:1].isupper()
+    return n_code >= _MIN_CODE_SHARE * n_stretches or (
+        starts_as_code and n_code >= _MIN_COMMAND_CODE_SHARE * n_stretches
+    )
+
+
+def _is_name(text: str) -> bool:
+    """Return True for capitalised words with an acronym or a number, as an address has."""
+    words = text.split()
+    n_lower_case = sum(word[0].islower() for word in words)
+    has_label = any(word.isupper() or word.isdecimal() for word in words if len(word) > 1)
+    return has_label and 4 * n_lower_case < len(words)
+
+
+def _scripts_differ(pair: AlignedRow) -> bool:
+    """Return True if both languages are known, and share no script."""
+    source, target = (usual_scripts(tag) if tag else frozenset() for tag in pair.langs)
+    return bool(source and target) and source.isdisjoint(target)
+
+
+def _has_function_word(words: list[str], pair: AlignedRow) -> bool:
+    """Return True if any of the words is in the stop list of the source's language."""
+    stop_words = _stop_words(base_language(pair.langs[0] or identify_language(pair.texts[0])))
+    return any(word.casefold() in stop_words for word in words)
+
+
+@cache
+def _stop_words(language: str) -> frozenset[str]:
+    """Return a language's published stop list, which may be empty."""
+    from stopwordsiso import stopwords
+
+    return frozenset(word for word in stopwords(language) if len(word) > 1)
+
+
+def _may_be_target_language(pair: AlignedRow, text: str) -> bool:
+    """Return True if copied words may be right as they are, since close languages share many."""
+    language = pair.langs[1]
+    if language is None or not is_identifiable(language):
+        return False
+    return likeliest_language(text, language)[1] < _MIN_PART_LEAD
+
+
+def _copied_parts(pair: AlignedRow) -> list[Finding]:
+    """Return a finding for each long run of words that the target has just as the source does."""
+    source, target = (_plain_words(pair, side)[:_MAX_COMPARED_WORDS] for side in (0, 1))
+    matcher = SequenceMatcher(None, *([word for word, *_ in words] for words in (source, target)))
+    findings = []
+    for source_index, target_index, size in matcher.get_matching_blocks():
+        run = target[target_index : target_index + size]
+        words = [word for word, *_ in run]
+        if size < _MIN_PART_WORDS or sum(map(_is_common, words)) < _MIN_PART_COMMON_WORDS:
+            continue
+        start, end = run[0][1], run[-1][2]
+        part = pair.texts[1][start:end]
+        if _is_code(part) or _may_be_target_language(pair, part):
+            continue
+        # A title, a quotation or a list of names is often left in its own language.
+        is_set_off = _QUOTED.search(pair.texts[1], max(start - 2, 0), start)
+        is_prose = _has_function_word(words, pair) and 3 * sum(map(_is_common, words)) >= 2 * size
+        severity: Severity = "error" if is_prose and not is_set_off else "warning"
+        source_span = source[source_index][1], source[source_index + size - 1][2]
+        message = f"The target leaves {quoted(part)} untranslated."
+        findings.append(Finding("untranslated", severity, message, (source_span,), ((start, end),)))
+    return findings

@@ -83,6 +83,40 @@ def _script_of(tag: str) -> str | None:
     return _SCRIPT_SYNONYMS.get(script, script) or None
 
 
+@cache
+def cldr_locales(tag: str) -> tuple[str, ...]:
+    """Return CLDR's locales for a tag's language: its own region's, and one for each script.
+
+    They are ('zh', 'zh_Hans', 'zh_Hant') for zh, and () for a language that CLDR lacks.
+    """
+    from babel.localedata import locale_identifiers
+
+    language = base_language(_subtags(tag)[0])
+    pattern = re.compile(rf"{re.escape(language)}(_[A-Z][a-z]{{3}})?")
+    regional = f"{language}_{(region_of(tag) or '').upper()}"
+    names = locale_identifiers()
+    return tuple(sorted(name for name in names if name == regional or pattern.fullmatch(name)))
+
+
+@cache
+def usual_scripts(tag: str) -> frozenset[str]:
+    """Return the ISO 15924 codes of the scripts that a tag allows, such as {'Cyrl', 'Latn'} for sr.
+
+    The set is empty if the tag names no script and CLDR does not know its language.
+    """
+    from babel.core import get_global
+
+    subtags = _subtags(tag)
+    language = base_language(subtags[0])
+    names_script = len(subtags) > 1 and len(subtags[1]) == 4
+    # A region settles the script only for Chinese. Serbia, for one, uses two.
+    if (names_script or language == "zh") and (script := _script_of(tag)):
+        return frozenset({script.title()})
+    likely = get_global("likely_subtags").get(language, "") if language != "und" else ""
+    parts = (part for name in (likely, *cldr_locales(tag)) for part in name.split("_")[1:])
+    return frozenset(part for part in parts if len(part) == 4)
+
+
 def language_named(text: str, name_languages: Sequence[str]) -> str | None:
     """Return the tag for a code or a name, such as 'fr-CA' or 'French (Canada)', or else None.
 
@@ -139,9 +173,10 @@ def _codes_by_name(language: str, kind: str) -> dict[str, str]:
         return {}
 
 
-# Both sizes are judgements: more text is only slower, and less is too often misjudged.
+# These sizes are judgements: more text is only slower, and less is too often misjudged.
 _MAX_CHARACTERS_READ = 160
 _MIN_VOTING_BYTES = 25
+_N_QUICKLY_READ_CHARACTERS = 48
 _NO_LANGUAGE = "zxx"  # This is ISO 639's code for text in no language.
 # The languages in each group are too close to be told apart in one sentence.
 _CLOSE_LANGUAGES = [
@@ -197,6 +232,16 @@ def likeliest_language(text: str, expected: str) -> tuple[str, float]:
     expected_score = max(score for label, score in ranked if label in labels)
     n_bytes = len(text.encode(errors="replace")) or 1
     return best_label, (best_score - expected_score) / math.sqrt(n_bytes)
+
+
+def identify_language(text: str) -> str:
+    """Return the code of the likeliest language of a text's start."""
+    return _identifier().classify(text[:_MAX_CHARACTERS_READ])[0]
+
+
+def starts_in_language(text: str, expected: str) -> bool:
+    """Return True if a text's first words are likeliest in this language. This is a quick test."""
+    return identify_language(text[:_N_QUICKLY_READ_CHARACTERS]) in _identifier_labels(expected)
 
 
 def main_language(texts: Iterable[str], share: float = 0.0) -> str | None:

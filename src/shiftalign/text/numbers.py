@@ -13,8 +13,9 @@ _DIGITS = re.compile(r"\d+")
 # Chinese, Japanese and Korean write these powers of ten inside a number, as in 3万5千.
 _POWERS = {"千": 3, "천": 3, "万": 4, "萬": 4, "만": 4, "亿": 8, "億": 8, "억": 8, "兆": 12}
 _POWER_CHARACTERS = "".join(_POWERS)
+_TERM = r"\d{1,12}(?:,\d{3})?(?!\d)"
 _NUMBER = re.compile(
-    rf"(?:\d+[{_POWER_CHARACTERS}])+\d+[{_POWER_CHARACTERS}]?"
+    rf"(?:{_TERM}[{_POWER_CHARACTERS}]{{1,2}}){{1,8}}{_TERM}[{_POWER_CHARACTERS}]{{0,2}}"
     r"|\d+(?:[.,٫٬．]\d+|(?:[ '’，\xa0\u202f\u2009]| [.,] )\d{3}(?!\d)| [.,] \d\d?(?!\d))*"
 )
 # These words scale a number. Each key lists the powers of ten that they mean in some language.
@@ -30,7 +31,7 @@ _SCALES = {
     (3,): r"thousand|tausend|mil(?:le|a)?\b|k\b|tys|тыс|тис|хил|ألف|[千천]",
 }
 _SCALED = [(re.compile(rf"\s?-?(?:{words})", re.I), powers) for powers, words in _SCALES.items()]
-_NEGATIVE = re.compile(r"(?:^|[^\d\s]\s|\()[-−]$")
+_NEGATIVE = re.compile(r"(?:(?:^|[^\d\s]\s|[(=])-|(?<![\d\s])\s?−|^−)[$€£¥]?$")
 _MAY_BE_NEGATIVE = re.compile(
     r"[-−–—]|minus|moins|menos|meno|минус|零下|负|マイナス", re.IGNORECASE
 )
@@ -51,6 +52,29 @@ class Number(NamedTuple):
     """Whether a word such as 'million' follows. The values then include that factor."""
 
 
+class Numeral(NamedTuple):
+    """A numeral is one word of a number, such as 'twenty' or 'million'."""
+
+    value: int
+    is_scale: bool = False
+    """Whether it multiplies the number before it, as 'hundred' does."""
+
+
+def combine(numerals: Sequence[Numeral]) -> int | None:
+    """Return the number that these numerals make in this order, or None if they make none."""
+    terms: list[int] = []
+    for value, is_scale in numerals:
+        if is_scale:
+            multiplier = 0
+            while terms and terms[-1] < value:
+                multiplier += terms.pop()
+            value *= multiplier or 1
+        if terms and (not value or terms[-1] % 10 ** len(str(value))):
+            return None
+        terms.append(value)
+    return sum(terms)
+
+
 def unmatched_numbers(source: str, target: str) -> tuple[list[Number], list[Number]]:
     """Return the numbers that only the source has, and those that only the target has.
 
@@ -59,8 +83,8 @@ def unmatched_numbers(source: str, target: str) -> tuple[list[Number], list[Numb
     source_only, target_only = _without_shared(_find_numbers(source), _find_numbers(target))
     if not source_only and not target_only:
         return [], []
-    source_parts = _digit_groups(source_only, source)
-    target_parts = _digit_groups(target_only, target)
+    source_parts = _parts_of(source_only, source)
+    target_parts = _parts_of(target_only, target)
     is_one_each = len(source_only) == len(target_only) == 1
     are_quantities = is_one_each and source_only[0].values and target_only[0].values
     if are_quantities and len(source_parts) == len(target_parts):
@@ -84,11 +108,21 @@ def differing_numbers(source: str, target: str) -> str | None:
 
 def _as_written(number: Number, text: str) -> str:
     """Return a number as the text writes it, with any word such as 'million' that follows."""
-    for pattern, _ in _SCALED:
-        if scale := pattern.match(text, number.end):
+    return text[number.start : guess_scale(text, number.end)[1]]
+
+
+def guess_scale(text: str, start: int) -> tuple[tuple[int, ...], int]:
+    """Read a word such as 'million' at this offset, without knowing the text's language.
+
+    Returns:
+        The powers of ten that the word means in some language, and where it ends. If there is no
+        such word, they are () and `start`.
+    """
+    for pattern, powers in _SCALED:
+        if scale := pattern.match(text, start):
             rest_of_word = "".join(takewhile(str.islower, text[scale.end() :]))
-            return text[number.start : scale.end()] + rest_of_word
-    return text[number.start : number.end]
+            return powers, scale.end() + len(rest_of_word)
+    return (), start
 
 
 def _containing(numbers: Sequence[Number], parts: Sequence[Number]) -> list[Number]:
@@ -115,59 +149,68 @@ def _missing_from(numbers: Sequence[Number], others: Sequence[Number]) -> list[N
     values = {value for other in others for value in other.values}
     digits_by_scaling: dict[bool, set[tuple[int, ...]]] = {False: set(), True: set()}
     for other in others:
-        digits_by_scaling[other.is_scaled].update(map(_significant_digits, other.values))
+        digits_by_scaling[other.is_scaled].update(map(significant_digits, other.values))
     missing = []
     for number in numbers:
-        digits = map(_significant_digits, number.values)
+        digits = map(significant_digits, number.values)
         is_new_value = values.isdisjoint(number.values)
         if is_new_value and digits_by_scaling[not number.is_scaled].isdisjoint(digits):
             missing.append(number)
     return missing
 
 
-def _significant_digits(value: Decimal) -> tuple[int, ...]:
+def significant_digits(value: Decimal) -> tuple[int, ...]:
     """Return a value's digits without its scale, so that 1.5 and 1,500,000 both give (1, 5)."""
     return value.normalize().as_tuple().digits
 
 
-def _find_numbers(text: str) -> list[Number]:
-    """Return every number that a text writes in digits."""
+def read_digits(text: str) -> list[Number]:
+    """Return every number that a text writes in digits, without regard to the word after it."""
     return [_read_number(text, *match.span()) for match in _NUMBER.finditer(text)]
 
 
-def _digit_groups(numbers: Sequence[Number], text: str) -> list[Number]:
-    """Return each run of digits in these numbers as a number of its own, as for a date's parts."""
+def digit_groups(text: str, start: int, end: int) -> list[Number]:
+    """Return each run of digits in a span as a number of its own, as for a date's parts."""
+    return [_read_number(text, *match.span()) for match in _DIGITS.finditer(text, start, end)]
+
+
+def _find_numbers(text: str) -> list[Number]:
+    """Return every number that a text writes in digits, with the effect of the word after it."""
+    return [_with_next_word(number, text) for number in read_digits(text)]
+
+
+def _parts_of(numbers: Sequence[Number], text: str) -> list[Number]:
+    """Return the digit groups of all these numbers, with the effect of the word after each."""
     return [
-        _read_number(text, *match.span())
+        _with_next_word(group, text)
         for number in numbers
-        for match in _DIGITS.finditer(text, number.start, number.end)
+        for group in digit_groups(text, number.start, number.end)
     ]
 
 
+def _with_next_word(number: Number, text: str) -> Number:
+    """Return a number scaled by a word such as 'million', and with 15 as a value of 3 pm."""
+    values = number.values
+    if _AFTERNOON.match(text, number.end):
+        values |= {value + 12 for value in values if value < 12}
+    if powers := guess_scale(text, number.end)[0]:
+        values = frozenset(value * 10**power for value in values for power in powers)
+    return number._replace(values=values, is_scaled=bool(powers))
+
+
 def _read_number(text: str, start: int, end: int) -> Number:
-    """Return the number at text[start:end], with every value that its context allows."""
+    """Return the number at text[start:end], with its sign and any short form of a year."""
     values = _possible_values(text[start:end][:_MAX_DIGITS])
-    values = _with_times_and_years(values, text, start, end)
-    powers = next((powers for pattern, powers in _SCALED if pattern.match(text, end)), ())
-    if powers:
-        values = {value * 10**power for value in values for power in powers}
     before = text[max(start - 8, 0) : start]
+    if _DECADE.match(text, end):
+        values |= {value % 100 for value in values if 1000 < value < 2100}
+    if end - start == 2 and (year := _YEAR_BEFORE.search(before)):
+        values |= {value + 100 * int(year[1]) for value in values}
     if _NEGATIVE.search(before):
         values = {-value for value in values}
     elif _MAY_BE_NEGATIVE.search(before):
         values |= {-value for value in values}
-    return Number(start, end, frozenset(values), bool(powers))
-
-
-def _with_times_and_years(values: set[Decimal], text: str, start: int, end: int) -> set[Decimal]:
-    """Add a number's other forms: 15 for 3 pm, 90 for the 1990s, and 1999 for 1998-99."""
-    if _AFTERNOON.match(text, end):
-        values |= {value + 12 for value in values if value < 12}
-    if _DECADE.match(text, end):
-        values |= {value % 100 for value in values if 1000 < value < 2100}
-    if end - start == 2 and (year := _YEAR_BEFORE.search(text[max(start - 8, 0) : start])):
-        values |= {value + 100 * int(year[1]) for value in values}
-    return values
+    return Number(start, end, frozenset(values))
 
 
 def _possible_values(written: str) -> set[Decimal]:
@@ -175,9 +218,15 @@ def _possible_values(written: str) -> set[Decimal]:
     if written.isdecimal():
         return {Decimal(written)}
     if re.search(f"[{_POWER_CHARACTERS}]", written):
-        terms = re.findall(r"(\d+)(\D?)", written)
-        return {Decimal(sum(int(digits) * 10 ** _POWERS.get(unit, 0) for digits, unit in terms))}
-    normalised = unicodedata.normalize("NFKC", written).replace("٫", ".")
+        terms = re.findall(r"\d+|\D", written.replace(",", ""))
+        total = combine(
+            [
+                Numeral(10 ** _POWERS[term], True) if term in _POWERS else Numeral(int(term))
+                for term in terms
+            ]
+        )
+        return set() if total is None else {Decimal(total)}
+    normalised = unicodedata.normalize("NFKC", written).replace("٫", ".").replace("٬", ",")
     groups = re.findall(r"\d+", normalised)
     separators = [separator.strip() for separator in re.findall(r"\D+", normalised)][
         : len(groups) - 1

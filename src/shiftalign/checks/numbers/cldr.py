@@ -1,0 +1,112 @@
+"""Ask ICU how a language writes something, and find such phrases in a text.
+
+ICU holds Unicode's locale data, CLDR. No list of a language's words is kept here.
+"""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Generic, TypeVar
+
+from icu4py.messageformat import MessageFormat
+
+from shiftalign.characters import HANGUL, UNSPACED
+
+Meaning = TypeVar("Meaning")
+
+_JOINS_NEXT_WORD = UNSPACED | HANGUL  # A Korean particle follows its word with no space.
+# Writers do not keep these characters apart.
+_VARIANTS = str.maketrans("İ’\xa0\u202f-‑ёأإآیک", "i'    еااايك")
+_INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u061c]")
+# These are judgements.
+_MIN_INFLECTED_LENGTH = 4
+_MAX_ENDING_LENGTH = 10
+
+
+def format_each(pattern: str, locale: str, values: Iterable[float | datetime]) -> list[str]:
+    """Return each value formatted by an ICU message pattern, whose argument is named x."""
+    message = MessageFormat(pattern, f"{locale}{';' if '@' in locale else '@'}numbers=latn")
+    return [_INVISIBLE.sub("", message.format({"x": value})) for value in values]
+
+
+def words_around_number(pattern: str, locale: str, values: Iterable[float]) -> set[str]:
+    """Return what a pattern puts before or after these numbers, such as {'mile', 'miles'}."""
+    texts = format_each(pattern, locale, values)
+    return {max(re.split(r"\d+(?:[.,]\d+)?", text), key=len).strip() for text in texts} - {""}
+
+
+def fold(text: str) -> str:
+    """Return a text in lower case and with hyphens as spaces. Its length stays the same."""
+    return text.translate(_VARIANTS).lower()
+
+
+def is_word_boundary(text: str, offset: int) -> bool:
+    """Return True if a word may start or end at this offset of a text."""
+    if not 0 < offset < len(text):
+        return True
+    neighbours = text[offset - 1 : offset + 1]
+    return any(
+        char in _JOINS_NEXT_WORD or unicodedata.category(char)[0] not in "LM" for char in neighbours
+    )
+
+
+class PhraseTable(Generic[Meaning]):
+    """A table of phrases, each with all its meanings, that can be looked for in a text.
+
+    Args:
+        entries: Each phrase with one of its meanings.
+        is_inflected: Whether a long phrase also matches with another ending.
+    """
+
+    def __init__(self, entries: Iterable[tuple[str, Meaning]], is_inflected: bool = False) -> None:
+        self._meanings: dict[str, set[Meaning]] = defaultdict(set)
+        self._stem_meanings: dict[str, set[Meaning]] = defaultdict(set)
+        for phrase, meaning in entries:
+            self._meanings[phrase].add(meaning)
+            if is_inflected and len(phrase) >= _MIN_INFLECTED_LENGTH:
+                stem = phrase[: max(len(phrase) - 1, _MIN_INFLECTED_LENGTH)]
+                self._stem_meanings[stem].add(meaning)
+        lengths: dict[str, set[int]] = defaultdict(set)
+        for phrase in (*self._meanings, *self._stem_meanings):
+            lengths[phrase[:1]].add(len(phrase))
+        self._lengths = {first: sorted(sizes, reverse=True) for first, sizes in lengths.items()}
+        self._prefixes = {phrase[:3] for phrase in self._meanings}
+
+    def __bool__(self) -> bool:
+        return bool(self._meanings)
+
+    def possible_starts(self, text: str, offsets: Iterable[int]) -> list[int]:
+        """Return those of the offsets at which a quick look finds that a phrase may start."""
+        prefixes = self._prefixes
+        return [
+            start
+            for start in offsets
+            if text[start : start + 3] in prefixes
+            or text[start : start + 2] in prefixes
+            or text[start] in prefixes
+        ]
+
+    def match(self, text: str, start: int, in_compound: bool = False) -> tuple[set[Meaning], int]:
+        """Return the meanings and the end of the longest phrase at an offset, or set() and `start`.
+
+        The phrase must end where a word does, unless `in_compound` is True.
+        """
+        for length in self._lengths.get(text[start : start + 1], ()):
+            end = min(start + length, len(text))
+            phrase = text[start:end]
+            if phrase in self._meanings and (in_compound or is_word_boundary(text, end)):
+                return self._meanings[phrase], end
+            if phrase in self._stem_meanings:
+                for word_end in range(end, end + _MAX_ENDING_LENGTH + 1):
+                    if is_word_boundary(text, word_end):
+                        return self._stem_meanings[phrase], word_end
+        return set(), start
+
+    def match_before(self, text: str, end: int, max_length: int) -> tuple[set[Meaning], int]:
+        """Return the meanings and the start of the longest phrase that ends at an offset."""
+        for start in range(max(end - max_length, 0), end):
+            if text[start:end] in self._meanings and is_word_boundary(text, start):
+                return self._meanings[text[start:end]], start
+        return set(), end
