@@ -12,15 +12,14 @@ from shiftalign.text.languages import (
     is_identifiable,
     language_name,
     likeliest_language,
-    same_base,
     starts_in_language,
     usual_scripts,
 )
 
 # These were chosen on Tatoeba, NTREX and software catalogues.
 _MIN_IDENTIFIED_BYTES = 12
-_SHORT_TEXT_BYTES = 40  # In less text than this, another language must lead by more.
-_LABEL_LEAD_FACTOR = 3
+_SHORT_LABEL_BYTES = 60  # In a shorter label than this, another language must lead by more.
+_NAMES_LEAD_FACTOR = 3
 _MIN_FOREIGN_LETTERS = 4
 _MIN_SCRIPT_SHARE = 0.15
 _MAX_LABEL_CHARACTERS = 8
@@ -35,6 +34,7 @@ _MIXTURES = {
 }
 # A character belongs to only one form of Chinese if only that form's national character set has it.
 _CHINESE_CHARACTER_SETS = {"Hans": "gb2312", "Hant": "cp950"}
+_SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}\W*$")
 
 
 def find_wrong_language(pair: AlignedRow, cutoff: float) -> list[Finding]:
@@ -74,12 +74,11 @@ def _wrong_language(pair: AlignedRow, side: int, tag: str, cutoff: float) -> Fin
     if len(words) < 2 or n_bytes < _MIN_IDENTIFIED_BYTES or is_mostly_shared:
         return None
     rival, lead = likeliest_language(text, tag)
-    other_tag = pair.langs[1 - side]
     needed = cutoff
-    if not (other_tag and same_base(rival, other_tag)):
-        needed *= math.sqrt(max(_SHORT_TEXT_BYTES / n_bytes, 1))
+    if not _SENTENCE_END.search(pair.texts[side]):  # A label has few words that mark its language.
+        needed *= math.sqrt(max(_SHORT_LABEL_BYTES / n_bytes, 1))
     if len(words) < 3 or sum(word.istitle() for word in words) >= 0.75 * len(words):
-        needed *= _LABEL_LEAD_FACTOR
+        needed *= _NAMES_LEAD_FACTOR
     if lead <= needed:
         return None
     message = (

@@ -23,6 +23,7 @@ _LINK = re.compile(
 _EMPHASIS = re.compile(
     r"(?<![*\\])(\*\*|(?<![a-zA-Z0-9])[*_]{1,2}|~~)(?![\s*_])[^*\n]{1,300}?(?<![\s\\])\1(?![a-zA-Z0-9*_])"
 )
+_LITERAL_END = r"(?!(?<=[a-zA-Z0-9])[/.?#_]?[a-zA-Z0-9])"
 _SIGN_OF_MARKDOWN = re.compile(r"[*_~]|\]\(")
 _LANGUAGE_PART = re.compile(r"[a-z]{2}(?:[-_][a-z]{2,4})?")
 # These are judgements.
@@ -92,18 +93,21 @@ def _literals(pair: AlignedRow, side: int) -> Iterator[_Literal]:
 def _missing_literals(pair: AlignedRow, side: int) -> list[_Literal]:
     """Return the literals of one side that the other side has nowhere, even as plain text."""
     other_text = _normalise(pair.texts[1 - side])
+    other_literals = {_normalise(other.text) for other in _literals(pair, 1 - side)}
     missing = {}
     for literal in _literals(pair, side):
-        wanted = re.escape(_normalise(literal.text).rstrip("/"))
-        continuation = r"/?[a-zA-Z0-9]|[.?#_-][a-zA-Z0-9]" if literal.check == "url" else "[a-z0-9]"
-        if not re.search(rf"{wanted}(?!(?<=[a-zA-Z0-9])(?:{continuation}))", other_text):
-            missing[literal.text] = literal
+        wanted = _normalise(literal.text)
+        is_in_text = re.search(re.escape(wanted) + _LITERAL_END, other_text)
+        # A longer command is another command, though it holds this one.
+        is_extended = " " in wanted and any(wanted in other for other in other_literals)
+        if wanted not in other_literals and (is_extended or not is_in_text):
+            missing[wanted] = literal
     return list(missing.values())[:_MAX_COMPARED_LITERALS]
 
 
 def _normalise(text: str) -> str:
-    """Return a text with single spaces, and with the escapes of URLs decoded."""
-    return " ".join(unquote(text).replace("&amp;", "&").split())
+    """Return a text with single spaces, with the escapes of URLs decoded and no final slash."""
+    return " ".join(unquote(text).replace("&amp;", "&").split()).removesuffix("/")
 
 
 def _literal_findings(pair: AlignedRow) -> Iterator[Finding]:
@@ -112,8 +116,6 @@ def _literal_findings(pair: AlignedRow) -> Iterator[Finding]:
     for literal in lost:
         rivals = [rival for rival in added if rival.check == literal.check]
         rival = max(rivals, key=lambda rival: _similarity(literal, rival), default=None)
-        # A changed literal that still holds the old one is not among the added.
-        rival = rival or _shortened(literal, pair)
         if rival is None:
             message = f"The target lacks {quoted(literal.text)}."
             is_word = literal.check == "code" and literal.text.replace(" ", "").isalpha()
@@ -128,13 +130,6 @@ def _literal_findings(pair: AlignedRow) -> Iterator[Finding]:
     for literal in added:
         message = f"The target adds {quoted(literal.text)}, which the source lacks."
         yield Finding(literal.check, "warning", message, target_spans=(literal.span,))
-
-
-def _shortened(literal: _Literal, pair: AlignedRow) -> _Literal | None:
-    """Return a literal of the target that is only a part of this one, and is new, if any."""
-    in_source = {other.text for other in _literals(pair, 0)}
-    parts = (other for other in _literals(pair, 1) if other.text in literal.text)
-    return next((part for part in parts if part.text not in in_source), None)
 
 
 def _similarity(first: _Literal, second: _Literal) -> float:

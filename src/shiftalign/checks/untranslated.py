@@ -27,6 +27,7 @@ _MIN_PART_LEAD = 2.0
 _MIN_CODE_SHARE = 0.3
 _MIN_COMMAND_CODE_SHARE = 0.1
 _MAX_COMPARED_WORDS = 2000
+_MAX_STOP_WORD_LENGTH = 4
 
 # A stretch between spaces is code if it has a sign that prose does not put in or beside a word.
 _CODE = regex.compile(
@@ -93,7 +94,7 @@ def _judge_whole(pair: AlignedRow, cutoff: float) -> Severity | None:
     if folded_source != [word.casefold() for word in target]:
         vocabulary = set(folded_source)
         n_copied = sum(word.casefold() in vocabulary for word in common_words)
-        if n_copied < max(_MIN_COPIED_WORDS, cutoff * len(common_words)):
+        if n_copied < max(_MIN_COPIED_WORDS, cutoff * len(common_words)) or _is_code(text):
             return None
         return "warning" if _may_be_target_language(pair, " ".join(target)) else "error"
     if len(target) < 2 or not common_words or _is_name(text):
@@ -138,10 +139,10 @@ def _has_function_word(words: list[str], pair: AlignedRow) -> bool:
 
 @cache
 def _stop_words(language: str) -> frozenset[str]:
-    """Return a language's published stop list, which may be empty."""
+    """Return the short words of a language's published stop list. The long ones include nouns."""
     from stopwordsiso import stopwords
 
-    return frozenset(word for word in stopwords(language) if len(word) > 1)
+    return frozenset(word for word in stopwords(language) if 1 < len(word) <= _MAX_STOP_WORD_LENGTH)
 
 
 def _may_be_target_language(pair: AlignedRow, text: str) -> bool:

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 _SCRIPT_SYNONYMS = {"kore": "hang"}  # ISO 15924 has both codes for Korean.
+_HOBBY_SCRIPTS = ("Dsrt", "Shaw")  # CLDR has English in these, but nobody translates into them.
 
 
 @cache
@@ -85,17 +86,26 @@ def _script_of(tag: str) -> str | None:
 
 @cache
 def cldr_locales(tag: str) -> tuple[str, ...]:
-    """Return CLDR's locales for a tag's language: its own region's, and one for each script.
+    """Return CLDR's locales for a tag's language, for its other scripts and for the tag's region.
 
-    They are ('zh', 'zh_Hans', 'zh_Hant') for zh, and () for a language that CLDR lacks.
+    They are ('zh', 'zh_Hant') for zh, and () for a language that CLDR lacks.
     """
     from babel.localedata import locale_identifiers
 
     language = base_language(_subtags(tag)[0])
+    skipped_scripts = (_likely_script(language), *_HOBBY_SCRIPTS)
     pattern = re.compile(rf"{re.escape(language)}(_[A-Z][a-z]{{3}})?")
     regional = f"{language}_{(region_of(tag) or '').upper()}"
-    names = locale_identifiers()
-    return tuple(sorted(name for name in names if name == regional or pattern.fullmatch(name)))
+    names = (name for name in locale_identifiers() if name == regional or pattern.fullmatch(name))
+    return tuple(sorted(name for name in names if name[-4:] not in skipped_scripts))
+
+
+def _likely_script(language: str) -> str | None:
+    """Return the code of the script that a bare language is most often written in, if known."""
+    from babel.core import get_global
+
+    likely = get_global("likely_subtags").get(language) if language != "und" else None
+    return likely.split("_")[1] if likely else None
 
 
 @cache
@@ -104,17 +114,14 @@ def usual_scripts(tag: str) -> frozenset[str]:
 
     The set is empty if the tag names no script and CLDR does not know its language.
     """
-    from babel.core import get_global
-
     subtags = _subtags(tag)
     language = base_language(subtags[0])
     names_script = len(subtags) > 1 and len(subtags[1]) == 4
     # A region settles the script only for Chinese. Serbia, for one, uses two.
     if (names_script or language == "zh") and (script := _script_of(tag)):
         return frozenset({script.title()})
-    likely = get_global("likely_subtags").get(language, "") if language != "und" else ""
-    parts = (part for name in (likely, *cldr_locales(tag)) for part in name.split("_")[1:])
-    return frozenset(part for part in parts if len(part) == 4)
+    scripts = (_likely_script(language), *(name.partition("_")[2] for name in cldr_locales(tag)))
+    return frozenset(script for script in scripts if script and len(script) == 4)
 
 
 def language_named(text: str, name_languages: Sequence[str]) -> str | None:

@@ -9,7 +9,7 @@ from shiftalign.checks.numbers.equivalents import day_halves, have_same_value, i
 from shiftalign.checks.numbers.numerals import can_spell, is_spelled_in
 from shiftalign.checks.numbers.order import Match, count_same_thing, find_reversed_dates, find_swaps
 from shiftalign.checks.numbers.quantities import Quantity, SideQuantities
-from shiftalign.checks.numbers.units import CURRENCY, DURATION, units_clash
+from shiftalign.checks.numbers.units import CURRENCY, DURATION, UNITS, units_clash
 
 _OFTEN_IMPLIED = {0, 1}  # A translation may say 'no' or 'a' for these.
 _MAX_QUANTITIES = 40  # A judgement. Past it, as in a table, only the digits are compared.
@@ -76,14 +76,15 @@ class _NumberComparison:
         A number stays whole if the other side has a like one, because 1.5 is not 5.1.
         """
         own, other = self.sides[side], self.sides[1 - side]
-        rival_sizes = {
-            len(other.parts(rival)) for rival in self.unmatched[1 - side] if rival.values
-        }
+        rivals = [other.parts(rival) for rival in self.unmatched[1 - side]]
+        rival_sizes = {len(parts) for parts in rivals if (parts[0].whole or parts[0]).values}
+        rival_values = {value for parts in rivals for part in parts for value in part.values}
         split = []
         for quantity in self.unmatched[side]:
             parts = own.parts(quantity)
-            stays_whole = quantity.is_scaled or (quantity.values and len(parts) in rival_sizes)
-            split += [quantity] if stays_whole else parts
+            shares_part = any(part.values & rival_values for part in parts)
+            is_one_number = quantity.is_scaled or len(parts) in rival_sizes or not shares_part
+            split += [quantity] if quantity.values and is_one_number else parts
         return split
 
     def findings(self) -> Iterator[Finding]:
@@ -189,7 +190,7 @@ class _NumberComparison:
         """Yield a finding for two quantities that stand for each other, but differ in value."""
         source, target = self.sides
         kinds = {quantity.kind, rival.kind}
-        spans = [source.span_with_unit(quantity)], [target.span_with_unit(rival)]
+        spans = [quantity.span], [rival.span]
         if kinds & {"month", "weekday"}:
             if len(kinds) == 1 or kinds == {"month", "digits"}:
                 is_sure = len(kinds) == 1 or max(*quantity.values, *rival.values) <= 12
@@ -199,6 +200,7 @@ class _NumberComparison:
         elif units_clash(source.units(quantity), target.units(rival)):
             dimensions = {unit.dimension for unit in source.units(quantity)}
             is_sure = kinds == {"digits"} and dimensions.isdisjoint({CURRENCY, DURATION})
+            spans = [source.span_with_unit(quantity)], [target.span_with_unit(rival)]
             advice = "Check the conversion."
             yield self._difference("unit", "error" if is_sure else "warning", *spans, advice)
         elif kinds == {"digits"}:
@@ -208,7 +210,8 @@ class _NumberComparison:
             is_next_rank = "ordinal" in kinds and any(
                 abs(one - other) == 1 for one, other in product(quantity.values, rival.values)
             )
-            is_sure = self._count_same_thing(quantity, rival) and not is_next_rank
+            share_unit = bool(source.units(quantity) & target.units(rival) - {UNITS["hour"]})
+            is_sure = (share_unit or self._count_same_thing(quantity, rival)) and not is_next_rank
             yield self._difference("number", "error" if is_sure else "warning", *spans)
 
     def _is_read_whole(self, quantity: Quantity, rival: Quantity) -> bool:
@@ -217,7 +220,8 @@ class _NumberComparison:
             start, end = self.sides[1 - side].span_with_unit(other)
             text = self.sides[1 - side].text
             for word_start, word_end in self.sides[side].partners(number.span):
-                if text[word_start].isalnum() and not (start < word_end and word_start < end):
+                is_beside = 0 <= max(word_start - end, start - word_end) <= 1
+                if is_beside and text[word_start].isalnum():
                     return False
         return True
 

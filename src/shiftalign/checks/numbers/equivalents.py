@@ -49,6 +49,10 @@ def is_restated(
     """
     if quantity.kind == "weekday":
         return False
+    if quantity.whole and any(
+        _is_converted(quantity.whole, own, rival, other) for rival in other.all
+    ):
+        return True
     if any(is_spelled_in(value, other.folded, other.language) for value in quantity.values):
         return True
     guesses = (_is_converted_silently, _is_same_hour, _is_same_year, _has_unknown_scale)

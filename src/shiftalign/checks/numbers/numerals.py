@@ -134,7 +134,7 @@ def is_spelled_in(value: Decimal, text: str, language: str) -> bool:
 
     The words may be ordinal, and may have another ending.
     """
-    if value % 1 or not 0 <= value < _MAX_SPELLED_NUMBER:
+    if not 0 <= value < _MAX_SPELLED_NUMBER or value % 1:
         return False
     matches = _spelling_pattern(int(value), language).finditer(text)
     return any(_is_whole_number(text, match, value, language) for match in matches)
@@ -153,6 +153,8 @@ def _spelling_pattern(number: int, language: str) -> re.Pattern[str]:
     spellers = (speller for locale in cldr_locales(language) for _, speller in _spellers(locale))
     patterns = []
     for spelling in sorted({_spell(speller, number) for speller in spellers}, key=len):
+        if any(map(str.isdecimal, spelling)):
+            continue
         pattern = r"\w* ?".join(
             re.escape(word[:-1]) + r"\w?" if len(word) > 4 else re.escape(word)
             for word in spelling.split()

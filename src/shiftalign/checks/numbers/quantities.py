@@ -7,6 +7,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Literal
 
+from shiftalign.characters import HAN
 from shiftalign.checks.aligned_row import AlignedRow
 from shiftalign.checks.numbers.cldr import fold
 from shiftalign.checks.numbers.dates import date_names, short_date_names
@@ -33,6 +34,7 @@ _MAX_SCALE_WORD_LENGTH = 12
 _MAX_SCALE_WORDS = 3
 
 _DIGIT = re.compile(r"\d")
+_HAN_CHARACTER = re.compile(f"[{HAN}]")
 _NO_UNIT = re.compile(r"(?<=0)['’]?s\b|(?<=1)st\b")  # These end '1990s' and '21st'.
 # East Asian languages count shares in tenths. A price of 8 tenths is also 20% off.
 _TENTHS = re.compile(r" ?(?:[割成할]|(?P<price>折))(?:(?P<hundredths>\d)分?)?")
@@ -146,6 +148,8 @@ class SideQuantities:
     def in_words(self) -> list[Quantity]:
         """Return the months, the weekdays and the numbers that are written in words."""
         word_starts = [start for start, _ in self.pair.offsets(self.side)]
+        if not self.text.isascii():  # A Chinese word may be cut wrongly, and hide a number's start.
+            word_starts += [match.start() for match in _HAN_CHARACTER.finditer(self.text)]
         tables = [find(self.language) for find in (date_names, number_words, ordinal_words)]
         starts = {
             start for table in tables for start in table.possible_starts(self.folded, word_starts)
@@ -170,10 +174,17 @@ class SideQuantities:
         if ranks and (number is None or end > number[1]):
             yield Quantity("ordinal", start, end, frozenset(map(Decimal, ranks)))
         if number:
-            values = frozenset({number[0]})
-            if tenths := _TENTHS.match(self.text, number[1]):
-                values |= _percentages(values, tenths)
-            yield Quantity("words", start, number[1], values)
+            yield self._with_tenths(start, *number)
+
+    def _with_tenths(self, start: int, value: Decimal, end: int) -> Quantity:
+        """Return a number in words as a quantity, which is also a percentage in 三成 and 八五折."""
+        second_digit = read_number_words(self.folded, end, self.language) if value < 10 else None
+        if second_digit and self.text.startswith("折", second_digit[1]):
+            value, end = 10 * value + second_digit[0], second_digit[1]
+        values = frozenset({value})
+        if tenths := _TENTHS.match(self.text, end):
+            values |= _percentages(values, tenths)
+        return Quantity("words", start, end, values)
 
     def _is_near_digits(self, start: int) -> bool:
         """Return True if digits are close to an offset, as they are to 'Mar' in '3 Mar'."""

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cache
 from typing import NamedTuple
@@ -141,8 +142,9 @@ def _name_entries(locales: Collection[str]) -> Iterator[tuple[str, MeasureUnit]]
     for locale in locales:
         names = [(fold(name), unit) for name, unit in _phrases(locale, "full-name")]
         currencies = [(name.split(), unit) for name, unit in names if unit.dimension == CURRENCY]
-        # The noun is at the end of the names where they vary least, since many share 'dollar'.
-        noun = min((0, -1), key=lambda index: len({words[index] for words, _ in currencies}))
+        # The noun comes first or last. It is the word that most names share, such as 'dollar'.
+        ends = Counter((index, words[index]) for words, _ in currencies for index in (0, -1))
+        noun = max(ends, key=ends.__getitem__)[0]
         names += [(words[noun], unit) for words, unit in currencies]
         yield from (entry for entry in names if len(entry[0].encode()) >= _MIN_NAME_BYTES)
 
