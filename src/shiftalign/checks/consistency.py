@@ -15,7 +15,7 @@ from shiftalign.formats.records import Row
 from shiftalign.formats.scratch import scratch
 from shiftalign.reporting import counted
 from shiftalign.terminology.extraction import CorpusTerms, RankedTerm
-from shiftalign.terminology.forms import WordForms, shared_start
+from shiftalign.terminology.forms import WordForms
 from shiftalign.terminology.matching import Likeness, are_related, has_words_like
 from shiftalign.terminology.sides import AlignedSide, sides_of_alignments
 from shiftalign.text.terms import Entry, Glossary, is_term
@@ -25,9 +25,9 @@ _MAX_TERM_WORDS = 3
 _MIN_USUAL_COUNT = 2
 _MIN_SHARE_OF_SOURCE = 0.4  # The usual translation has this share of the term's uses.
 _MIN_SHARE_OF_TARGET = 0.25  # And the term has this share of that translation's.
-_MAX_TERM_ZIPF = 5.0  # A commoner word has too many senses to be held to one translation.
+_MIN_SHARE_AT_END = 0.1  # A noun ends a clause in at least this share of its uses.
+_MAX_TERM_ZIPF = 4.9  # A commoner word has too many senses to be held to one translation.
 _MAX_OTHER_TRANSLATIONS = 2  # A word with more than this is translated freely, and is no term.
-_MAX_ENDING_LETTERS = 2  # A longer ending may make another part of speech.
 
 _NumberedPairs = Iterable[tuple[int, AlignedRow]]
 
@@ -154,22 +154,21 @@ def _is_fixed(term: RankedTerm, corpus: CorpusTerms) -> bool:
     )
     words = vocabulary.forms.fold(candidate.commonest_spelling()[0]).split()
     if len(words) == 1:
-        is_noun = candidate.n_at_end > 0 and not vocabulary.may_be_verb(words[0])
-    else:  # A phrase such as 'type the name' or 'is displayed' is a part of a sentence.
-        is_noun = not candidate.n_function_words and not corpus.forms[0].is_participle(
-            words[-1], ("ed",)
+        ends_clauses = candidate.n_at_end >= _MIN_SHARE_AT_END * candidate.count
+        is_noun = ends_clauses and not vocabulary.may_be_verb(words[0])
+    else:  # A phrase such as 'type the name' or 'please choose' is only a part of a sentence.
+        is_noun = not candidate.n_function_words and not any(
+            vocabulary.forms.zipf(word) > _MAX_TERM_ZIPF and vocabulary.is_stop_word(word)
+            for word in words
         )
-    return is_usual and is_noun and term.zipf <= _MAX_TERM_ZIPF
+    return is_usual and is_noun and term.source_zipf <= _MAX_TERM_ZIPF
 
 
 def _is_other_translation(use: TermUse, pair: AlignedRow, forms: Sequence[WordForms]) -> bool:
     """Return True if a term is clearly linked to words that are unlike its usual translation."""
     term, usual = pair.texts[0][slice(*use.span)], use.entries[0].target
-    shorter, longer = sorted(map(forms[0].fold, (term, use.entries[0].source)), key=len)
-    is_same_word = len(longer) - len(shorter) <= _MAX_ENDING_LETTERS and (
-        not use.is_inflected or shared_start(shorter, longer) >= len(shorter) - 1
-    )
-    if not is_same_word or len(use.target_spans) != 1 or not use.is_clearly_linked:
+    is_participle = use.is_inflected and forms[0].is_participle(forms[0].fold(term))
+    if is_participle or len(use.target_spans) != 1 or not use.is_clearly_linked:
         return False
     written = use.linked_text(pair)
     # In another script, a word that is kept is the name of a command or a setting.

@@ -23,16 +23,24 @@ TextPair = tuple[str, str]
 """A text or a key for the source, and one for the target."""
 
 
+class Spelling(NamedTuple):
+    """A way in which a corpus writes a term and its translation."""
+
+    source: str
+    target: str
+    is_at_start: bool
+    """True if either side starts its sentence."""
+
+
 class _PhrasePair(NamedTuple):
     """A source phrase and a target phrase that translate each other in one pair."""
 
     key: TextPair
-    spelling: TextPair
+    spelling: Spelling
     phrases: tuple[Phrase, Phrase]
     stems: tuple[tuple[str, ...], tuple[str, ...]]
     n_function_words: int
     n_unlinked_ends: int
-    is_at_start: bool
     is_at_end: bool
 
 
@@ -53,8 +61,8 @@ class Candidate:
     """The function words inside all its occurrences, on whichever side has fewer."""
     n_at_end: int = 0
     """How often the source phrase ends a sentence or stands before punctuation, as nouns do."""
-    spellings: dict[tuple[str, str, bool], int] = field(default_factory=dict)
-    """The count of each source text and target text, by whether they start their sentences."""
+    spellings: dict[Spelling, int] = field(default_factory=dict)
+    """How often each of its first few spellings occurs."""
 
     def commonest_spelling(self) -> TextPair:
         """Return the source text and the target text that occur together most often."""
@@ -120,7 +128,7 @@ class CorpusCounts:
             candidate.n_function_words += occurrence.n_function_words
             candidate.n_at_end += occurrence.is_at_end
             candidate.example = min(candidate.example, texts, key=_example_badness)
-            spelling = *occurrence.spelling, occurrence.is_at_start
+            spelling = occurrence.spelling
             if spelling in candidate.spellings or len(candidate.spellings) < _MAX_SPELLINGS:
                 candidate.spellings[spelling] = candidate.spellings.get(spelling, 0) + 1
 
@@ -152,16 +160,16 @@ class CorpusCounts:
 def _occurrences(source: SentencePhrases, target: SentencePhrases) -> Iterator[_PhrasePair]:
     """Yield each candidate of one aligned pair."""
     for phrase, translation, n_unlinked_ends in phrase_pairs(source, target):
+        is_at_start = source.starts_sentence(phrase) or target.starts_sentence(translation)
         yield _PhrasePair(
             (source.keys[phrase], target.keys[translation]),
-            (source.text(phrase), target.text(translation)),
+            Spelling(source.text(phrase), target.text(translation), is_at_start),
             (phrase, translation),
             (source.content_stems(phrase), target.content_stems(translation)),
             min(source.n_function_words(phrase), target.n_function_words(translation))
             + source.n_particles(phrase)
             + target.n_particles(translation),
             n_unlinked_ends,
-            source.starts_sentence(phrase) or target.starts_sentence(translation),
             source.ends_clause(phrase),
         )
 

@@ -13,6 +13,7 @@ The score of a pair of phrases is the product of these things:
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -28,11 +29,12 @@ MAX_PAIRS_TO_IDENTIFY = 200
 _FUNCTION_WORD_WEIGHT = 0.4  # It scales a score once for each function word in the term.
 _SINGLE_WORD_COHESION = 0.5  # It stands in for cohesion where both sides are one word.
 _NESTED_DISCOUNT = 0.9  # This share of an occurrence inside a longer candidate does not count.
-_CHANCE_DISCOUNT = 0.7  # It is taken off a count, since any phrase may occur once.
+_CHANCE_DISCOUNT = 0.9  # It is taken off a count, since any phrase may occur once.
 _RARE_ZIPF = 4.0  # A word that is not listed as common is taken to be this common.
 _EVERYDAY_ZIPF = 5.0
 _MIN_KEYNESS = 1.5  # An everyday word is a term if it is 10 ** 1.5 times as common in the corpus.
 _COMMON_EDGE_ZIPF = 5.65
+_MIN_SET_PHRASE_COUNT = 5  # So common a phrase may start with a stop word, as 'open source' does.
 _COMMON_EDGE_WEIGHT = 0.6
 _RIVAL_WEIGHT = 0.5  # It scales the score of a term's second and later translations.
 _NOUN_SHARE_AT_END = 0.15  # A noun ends a clause in at least this share of its uses.
@@ -45,8 +47,8 @@ class RankedTerm(NamedTuple):
     key: TextPair
     candidate: Candidate
     score: float
-    zipf: float
-    """How common the term is in everyday language."""
+    source_zipf: float
+    """How common the source is in everyday language."""
 
 
 class CorpusTerms:
@@ -88,10 +90,13 @@ class CorpusTerms:
             if candidate.count < self.counts.min_count or candidate.weighted_count < 1:
                 continue
             words = self._commonest_words(candidate)
-            zipf = self._zipf(words)
+            zipfs = self._zipfs(candidate)
+            zipf = (sum(zipfs) + max(zipfs)) / 3  # The commoner side counts twice.
             if (with_copies or not self._is_copy(words)) and not self._is_everyday(key, zipf):
-                score = self._score(key, nested_counts.get(key, 0)) * self._edge_weight(words)
-                terms.append(RankedTerm(key, candidate, score / (1 + zipf - _RARE_ZIPF), zipf))
+                score = self._score(key, nested_counts.get(key, 0)) * self._edge_weight(
+                    words, candidate.count
+                )
+                terms.append(RankedTerm(key, candidate, score / (1 + zipf - _RARE_ZIPF), zipfs[0]))
         return _best_first(_with_lower_rivals(_best_first(terms)))
 
     def _is_copy(self, words: Sequence[Sequence[str]]) -> bool:
@@ -103,16 +108,31 @@ class CorpusTerms:
         )
         return source <= target or target <= source or "".join(words[0]) == "".join(words[1])
 
-    def _edge_weight(self, words: Sequence[Sequence[str]]) -> float:
-        """Return a weight that is low for a phrase with a very common word or a verb at an end."""
+    def _edge_weight(self, words: Sequence[Sequence[str]], count: int) -> float:
+        """Return a weight that is low if a candidate starts or ends with an unlikely word."""
+        vocabulary = self.vocabularies[0]
+        is_set_phrase = len(words[0]) > 1 and count >= _MIN_SET_PHRASE_COUNT
+        has_stop_word = not is_set_phrase and any(
+            vocabulary.is_stop_word(word) and vocabulary.stem(word) not in self._nouns
+            for word in (words[0][0], words[0][-1])
+        )
+        is_verb = any(self.forms[side].is_participle(words[side][-1], ("ed",)) for side in (0, 1))
         n_common_edges = sum(
             forms.zipf(word) >= _COMMON_EDGE_ZIPF
             for forms, side in zip(self.forms, words, strict=True)
             if len(side) > 1
             for word in (side[0], side[-1])
         )
-        is_verb = any(self.forms[side].is_participle(words[side][-1], ("ed",)) for side in (0, 1))
-        return _COMMON_EDGE_WEIGHT**n_common_edges * (_NO_NOUN_WEIGHT if is_verb else 1)
+        return _COMMON_EDGE_WEIGHT**n_common_edges * _NO_NOUN_WEIGHT ** (has_stop_word + is_verb)
+
+    @cached_property
+    def _nouns(self) -> set[str]:
+        """Return the keys of the source phrases that often end a clause."""
+        return {
+            key[0]
+            for key, candidate in self.counts.candidates.items()
+            if candidate.n_at_end >= _NOUN_SHARE_AT_END * candidate.count
+        }
 
     def _commonest_words(self, candidate: Candidate) -> list[list[str]]:
         """Return the folded words of the commonest spelling of a candidate's two sides."""
@@ -121,14 +141,22 @@ class CorpusTerms:
             for forms, text in zip(self.forms, candidate.commonest_spelling(), strict=True)
         ]
 
-    def _zipf(self, words: Sequence[Sequence[str]]) -> float:
-        """Return the mean Zipf frequency of a candidate's sides. A phrase counts as rare."""
-        zipfs = [
-            max(forms.zipf(" ".join(side)), forms.zipf(forms.stem(" ".join(side))), _RARE_ZIPF)
-            for forms, side in zip(self.forms, words, strict=True)
-            if forms.has_frequencies
-        ]
-        return (sum(zipfs) + max(zipfs)) / (len(zipfs) + 1) if zipfs else _RARE_ZIPF
+    def _zipfs(self, candidate: Candidate) -> tuple[float, float]:
+        """Return how common a candidate's source and target are. A phrase counts as rare.
+
+        A side whose language has no frequencies is taken to be as common as the other.
+        """
+        source_forms, target_forms = self.forms
+        source = max(
+            source_forms.zipf(source_forms.fold(form.source)) for form in candidate.spellings
+        )
+        target = max(
+            target_forms.zipf(target_forms.fold(form.target)) for form in candidate.spellings
+        )
+        return (
+            max(source if source_forms.has_frequencies else target, _RARE_ZIPF),
+            max(target if target_forms.has_frequencies else source, _RARE_ZIPF),
+        )
 
     def _is_everyday(self, key: TextPair, zipf: float) -> bool:
         """Return True for a common word that this corpus does not use far more than others do."""

@@ -14,7 +14,7 @@ from itertools import groupby
 from shiftalign.characters import ARABIC, HANGUL, HEBREW, UNSPACED
 from shiftalign.terminology.frequencies import common_words
 from shiftalign.text.languages import base_language, main_language
-from shiftalign.text.spelling import as_usually_written
+from shiftalign.text.spelling import as_usually_written, without_marks
 from shiftalign.text.terms import plain_spelling
 
 HYPHENS = frozenset(["-", "‐", "‑", "@-@"])  # Moses' tokeniser writes a split hyphen as @-@.
@@ -95,7 +95,9 @@ class WordForms:
     def stems_of_base(self, base: str) -> set[str]:
         """Return the stems on which the other forms of a base form may be built."""
         if self._stemmer or base in HANGUL:
-            return {base, self.stem(base)}
+            # A stemmer may take the end of a base for an ending, as it does of Russian запись.
+            stem = self.stem(base)
+            return {base, stem, base[:-1] if len(stem) < len(base) - 1 else stem}
         # An ending may replace the base's last letter, or the last two of a long word.
         max_replaced = min(_MAX_LETTERS_LOST, (len(base) - 1) // _MIN_STEM_LETTERS)
         return {base, *_without_last_letters(base, max_replaced)}
@@ -113,10 +115,28 @@ class WordForms:
         return tuple(dict.fromkeys(stems))
 
     def is_form(self, word: str, base: str) -> bool:
-        """Return True if a word is the base word, or that word inflected or with particles."""
+        """Return True if a word has the stem of a base word, as 'developer' has of 'develop'."""
         if len(word) < len(base) - _MAX_LETTERS_LOST:
             return False
         return not self.stems_of_base(base).isdisjoint(self.possible_stems(word))
+
+    def is_inflection(self, word: str, base: str) -> bool:
+        """Return True if a word is a form of a base word, and is not derived from it.
+
+        Stemmers also take off the endings that make one word of another, so 'development' has the
+        stem of 'developer'.
+        """
+        if word == base:
+            return True
+        if not self.is_form(word, base):
+            return False
+        if self.language == "en":
+            is_plural = word in english_plurals(base) or base in english_plurals(word)
+            is_verb_form = self.is_participle(word) and len(word) > len(base)
+            return is_plural or (is_verb_form and not self.is_participle(base))
+        is_derived = len(base) - len(self.stem(base)) > _MAX_LETTERS_LOST and base not in ARABIC
+        n_shared = shared_start(without_marks(word), without_marks(base))
+        return not is_derived or n_shared >= len(base) - _MAX_LETTERS_LOST
 
     def is_in_compound(self, word: str, base: str) -> bool:
         """Return True if a form of the base is a part of a longer word, as Datei is of Dateiname.
@@ -181,6 +201,12 @@ def word_forms(language: str | None, sample: Iterable[str] = ()) -> WordForms:
         if len(joined.encode(errors="replace")) >= _MIN_BYTES_TO_IDENTIFY:
             language = main_language([*texts, joined])
     return WordForms(base_language(language) if language else None)
+
+
+def english_plurals(text: str) -> tuple[str, ...]:
+    """Return each way in which an English text may be put into the plural, in lower case."""
+    text = text.casefold()
+    return text + "s", text + "es", text[:-1] + "ies"
 
 
 def shared_start(first: str, second: str) -> int:

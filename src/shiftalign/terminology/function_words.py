@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from shiftalign.terminology.forms import WordForms
 
@@ -16,19 +17,27 @@ LinkCounts = Counter[tuple[str, str]]
 """How often each folded word is linked to each partner. The partner of an unlinked word is ''."""
 
 
+class FunctionWords(NamedTuple):
+    """The folded words of one side of a corpus that carry little meaning."""
+
+    confirmed: set[str]
+    """The words that the corpus uses as function words."""
+    listed: set[str]
+    """All words of the language's stop list."""
+
+
 def find_function_words(
     link_counts: Sequence[LinkCounts], forms: Sequence[WordForms]
-) -> list[set[str]]:
-    """Return the folded function words of a corpus's source, and those of its target.
+) -> list[FunctionWords]:
+    """Return the function words of a corpus's source, and those of its target.
 
     Stop lists also hold content words such as 'name' and 'system', but seldom in both languages.
     So a listed word counts only if it is mostly linked to another listed word, or to nothing.
     """
-    stop_words = list(map(_stop_words, link_counts, forms))
+    listed = list(map(_stop_words, link_counts, forms))
     return [
-        _confirmed_stop_words(stop_words[side], stop_words[1 - side], link_counts[side])
-        | {word for word, _ in link_counts[side] if forms[side].is_function_word(word)}
-        for side in (0, 1)
+        FunctionWords(_confirmed_stop_words(listed[side], listed[1 - side], counts), listed[side])
+        for side, counts in enumerate(link_counts)
     ]
 
 

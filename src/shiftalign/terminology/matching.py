@@ -7,13 +7,14 @@ from enum import IntEnum
 from itertools import pairwise
 
 from shiftalign.characters import HANGUL, HIRAGANA, UNSPACED
-from shiftalign.terminology.forms import WordForms, split_term
+from shiftalign.terminology.forms import WordForms, shared_start, split_term
 from shiftalign.text.spelling import without_marks
 
-# All three are judgements.
+# All of these are judgements.
 _MIN_SIMILARITY = 0.7
 _MIN_SHARED_START = 5
 _MIN_SHARED_STEM = 4
+_MAX_AFFIX_LETTERS = 3
 
 # Japanese writes its endings and particles in hiragana, and a final long vowel is optional.
 _JAPANESE_ENDING = re.compile(f"ー?[{HIRAGANA}]+|ー$")
@@ -27,6 +28,7 @@ class Likeness(IntEnum):
     SIMILAR = 1
     """The word is spelled much alike. It may be an irregular form, or a related word."""
     COMPOUND = 2
+    """The word has the other one, or its stem, as a part."""
     FORM = 3
     SAME = 4
 
@@ -36,15 +38,19 @@ def content_words(phrase: str, forms: WordForms) -> list[str]:
 
     Punctuation, articles and Japanese endings are left out, unless the phrase has nothing else.
     """
+    words = _folded_words(phrase, forms)
+    return [word for word in words if not forms.is_function_word(word)] or words
+
+
+def _folded_words(text: str, forms: WordForms) -> list[str]:
+    """Return a text's folded words. A run with no spaces is cut only at its Japanese endings."""
     words = []
-    for chunk in phrase.split():
-        for run in _WORD_OR_UNSPACED_RUN.findall(chunk):
-            if run in UNSPACED:
-                words += [word for word in _JAPANESE_ENDING.split(forms.fold(run)) if word]
-            else:
-                words += [forms.fold(part) for part in split_term(run) if part[0].isalnum()]
-    content = [word for word in words if not forms.is_function_word(word)]
-    return content or words or [forms.fold(phrase)]
+    for run in _WORD_OR_UNSPACED_RUN.findall(text):
+        if run in UNSPACED:
+            words += [word for word in _JAPANESE_ENDING.split(forms.fold(run)) if word]
+        else:
+            words += [forms.fold(part) for part in split_term(run) if part[0].isalnum()]
+    return words or [forms.fold(text)]
 
 
 def find_word(base: str, words: Sequence[str], forms: WordForms) -> dict[int, Likeness]:
@@ -75,16 +81,16 @@ def likeness(word: str, base: str, forms: WordForms) -> Likeness:
     for part in split_term(word):
         if forms.is_form(part, base) or _is_same_korean_verb(part, base, forms):
             return Likeness.FORM
-        if forms.is_in_compound(part, base):
+        if forms.is_in_compound(part, base) or _has_stem_inside(part, base, forms):
             best = Likeness.COMPOUND
-        elif not best and _is_similar(part, base, forms):
+        elif not best and _is_similar(part, base):
             best = Likeness.SIMILAR
     return best
 
 
 def has_same_words(first: str, second: str, forms: WordForms) -> bool:
-    """Return True if two texts differ only in inflection, order, articles and punctuation."""
-    first_words, second_words = content_words(first, forms), content_words(second, forms)
+    """Return True if two texts differ only in inflection, order and punctuation."""
+    first_words, second_words = _folded_words(first, forms), _folded_words(second, forms)
     if "".join(first_words) == "".join(second_words):
         return True
     return all(
@@ -113,10 +119,24 @@ def _is_same_korean_verb(word: str, base: str, forms: WordForms) -> bool:
     return any(map(word.startswith, stems))
 
 
-def _is_similar(word: str, base: str, forms: WordForms) -> bool:
-    """Return True if two words share a stem, their start or most letters, accents aside."""
-    if len(stem := forms.stem(base)) >= _MIN_SHARED_STEM and stem in word:
-        return True
+def _has_stem_inside(word: str, base: str, forms: WordForms) -> bool:
+    """Return True if a word has a base's stem with a prefix or an infix, as hinzugefügt has.
+
+    A prefix before a whole form, as in deaktivieren, makes another word and does not count.
+    """
+    stem, plain_word = without_marks(forms.stem(base)), without_marks(word)
+    if len(stem) < _MIN_SHARED_STEM or base in HANGUL:
+        return False
+    n_shared = shared_start(stem, plain_word)
+    if n_shared >= _MAX_AFFIX_LETTERS:
+        rest = stem[n_shared:]
+        return rest in plain_word[n_shared:][: len(rest) + _MAX_AFFIX_LETTERS] and len(rest) != 1
+    start = plain_word.find(stem)
+    return start > 0 and not forms.is_form(word[start:], base)
+
+
+def _is_similar(word: str, base: str) -> bool:
+    """Return True if two words start alike or share most of their letters, accents aside."""
     if not word.isascii() or not base.isascii():
         word, base = without_marks(word), without_marks(base)
     if len(base) >= _MIN_SHARED_START and word.startswith(base[:_MIN_SHARED_START]):

@@ -85,7 +85,7 @@ class TermIndex:
         """Return the parts of terms of which a folded word is a form."""
         stems = self._forms.possible_stems(word)
         bases = {base for stem in stems for base in self._parts_by_stem.get(stem, ())}
-        return sorted(base for base in bases if self._forms.is_form(word, base))
+        return sorted(base for base in bases if self._forms.is_inflection(word, base))
 
 
 def _is_between_words(parts: Sequence[_Part], position: int) -> bool:

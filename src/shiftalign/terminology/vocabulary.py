@@ -6,7 +6,7 @@ from itertools import islice
 
 from shiftalign.characters import HANGUL
 from shiftalign.terminology.forms import WordForms
-from shiftalign.terminology.function_words import LinkCounts, find_function_words
+from shiftalign.terminology.function_words import FunctionWords, LinkCounts, find_function_words
 from shiftalign.terminology.sides import AlignedSide
 
 # All of these are judgements.
@@ -24,7 +24,7 @@ class SideVocabulary:
         forms: The forms of the side's language.
     """
 
-    def __init__(self, forms: WordForms, links: LinkCounts, function_words: set[str]) -> None:
+    def __init__(self, forms: WordForms, links: LinkCounts, function_words: FunctionWords) -> None:
         self.forms, self._function_words = forms, function_words
         self._stems = _learn_stems(forms, links)
         self._particles = _learn_particles(forms, self._stems)
@@ -37,7 +37,13 @@ class SideVocabulary:
     def is_function_word(self, word: str) -> bool:
         """Return True for a word that may not start or end a term, with or without particles."""
         bare_word = self.stem(word) if word in HANGUL else word
-        return word in self._function_words or self.forms.is_function_word(bare_word)
+        return word in self._function_words.confirmed or any(
+            map(self.forms.is_function_word, (word, bare_word))
+        )
+
+    def is_stop_word(self, word: str) -> bool:
+        """Return True if the language's stop list has a word, even if it is a noun here."""
+        return word in self._function_words.listed
 
     def stem(self, word: str) -> str:
         """Return the key that a word shares with its other forms.

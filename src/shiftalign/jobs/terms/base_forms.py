@@ -1,97 +1,120 @@
 """Choose the form in which a term is listed, from the forms that a corpus has of it.
 
-A single word is put into its dictionary form by simplemma. A phrase is never made up, since its
-words must agree: the corpus's form that has most words in their dictionary form is taken. The light
-install lacks simplemma, and takes the shortest form that the corpus has.
+A single word is put into its dictionary form. The words of a phrase may have to agree, so the
+corpus's form that has most words in their dictionary form is taken. With no dictionary, the
+shortest form is.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from shiftalign.terminology.forms import WordForms, shared_start
+from shiftalign.jobs.terms.lemmas import Lemmas
+from shiftalign.terminology.counting import Spelling
+from shiftalign.terminology.forms import WordForms, english_plurals
 
 # All of these are judgements.
 _SENTENCE_START_VOTE = 0.4  # A spelling counts for less where any word would be capitalised.
 _MIN_INVARIABLE_COUNT = 5  # A term that is always written alike, as 'settings' may be, stays so.
 _MAX_ENDING_LETTERS = 3  # A form that is more letters shorter is another part of speech.
 _MIN_GRAMMAR_WORD_ZIPF = 5.7  # Words as common as 'many' and 'between' are in no compound.
-_MAX_CACHED_WORDS = 50_000
 
-_SIMPLEMMA_CODES = {"bs": "hbs", "hr": "hbs", "sr": "hbs", "no": "nb", "fil": "tl"}
-
-_Spellings = Mapping[tuple[str, bool], int]
-"""How often each text occurs, at the start of a sentence and elsewhere."""
+_SideSpellings = Mapping[tuple[str, bool], int]
+"""How often each text of one side occurs, at the start of a sentence and elsewhere."""
 
 
 class ListedForm(NamedTuple):
     """One side of a term as it is listed."""
 
     text: str
-    is_inflected: bool
-    """True if the dictionary shows that the text is not a base form."""
+    is_inflected: bool | None
+    """Whether the text is no base form, or None if the dictionary has none of its words."""
 
 
 class BaseForms:
-    """Chooses the base forms of terms, given the forms of the source's and target's languages."""
+    """Chooses the base forms of terms.
 
-    def __init__(self, forms: Sequence[WordForms]) -> None:
-        self._source, self._target = map(_Language, forms)
+    Args:
+        spellings: The spellings of all the terms.
+        forms: The forms of the source's language and of the target's.
+    """
 
-    def choose(
-        self, spellings: Mapping[tuple[str, str, bool], int]
-    ) -> tuple[ListedForm, ListedForm]:
-        """Return a term's source and target, given its `Candidate.spellings`."""
-        sources: Counter[tuple[str, bool]] = Counter()
-        targets: Counter[tuple[str, bool]] = Counter()
-        for (source_text, target_text, is_at_start), count in spellings.items():
-            sources[source_text, is_at_start] += count
-            targets[target_text, is_at_start] += count
-        is_invariable = sources.total() >= _MIN_INVARIABLE_COUNT and all(
-            len({text.casefold() for text, _ in side}) == 1 for side in (sources, targets)
-        )
-        if is_invariable:
+    def __init__(self, spellings: Iterable[Spelling], forms: Sequence[WordForms]) -> None:
+        words: list[set[str]] = [set(), set()]
+        self._forms = forms
+        self._single_words: set[tuple[str, str]] = set()
+        for source, target, _ in spellings:
+            words[0].update(source.split())
+            words[1].update(target.split())
+            if " " not in source + target:
+                self._single_words.add(self._word_key(source, target))
+        self._source, self._target = map(_FormChooser, words, forms)
+
+    def choose(self, spellings: Mapping[Spelling, int]) -> tuple[ListedForm, ListedForm]:
+        """Return a term's source and target, given how often each of its spellings occurs."""
+        sources, targets = _one_side(spellings, 0), _one_side(spellings, 1)
+        if _is_invariable([sources, targets]):
             source, target = self._source.best_form(sources), self._target.best_form(targets)
-            is_case_ending = source.is_inflected != target.is_inflected
-            if not is_case_ending or not self._source.has_lemmas or not self._target.has_lemmas:
-                return source, target
-        source, target = self._source.base_form(sources), self._target.base_form(targets)
-        # If one side has no base form, the other takes a form that goes with it, as a plural does.
-        if target.is_inflected:
-            source = self._source.best_form(_paired_with(target.text, 1, spellings))
-        elif source.is_inflected:
-            target = self._target.best_form(_paired_with(source.text, 0, spellings))
+            if {source.is_inflected, target.is_inflected} != {True, False}:
+                return ListedForm(source.text, False), ListedForm(target.text, False)
+        source = self._source.base_form(sources)
+        if self._forms[0].language == "en":  # Its stems also join a verb with the verb's noun.
+            targets = _one_side(spellings, 1, source.text, *english_plurals(source.text)) or targets
+        target = self._target.base_form(targets)
+        if not self._forms[1].has_stemmer and target.is_inflected is None:
+            return source, target  # The target's language has no plural that we know of.
+        if target.is_inflected is None:
+            target = self._target.best_form(_one_side(spellings, 1, source.text) or targets)
+        elif target.is_inflected and (headed := self._with_base_head(source, target, targets)):
+            return source, headed
+        # A phrase is listed as the corpus has it, so both sides are singular or both are plural.
+        is_as_written = target.is_inflected is not False or " " in target.text
+        if is_as_written and (paired := _one_side(spellings, 0, target.text)):
+            source = self._source.best_form(paired)
         return source, target
 
+    def _with_base_head(
+        self, source: ListedForm, target: ListedForm, targets: _SideSpellings
+    ) -> ListedForm | None:
+        """Return a target phrase with its first word in the dictionary form, if that is safe.
 
-class _Language:
+        It is safe if that word translates the head of an English source, and the other words do
+        not agree with it, which shows when it varies and they do not.
+        """
+        first, _, rest = target.text.partition(" ")
+        parts = {text.casefold().partition(" ") for text, _ in targets}
+        n_with_same_rest = sum(other_rest == rest.casefold() for _, _, other_rest in parts)
+        lemma = self._target.lemmas.of(first)
+        if self._forms[0].language != "en" or not lemma or not rest or n_with_same_rest < 2:
+            return None
+        is_head = self._word_key(source.text.split()[-1], lemma) in self._single_words
+        return ListedForm(f"{lemma} {rest}", is_inflected=False) if is_head else None
+
+    def _word_key(self, source: str, target: str) -> tuple[str, str]:
+        """Return a key for any form of a source word with exactly this form of a target word."""
+        return self._forms[0].stem(self._forms[0].fold(source)), self._forms[1].fold(target)
+
+
+class _FormChooser:
     """Chooses among the forms of one side of a term."""
 
-    def __init__(self, forms: WordForms) -> None:
+    def __init__(self, words: Iterable[str], forms: WordForms) -> None:
         self._forms = forms
         self._is_english = forms.language == "en"
-        self._find_lemma = _load_dictionary(forms.language)
-        self._lemma = lru_cache(_MAX_CACHED_WORDS)(self._lemma_of)
+        self.lemmas = Lemmas(words, forms)
 
-    @property
-    def has_lemmas(self) -> bool:
-        """Return True if there is a dictionary of the language's base forms."""
-        return self._find_lemma is not None
-
-    def base_form(self, spellings: _Spellings) -> ListedForm:
-        """Return the best form, with its last word in the dictionary form if that is safe."""
+    def base_form(self, spellings: _SideSpellings) -> ListedForm:
+        """Return the best form, with its last word in the dictionary form if no word must agree."""
         form = self.best_form(spellings)
         *others, last = form.text.split(" ")
-        # In English, no other word of a compound changes with the number of its last.
         is_english_compound = self._is_english and all(
             self._forms.zipf(word.lower()) < _MIN_GRAMMAR_WORD_ZIPF for word in others
         )
-        if (others and not is_english_compound) or not (lemma := self._lemma(last)):
+        if (others and not is_english_compound) or not (lemma := self.lemmas.of(last)):
             return form
         return ListedForm(" ".join([*others, lemma]), is_inflected=False)
 
-    def best_form(self, spellings: _Spellings) -> ListedForm:
+    def best_form(self, spellings: _SideSpellings) -> ListedForm:
         """Return the spelling that is nearest to a base form, in the term's usual letter case."""
         votes: dict[str, float] = defaultdict(float)
         for (text, is_at_start), count in spellings.items():
@@ -101,24 +124,39 @@ class _Language:
 
         def merit(text: str) -> tuple[float, ...]:
             """Rank a form. One that starts a sentence is likely to be in the nominative."""
-            length = len("".join(filter(str.isalnum, text)))
             if self._is_english:
-                return _is_singular_of(text, commonest), votes[text]
-            n_lost = len(commonest) - len(text)
-            is_same_word = n_lost <= _MAX_ENDING_LETTERS * len(text.split())
-            n_lemmas = sum(self._are_lemmas(text))
-            is_starter = text.casefold() in starters
-            if n_lemmas or not self._forms.has_stemmer:
-                return is_same_word, n_lemmas, votes[text] if n_lemmas else -length, votes[text]
+                return commonest.casefold() in english_plurals(text), votes[text]
+            length = sum(map(str.isalnum, text))
+            is_same_word = len(commonest) - len(text) <= _MAX_ENDING_LETTERS * len(text.split())
+            if n_lemmas := self._count_lemmas(text, votes):
+                return is_same_word, n_lemmas, votes[text]
+            is_starter = self._forms.has_stemmer and text.casefold() in starters
             return is_same_word, 0, is_starter, -length, votes[text]
 
         text = max(sorted(votes, reverse=True), key=merit)
-        if text[1:].islower() and self._starts_in_lower_case(text, spellings):
+        are_lemmas = self._are_lemmas(text.split()[-1] if self._is_english else text)
+        if text.split()[0].istitle() and self._starts_in_lower_case(text, spellings):
             text = self._forms.lower(text[0]) + text[1:]
-        are_lemmas = self._are_lemmas(text)[-1:] if self._is_english else self._are_lemmas(text)
-        return ListedForm(text, is_inflected=bool(are_lemmas) and not any(are_lemmas))
+        return ListedForm(text, not any(are_lemmas) if are_lemmas else None)
 
-    def _starts_in_lower_case(self, text: str, spellings: _Spellings) -> bool:
+    def _count_lemmas(self, text: str, spellings: Iterable[str]) -> int:
+        """Count the words of a text that show it to be a base form.
+
+        A later word does not show that if it varies in the corpus while the first word stays.
+        """
+        first, _, rest = text.partition(" ")
+        others = (other.casefold().partition(" ") for other in spellings)
+        rests = {
+            other_rest for other_first, _, other_rest in others if other_first == first.casefold()
+        }
+        return sum(self._are_lemmas(first if rest and len(rests) > 1 else text))
+
+    def _are_lemmas(self, text: str) -> list[bool]:
+        """Return for each content word that the dictionary has whether it is a base form."""
+        words = [word for word in text.split() if not self._forms.is_function_word(word.lower())]
+        return [lemma == word for word in words if (lemma := self.lemmas.of(word))]
+
+    def _starts_in_lower_case(self, text: str, spellings: _SideSpellings) -> bool:
         """Return True if a term has no capital inside sentences, or else in the dictionary."""
         n_lower = sum(count for (other, _), count in spellings.items() if other[0].islower())
         n_capitalised = sum(
@@ -126,56 +164,26 @@ class _Language:
             for (other, is_at_start), count in spellings.items()
             if other[0].isupper() and not is_at_start
         )
-        if n_lower or n_capitalised or not self._find_lemma:
+        if self._is_english and not text[1:].islower():  # It is a name, or is in title case.
+            return False
+        if n_lower or n_capitalised:
             return n_lower > n_capitalised
-        return (self._find_lemma(text.split()[0]) or text).islower()
-
-    def _are_lemmas(self, text: str) -> list[bool]:
-        """Return for each content word that the dictionary has whether it is a base form."""
-        words = [word for word in text.split() if not self._forms.is_function_word(word.lower())]
-        return [lemma == word for word in words if (lemma := self._lemma(word))]
-
-    def _lemma_of(self, word: str) -> str | None:
-        """Return a word's dictionary form in the word's own letter case, or None if unknown."""
-        if not self._find_lemma or word.isupper() or not (lemma := self._find_lemma(word)):
-            return None
-        folded, folded_lemma = self._forms.fold(word), self._forms.fold(lemma)
-        # English participles, such as 'encoding' and 'embedded', are terms of their own.
-        is_participle = self._is_english and not folded.endswith("s")
-        if is_participle or folded == folded_lemma:
-            return word
-        if not self._forms.is_form(folded, folded_lemma):
-            return None
-        n_same = shared_start(word.lower(), lemma.lower())
-        return word[:n_same] + lemma[n_same:]
+        return self.lemmas.is_lower_case(text.split()[0])
 
 
-def _is_singular_of(text: str, plural: str) -> bool:
-    """Return True if an English text is another one without its plural ending."""
-    text = text.casefold()
-    return plural.casefold() in (text + "s", text + "es", text[:-1] + "ies")
+def _one_side(
+    spellings: Mapping[Spelling, int], side: int, *partners: str
+) -> Counter[tuple[str, bool]]:
+    """Return the spellings of one side. With `partners`, only those that translate one."""
+    counts: Counter[tuple[str, bool]] = Counter()
+    for (source, target, is_at_start), count in spellings.items():
+        text, other = (target, source) if side else (source, target)
+        if not partners or other.casefold() in map(str.casefold, partners):
+            counts[text, is_at_start] += count
+    return counts
 
 
-def _paired_with(
-    text: str, side: int, spellings: Mapping[tuple[str, str, bool], int]
-) -> _Spellings:
-    """Return the spellings of the other side that occur with this text on this side."""
-    paired: Counter[tuple[str, bool]] = Counter()
-    for (*texts, is_at_start), count in spellings.items():
-        if str(texts[side])[1:].casefold() == text[1:].casefold():
-            paired[str(texts[1 - side]), bool(is_at_start)] += count
-    return paired
-
-
-def _load_dictionary(language: str | None) -> Callable[[str], str | None] | None:
-    """Return the function that finds a word's lemma, or None if there is no dictionary."""
-    try:
-        from simplemma.strategies import DefaultStrategy
-        from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
-    except ImportError:
-        return None
-    code = _SIMPLEMMA_CODES.get(language or "", language)
-    if code is None or code not in SUPPORTED_LANGUAGES:
-        return None
-    strategy = DefaultStrategy(low_memory=True)
-    return lambda word: strategy.get_lemma(word, code)
+def _is_invariable(sides: Sequence[Counter[tuple[str, bool]]]) -> bool:
+    """Return True if a term occurs often, and in only one form on each side."""
+    has_one_form = all(len({text.casefold() for text, _ in side}) == 1 for side in sides)
+    return has_one_form and sides[0].total() >= _MIN_INVARIABLE_COUNT

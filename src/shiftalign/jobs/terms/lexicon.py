@@ -9,6 +9,7 @@ from typing import NamedTuple
 from shiftalign.errors import ShiftalignError
 from shiftalign.links.alignment import Alignment
 from shiftalign.segments.scanner import find_protected, strip_markup
+from shiftalign.terminology.forms import WordForms
 from shiftalign.terminology.sides import sides_of_alignments
 from shiftalign.text.terms import is_term
 from shiftalign.text.words import is_punctuation
@@ -47,6 +48,9 @@ def lexicon(alignments: Iterable[Alignment], *, min_count: int = 1) -> list[Lexi
             for j in partners
         )
 
+    source_keys, target_keys = (
+        _lower_case_keys(strip_markup(words[side]) for words in linked_words) for side in (0, 1)
+    )
     # These three are keyed by words in lower case.
     counts: Counter[tuple[str, str]] = Counter()
     source_spellings: dict[str, Counter[str]] = defaultdict(Counter)
@@ -54,7 +58,7 @@ def lexicon(alignments: Iterable[Alignment], *, min_count: int = 1) -> list[Lexi
     for words, count in linked_words.items():
         source, target = map(strip_markup, words)
         if _is_dictionary_entry(source, target):
-            source_key, target_key = _lower_case(source), _lower_case(target)
+            source_key, target_key = source_keys[source], target_keys[target]
             counts[source_key, target_key] += count
             source_spellings[source_key][source] += count
             target_spellings[target_key][target] += count
@@ -88,6 +92,17 @@ def _is_dictionary_entry(source: str, target: str) -> bool:
     return not any(is_punctuation(word) or find_protected(word) for word in (source, target))
 
 
-def _lower_case(word: str) -> str:
-    """Return the word in lower case and NFC form."""
-    return unicodedata.normalize("NFC", word).lower()
+def _lower_case_keys(words: Iterable[str]) -> dict[str, str]:
+    """Map each word to its lower case, in NFC form.
+
+    Capitals may hide a spelling, as they do in Işık for ışık and ΠΟΡΤΑ for πόρτα. Such a word takes
+    the spelling that the corpus has in lower case.
+    """
+    fold = WordForms(None).fold
+    keys = {word: unicodedata.normalize("NFC", word).replace("İ", "i").lower() for word in words}
+    written_keys = {key for word, key in keys.items() if word.islower()}
+    by_folded = {fold(key): key for key in sorted(written_keys) if not key.isascii()}
+    return {
+        word: key if key in written_keys else by_folded.get(fold(key), key)
+        for word, key in keys.items()
+    }

@@ -1,7 +1,7 @@
 """List a corpus's terms, each in its base form, with its other forms and an example."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from shiftalign.errors import logger_for
@@ -9,6 +9,7 @@ from shiftalign.formats.scratch import scratch
 from shiftalign.jobs.terms.base_forms import BaseForms, ListedForm
 from shiftalign.links.alignment import Alignment
 from shiftalign.methods.settings import parse_langs
+from shiftalign.terminology.counting import Spelling
 from shiftalign.terminology.extraction import CorpusTerms, RankedTerm
 from shiftalign.terminology.sides import sides_of_alignments
 from shiftalign.text.arguments import whole_number
@@ -20,7 +21,7 @@ MAX_TERM_WORDS = 8
 """The most words that a user may allow in a term. It is a judgement."""
 
 # Both are judgements.
-_INFLECTED_WEIGHT = 0.35  # It scales the score of a term that occurs only with a case ending.
+_INFLECTED_WEIGHT = 0.3  # It scales the score of a term that occurs only with a case ending.
 _MIN_SHARE_WITH_CASE = 0.05  # A language has cases if this share of terms shows one.
 
 
@@ -79,8 +80,10 @@ def extract_terms(
 
 def _entries(corpus: CorpusTerms) -> Iterator[TermEntry]:
     """Yield an entry for each term, from the likeliest down."""
-    base_forms = BaseForms(corpus.forms)
-    listed = [(term, base_forms.choose(term.candidate.spellings)) for term in corpus.ranked()]
+    terms = corpus.ranked()
+    spellings = (spelling for term in terms for spelling in term.candidate.spellings)
+    base_forms = BaseForms(spellings, corpus.forms)
+    listed = [(term, base_forms.choose(term.candidate.spellings)) for term in terms]
     sides_with_cases = [side for side in (0, 1) if _has_cases(listed, side)]
 
     def score(item: tuple[RankedTerm, Sequence[ListedForm]]) -> float:
@@ -102,12 +105,8 @@ def _entries(corpus: CorpusTerms) -> Iterator[TermEntry]:
                 candidate.count,
                 candidate.count / totals[0],
                 candidate.count / totals[1],
-                _other_forms(
-                    source.text, ((text, n) for (text, _, _), n in candidate.spellings.items())
-                ),
-                _other_forms(
-                    target.text, ((text, n) for (_, text, _), n in candidate.spellings.items())
-                ),
+                _other_forms(source.text, candidate.spellings, 0),
+                _other_forms(target.text, candidate.spellings, 1),
                 candidate.example,
             )
 
@@ -115,16 +114,16 @@ def _entries(corpus: CorpusTerms) -> Iterator[TermEntry]:
 def _has_cases(listed: Sequence[tuple[RankedTerm, Sequence[ListedForm]]], side: int) -> bool:
     """Return True if one side's terms are often inflected where their translations are not."""
     n_inflected_alone = sum(
-        forms[side].is_inflected and not forms[1 - side].is_inflected for _, forms in listed
+        bool(forms[side].is_inflected) and not forms[1 - side].is_inflected for _, forms in listed
     )
     return n_inflected_alone > _MIN_SHARE_WITH_CASE * len(listed)
 
 
-def _other_forms(base: str, spellings: Iterable[tuple[str, int]]) -> tuple[str, ...]:
-    """Return the spellings that differ from a base form in more than case, commonest first."""
+def _other_forms(base: str, spellings: Mapping[Spelling, int], side: int) -> tuple[str, ...]:
+    """Return one side's spellings that are not its base form in another case, by count."""
     counts: Counter[str] = Counter()
-    for text, count in spellings:
-        counts[text] += count
+    for spelling, count in spellings.items():
+        counts[spelling.target if side else spelling.source] += count
     forms = {term_key(base): base}
     for text, _ in counts.most_common():
         forms.setdefault(term_key(text), text)
