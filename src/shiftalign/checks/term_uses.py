@@ -144,16 +144,22 @@ class _Target:
         linked to nothing. If the term has no links, any word of the target counts.
         """
         bases = content_words(translation, self._forms)
-        likenesses = []
-        for base in bases:
-            best = Likeness.NONE
-            for j, likeness in find_word(base, self._words, self._forms).items():
-                distance = min((abs(j - k) for k in linked), default=0)
-                is_free = not self._by_target[j] and likeness >= Likeness.FORM
-                if distance <= len(bases) or is_free:
-                    best = max(best, likeness)
-            likenesses.append(best)
-        return TargetMatch(min(likenesses), len(translation), translation)
+        worst = min(self._likeness(base, linked, len(bases)) for base in bases)
+        return TargetMatch(worst, len(translation), translation)
+
+    def _likeness(self, base: str, linked: Sequence[int], max_distance: int) -> Likeness:
+        """Return the best likeness to one word of a translation among the words that count."""
+        linked_words = [self._words[j] for j in linked]
+        if base in linked_words:  # Most uses take one of these two quick paths.
+            return Likeness.SAME
+        if any(self._forms.is_form(word, base) for word in linked_words):
+            return Likeness.FORM
+        best = Likeness.NONE
+        for j, likeness in find_word(base, self._words, self._forms).items():
+            distance = min((abs(j - k) for k in linked), default=0)
+            if distance <= max_distance or (not self._by_target[j] and likeness >= Likeness.FORM):
+                best = max(best, likeness)
+        return best
 
 
 def without_weak_links(alignment: Alignment) -> Alignment:
