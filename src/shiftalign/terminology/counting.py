@@ -11,7 +11,7 @@ from shiftalign.terminology.sides import AlignedSide
 from shiftalign.terminology.sketch import CountSketch
 from shiftalign.terminology.vocabulary import SideVocabulary
 
-MAX_CANDIDATES = 100_000
+MAX_CANDIDATES = 150_000
 """The most candidates in memory at once, a judgement. Past it the rarest are left out."""
 
 # All of these are judgements.

@@ -33,9 +33,13 @@ _MAX_PROCLITICS = 3
 _MIN_COMPOUND_PART_LETTERS = 3
 _MIN_BYTES_TO_IDENTIFY = 80
 _MAX_CACHED_WORDS = 50_000
+_MAX_CACHED_LANGUAGES = 8
 
 _SNOWBALL_CODES = {"nb": "no", "nn": "no", "hr": "sr", "bs": "sr", "ms": "id"}
 _LANGUAGES_WITH_DOTLESS_I = ("tr", "az")  # Unicode's SpecialCasing.txt names these two.
+# Slavic words lose a last vowel before an ending, as список does in списка. Snowball keeps it.
+_SLAVIC_LANGUAGES = ("be", "bg", "bs", "cs", "hr", "mk", "pl", "ru", "sk", "sl", "sr", "uk")
+_FLEETING_VOWEL = re.compile(r"(?<=\w{2})(?:ie|[eоеъ])(?=[cknlrкнцлр]$)")
 _INFLECTED_ACRONYM = re.compile(r"([A-Z][A-Z\d]+)[a-z]{1,2}")
 _GREEK_ACCENT = re.compile("(?<=[α-ω])[\u0300-\u0345]+")  # Greek in capitals has no accents.
 
@@ -97,10 +101,15 @@ class WordForms:
         if self._stemmer or base in HANGUL:
             # A stemmer may take the end of a base for an ending, as it does of Russian запись.
             stem = self.stem(base)
-            return {base, stem, base[:-1] if len(stem) < len(base) - 1 else stem}
+            longer_stem = base[:-1] if len(stem) < len(base) - 1 else stem
+            return {base, stem, longer_stem, self._without_fleeting_vowel(base)}
         # An ending may replace the base's last letter, or the last two of a long word.
         max_replaced = min(_MAX_LETTERS_LOST, (len(base) - 1) // _MIN_STEM_LETTERS)
-        return {base, *_without_last_letters(base, max_replaced)}
+        return {
+            base,
+            self._without_fleeting_vowel(base),
+            *_without_last_letters(base, max_replaced),
+        }
 
     def _possible_stems(self, word: str) -> tuple[str, ...]:
         """Return the word itself, and then each stem on which it may be built."""
@@ -112,7 +121,11 @@ class WordForms:
                 stems += [bare_word, self.stem(bare_word)]
             else:
                 stems += [bare_word, *_without_last_letters(bare_word, _MAX_ENDING_LETTERS)]
-        return tuple(dict.fromkeys(stems))
+        return tuple(dict.fromkeys([*stems, self._without_fleeting_vowel(word)]))
+
+    def _without_fleeting_vowel(self, word: str) -> str:
+        """Return a Slavic word as it is before an ending, and any other word as it is."""
+        return _FLEETING_VOWEL.sub("", word) if self.language in _SLAVIC_LANGUAGES else word
 
     def is_form(self, word: str, base: str) -> bool:
         """Return True if a word has the stem of a base word, as 'developer' has of 'develop'."""
@@ -200,7 +213,13 @@ def word_forms(language: str | None, sample: Iterable[str] = ()) -> WordForms:
         joined = " ".join(texts)
         if len(joined.encode(errors="replace")) >= _MIN_BYTES_TO_IDENTIFY:
             language = main_language([*texts, joined])
-    return WordForms(base_language(language) if language else None)
+    return _forms_of_language(base_language(language) if language else None)
+
+
+@lru_cache(_MAX_CACHED_LANGUAGES)
+def _forms_of_language(language: str | None) -> WordForms:
+    """Return the forms of a language, whose tables are built only once."""
+    return WordForms(language)
 
 
 def english_plurals(text: str) -> tuple[str, ...]:

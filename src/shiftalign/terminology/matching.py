@@ -55,6 +55,8 @@ def _folded_words(text: str, forms: WordForms) -> list[str]:
 
 def find_word(base: str, words: Sequence[str], forms: WordForms) -> dict[int, Likeness]:
     """Map the index of each folded word that is like a base word to how like it is."""
+    if not base:
+        return {}
     found = {} if base in UNSPACED else _find_spaced_word(base, words, forms)
     # A segmenter may cut the base into pieces, and a writer may put a hyphen or a space in it.
     indices = [index for index, word in enumerate(words) if word != "-" for _ in word]
