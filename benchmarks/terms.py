@@ -40,6 +40,14 @@ def reference_terms(
     }
 
 
+def spellings(row: dict[str, str]) -> set[tuple[str, str]]:
+    """Return each form of a lexicon row's source with each form of its target, in lower case."""
+    sources, targets = (
+        [row[side], *row.get(f"{side}_forms", "").split("; ")] for side in ("source", "target")
+    )
+    return {(term_key(source), term_key(target)) for source in sources for target in targets}
+
+
 @click.command()
 @data_argument
 @click.argument("split", type=click.Choice(list(FILES)))
@@ -61,10 +69,10 @@ def main(data: Path, split: str) -> None:
                 command = [*SHIFTALIGN, "lexicon", text, "--raw", "--links", links, "-o", out]
                 subprocess.run([*command, *flags], capture_output=True, check=True)
                 with out.open(encoding="utf-8") as file:
-                    rows = list(csv.reader(file))[1:]
-                terms = [(term_key(source), term_key(target)) for source, target, *_ in rows]
-                ranks = [rank for rank, term in enumerate(terms, 1) if term in wanted]
-                share = 100 * len(wanted.intersection(terms)) / len(wanted)
+                    rows = list(csv.DictReader(file))
+                terms = [spellings(row) for row in rows]
+                ranks = [rank for rank, forms in enumerate(terms, 1) if forms & wanted]
+                share = 100 * len(wanted & set().union(*terms)) / len(wanted)
                 median = ranks[len(ranks) // 2] if ranks else ""
                 label = f"`{' '.join(flags)}`" if flags else "None"
                 print_row([name.removesuffix(".xz"), label, len(wanted), share, len(terms), median])

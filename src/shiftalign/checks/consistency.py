@@ -110,10 +110,10 @@ def _inconsistent_terms(
                 elif _is_other_translation(use, pair, corpus.forms):
                     written = use.linked_text(pair)
                     other_counts[entry] += 1
-                    known = other_translations[entry]
-                    is_known = any(are_related(written, text, corpus.forms[1]) for text in known)
-                    if not is_known and len(known) <= _MAX_OTHER_TRANSLATIONS:
-                        known.add(written)
+                    variants = other_translations[entry]
+                    is_known = any(are_related(written, text, corpus.forms[1]) for text in variants)
+                    if not is_known and len(variants) <= _MAX_OTHER_TRANSLATIONS:
+                        variants.add(written)
                     departures.add((number, pair.texts[0][slice(*use.span)], written, use))
         for number, term, written, use in departures:
             entry = use.entries[0]
@@ -147,7 +147,9 @@ def _is_fixed(term: RankedTerm, corpus: CorpusTerms) -> bool:
     Translators rightly vary verbs, adjectives and everyday words.
     """
     candidate, vocabulary = term.candidate, corpus.vocabularies[0]
-    source_count, target_count = (corpus.counts.phrase_counts[k][term.key[k]] for k in (0, 1))
+    source_count, target_count = (
+        corpus.counts.phrase_counts[side][term.key[side]] for side in (0, 1)
+    )
     is_usual = (
         candidate.weighted_count >= _MIN_SHARE_OF_SOURCE * source_count
         and candidate.weighted_count >= _MIN_SHARE_OF_TARGET * target_count

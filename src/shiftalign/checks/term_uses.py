@@ -156,7 +156,7 @@ class _Target:
             return Likeness.FORM
         best = Likeness.NONE
         for j, likeness in find_word(base, self._words, self._forms).items():
-            distance = min((abs(j - k) for k in linked), default=0)
+            distance = min((abs(j - index) for index in linked), default=0)
             if distance <= max_distance or (not self._by_target[j] and likeness >= Likeness.FORM):
                 best = max(best, likeness)
         return best

@@ -69,7 +69,7 @@ class SentencePhrases:
 
     def content_stems(self, phrase: Phrase) -> tuple[str, ...]:
         """Return the stems of the content words in a phrase."""
-        return tuple(self._stems[k] for k in self.content_indices(phrase))
+        return tuple(self._stems[index] for index in self.content_indices(phrase))
 
     def n_function_words(self, phrase: Phrase) -> int:
         """Count the function words in a phrase."""

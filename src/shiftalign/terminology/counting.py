@@ -102,7 +102,7 @@ class CorpusCounts:
                 for occurrence in occurrences:
                     sketch.add("\t".join(occurrence.key))
                 sentences.add(((sides[0].text(), sides[1].text()), occurrences))
-                links = [(each.key, each.n_unlinked_ends) for each in occurrences]
+                links = [(pair.key, pair.n_unlinked_ends) for pair in occurrences]
                 keys.add(([list(side.keys.values()) for side in phrases], links))
                 self.n_words = [
                     n + len(side.words) for n, side in zip(self.n_words, sides, strict=True)

@@ -57,7 +57,7 @@ def find_word(base: str, words: Sequence[str], forms: WordForms) -> dict[int, Li
     """Map the index of each folded word that is like a base word to how like it is."""
     if not base:
         return {}
-    found = {} if base in UNSPACED else _find_spaced_word(base, words, forms)
+    likenesses = {} if base in UNSPACED else _find_spaced_word(base, words, forms)
     # A segmenter may cut the base into pieces, and a writer may put a hyphen or a space in it.
     indices = [index for index, word in enumerate(words) if word != "-" for _ in word]
     joined = "".join(word for word in words if word != "-")
@@ -65,8 +65,8 @@ def find_word(base: str, words: Sequence[str], forms: WordForms) -> dict[int, Li
         first, last = indices[match.start()], indices[match.end() - 1]
         starts_word = match.start() == 0 or indices[match.start() - 1] != first
         if base in UNSPACED or (starts_word and first != last):
-            found |= dict.fromkeys(range(first, last + 1), Likeness.SAME)
-    return found
+            likenesses |= dict.fromkeys(range(first, last + 1), Likeness.SAME)
+    return likenesses
 
 
 def _find_spaced_word(base: str, words: Sequence[str], forms: WordForms) -> dict[int, Likeness]:

@@ -88,13 +88,12 @@ def _concept_entries(
     is_concept_forbidden = all(usage.is_forbidden for usage in sources.values())
     rejected = [text for text in targets if is_concept_forbidden or targets[text].is_rejected]
     permitted = [text for text in targets if text not in rejected]
-    preferred = [text for text in permitted if targets[text].is_preferred]
+    best = max(permitted, key=lambda text: targets[text].is_preferred, default=None)
     for source, usage in sources.items():
         entry = Entry(source, source, location, is_case_sensitive=usage.is_case_sensitive)
         if usage.is_untranslatable and not is_concept_forbidden:
             yield entry
-        elif permitted:
-            best = (preferred or permitted)[0]
+        else:
             for target in permitted:
                 yield entry._replace(target=target, is_admitted=target != best)
         for target in rejected:

@@ -19,8 +19,8 @@ class Lemmas:
     def __init__(self, words: Iterable[str], forms: WordForms) -> None:
         self._forms = forms
         self._look_up = _load_dictionary(forms.language)
-        found = ((word, self._find(word)) for word in sorted(set(words)))
-        self._lemmas = {word: lemma for word, lemma in found if lemma}
+        words_and_lemmas = ((word, self._find(word)) for word in sorted(set(words)))
+        self._lemmas = {word: lemma for word, lemma in words_and_lemmas if lemma}
         # For each stem, these count the inflected words that lead to each lemma.
         self._votes: dict[str, Counter[str]] = defaultdict(Counter)
         for word, lemma in self._lemmas.items():

@@ -81,20 +81,10 @@ def find_renderings(
     indexes = [TermIndex([term], side_forms) for side_forms in forms]
     uses: list[dict[str, _Uses]] = [defaultdict(_Uses), defaultdict(_Uses)]
     for sides in pairs:
-        matches = [
-            _find_matches(term, index, side) for index, side in zip(indexes, sides, strict=True)
-        ]
-        source_words = {i for match in matches[0] for i in match}
-        for number, (side, other) in enumerate([sides, sides[::-1]]):
-            for match in matches[number]:
-                runs = _translating_runs(match, side, other)
-                if number and runs and all(i in source_words for run in runs for i in run):
-                    continue  # The translator kept the term, and it was counted in the source.
-                translation = " … ".join(other.text(run.start, run.stop) for run in runs)
-                found = uses[number][forms[1 - number].fold(translation)]
-                found.spellings[translation] += 1
-                example = _text_with_brackets(side, [match]), _text_with_brackets(other, runs)
-                found.add_example((example[1], example[0]) if number else example)
+        for number, translation, example in _uses_in_pair(term, indexes, sides):
+            same_uses = uses[number][forms[1 - number].fold(translation)]
+            same_uses.spellings[translation] += 1
+            same_uses.add_example(example)
     renderings = [
         rendering
         for number, side_name in enumerate(["source", "target"])
@@ -111,19 +101,43 @@ def check_term(term: str) -> None:
         )
 
 
+def _uses_in_pair(
+    term: str, indexes: Sequence[TermIndex], sides: Sequence[AlignedSide]
+) -> Iterator[tuple[int, str, tuple[str, str]]]:
+    """Yield the side's number, the translation and the marked pair for each use of a term."""
+    source, target = sides
+    source_words: set[int] = set()
+    for match in _find_matches(term, indexes[0], source):
+        source_words.update(match)
+        runs = _translating_runs(match, source, target)
+        example = _text_with_brackets(source, [match]), _text_with_brackets(target, runs)
+        yield 0, _text_of_runs(target, runs), example
+    for match in _find_matches(term, indexes[1], target):
+        runs = _translating_runs(match, target, source)
+        if runs and all(map(source_words.issuperset, runs)):
+            continue  # The translator kept the term, and it was counted in the source.
+        example = _text_with_brackets(source, runs), _text_with_brackets(target, [match])
+        yield 1, _text_of_runs(source, runs), example
+
+
+def _text_of_runs(side: AlignedSide, runs: Sequence[range]) -> str:
+    """Return the text of each run of words, joined by ' … '."""
+    return " … ".join(side.text(run.start, run.stop) for run in runs)
+
+
 def _grouped_by_form(uses: dict[str, _Uses], side: str, forms: WordForms) -> Iterator[Rendering]:
     """Yield a rendering for each translation, in its shortest form and with its other forms."""
     shortest_first = sorted(uses, key=lambda key: (len(key), -uses[key].spellings.total(), key))
-    names = {key: commonest_spelling(found.spellings) for key, found in uses.items()}
+    names = {key: commonest_spelling(uses[key].spellings) for key in uses}
     rank = {names[key]: position for position, key in enumerate(shortest_first)}
     index = TermIndex(filter(None, names.values()), forms)
     groups: dict[str, _Uses] = {}
     for key in shortest_first:
         words = split_term(names[key])
         bases = [
-            found.term
-            for found in index.find(words)
-            if (found.start, found.end) == (0, len(words)) and found.term in groups
+            match.term
+            for match in index.find(words)
+            if (match.start, match.end) == (0, len(words)) and match.term in groups
         ]
         group = groups.setdefault(min(bases, key=rank.__getitem__, default=names[key]), _Uses())
         group.spellings += uses[key].spellings
@@ -140,7 +154,7 @@ def _display_order(rendering: Rendering) -> tuple[str, bool, int, str]:
 
 def _find_matches(term: str, index: TermIndex, side: AlignedSide) -> list[range]:
     """Return the indices of each run of whole words that is an occurrence of a term."""
-    runs = dict.fromkeys(range(found.start, found.end) for found in index.find(side.words))
+    runs = dict.fromkeys(range(match.start, match.end) for match in index.find(side.words))
     return [run for run in runs if _is_really_term(term, side, run)]
 
 
