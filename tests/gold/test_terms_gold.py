@@ -41,7 +41,6 @@ def test_short_entries_are_found_as_terms_inside_the_longer_ones(public_data, la
         for source in (entry.source, *entry.source_forms)
         for target in (entry.target, *entry.target_forms)
     }
-    print("GOLD", len(known_terms & extracted), len(entries))
     assert len(known_terms) == 53
     assert len(known_terms & extracted) >= 29  # It finds 31.
-    assert len(entries) < 350  # It lists 303, so the recall does not come from listing everything.
+    assert len(entries) < 350  # It lists 235, so the recall does not come from listing everything.
