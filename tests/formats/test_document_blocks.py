@@ -43,7 +43,9 @@ NASTY_WORDS = (NASTY_TEXT + 3 * PLAIN_TEXT).split()
 
 def outline(name):
     blocks = parse(name, DOCUMENTS[name]).blocks
-    return [(block.kind.name, block.place, block.label, block.segment.text) for block in blocks]
+    return [
+        (block.kind.name, block.place, block.label, block.segment.text.strip()) for block in blocks
+    ]
 
 
 def rewrite(name, data, new_texts, language=None):

@@ -44,7 +44,8 @@ class Block:
 
     segment: Segment
     """Its text with its inline codes. The segment's `text` is all that a reader sees, with white
-    space collapsed. A space comes before each code that stands for a line break or a tab."""
+    space collapsed. A space comes before each code that stands for a line break or a tab. It starts
+    or ends with a space only beside a lone code, such as a picture."""
     kind: Kind
     place: str
     """Where it is in its file, such as 'line 12', 'paragraph 7' or 'one.xhtml, line 3'."""

@@ -25,6 +25,7 @@ _INVISIBLE_TAGS = frozenset(
     {"script", "style", "template", "noscript", "svg", "iframe", "rt", "rp", "annotation"}
 )
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
+_RUBY_TAGS = ("ruby", "rb")
 _LINE_PART = re.compile(r"[^\n]+|\n")
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _KIND_OF_TAG = {
@@ -99,10 +100,14 @@ class HtmlBlocks:
         segment = tidy_segment(part for node in nodes for part in self.inline_parts(node))
         write = partial(self._write_block, start, end, parent)
         self._source.add_block(segment, kind, start, write, label)
+        self._add_inner_descriptions(nodes)
+
+    def _add_inner_descriptions(self, nodes: Sequence[Node]) -> None:
+        """Add the descriptions of inline nodes and of all that a browser shows inside them."""
         for node in nodes:
-            for inner in (node, *node.descendants()):
-                if inner.attributes and not is_hidden(inner):
-                    self.add_descriptions(inner)
+            if not is_hidden(node) and node.name not in ("math", *_RUBY_TAGS):
+                self.add_descriptions(node)
+                self._add_inner_descriptions(node.children)
 
     def _add_code_lines(self, nodes: Sequence[Node]) -> None:
         """Add each line of preformatted text as a block, so that its indentation is kept."""
@@ -142,7 +147,7 @@ class HtmlBlocks:
             yield self._lone_code(node, Role.POINT, node.name.lstrip("#"))
         else:
             inner = [part for child in node.children for part in self.inline_parts(child)]
-            if node.name == "ruby":
+            if node.name in _RUBY_TAGS:
                 yield from inner
                 return
             text = self._source.text

@@ -29,6 +29,7 @@ _MARKUP = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""([^\s/>=]++)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>]*+))?""")
 _RAW_TEXT_TAGS = ("script", "style", "textarea", "title")
+_OPAQUE_TAGS = ("svg", "math", "template", "noscript", "iframe")  # Each is one inline object.
 _ROWS, _CELLS = ("tr", "tbody", "thead", "tfoot"), ("td", "th", "caption")
 # HTML lets an element end where a sibling starts. Each start tag here ends the elements named.
 _ENDED_BY_START = {
@@ -166,4 +167,5 @@ def _close(open_nodes: list[Node], depth: int, tag_start: int, tag_end: int) -> 
         node = open_nodes.pop()
         node.content_end = tag_start
         node.end = tag_end if len(open_nodes) == depth else tag_start
-        node.has_blocks = node.has_blocks or any(child.has_blocks for child in node.children)
+        if node.name not in _OPAQUE_TAGS:
+            node.has_blocks = node.has_blocks or any(child.has_blocks for child in node.children)

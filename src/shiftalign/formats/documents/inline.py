@@ -17,6 +17,8 @@ FIELD_TAG = "field"
 
 In a translation it encloses a number, since Word would overwrite any other text.
 """
+REFERENCE_TAG = "xref"
+"""The tag name of a pair around any other field of Word, such as a citation. It acts as a link."""
 NOTE_TAG = "note"
 """The tag name of a reference to a note. The code's `key` is the mark that it shows, if known."""
 
@@ -104,14 +106,18 @@ class _SpaceCollapser:
             self.add_space(" ")
         if code.role in (Role.BREAK, Role.PICTURE) and self._space_index is not None:
             self._items[self._space_index] = " "
+        if code.role in (Role.POINT, Role.PICTURE):
+            self._last_character = self._last_character or CODE_CHARACTER
         if code.role is Role.PICTURE:
             self._space_index = None  # A picture may be a word, with a space on each side.
         self._items.append(code)
 
     def finish(self) -> Segment:
-        """Return the segment, without a space at its end."""
+        """Return the segment. A space at its end is left out, unless a lone code follows it."""
         if self._space_index is not None:
-            del self._items[self._space_index]
+            last = self._items[self._space_index :]
+            is_needed = any(isinstance(item, Code) and item.role is Role.POINT for item in last)
+            self._items[self._space_index] = " " if is_needed else ""
         return Segment(self._items)
 
 

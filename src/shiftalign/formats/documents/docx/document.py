@@ -83,9 +83,8 @@ class DocxDocument:
                     origin.element.set(origin.name, writable(new.text, "XML"))
                 continue
             writer.write(origin, block.kind, new)
-            if block.kind is Kind.TEXT_BOX:
-                _copy_to_fallback(origin.element)
-            elif new.comments and part == self._package.main:
+            _copy_to_fallback(origin.element)
+            if new.comments and part == self._package.main and block.kind is not Kind.TEXT_BOX:
                 comments.add(origin.element, new.comments)
         return self._package.to_bytes()
 

@@ -8,7 +8,7 @@ from shiftalign.formats.documents.archives import Element
 from shiftalign.formats.documents.docx.elements import attribute, find, is_on, name_of
 from shiftalign.formats.documents.docx.styles import Styles
 from shiftalign.formats.documents.docx.symbols import SYMBOL_FONTS, decode_symbol, equation_text
-from shiftalign.formats.documents.inline import FIELD_TAG, FIXED_TAG, NOTE_TAG
+from shiftalign.formats.documents.inline import FIELD_TAG, FIXED_TAG, NOTE_TAG, REFERENCE_TAG
 
 _WRAPPERS = (
     "hyperlink",
@@ -29,8 +29,9 @@ _TAG_OF_OBJECT = {
     **dict.fromkeys(("footnoteReference", "endnoteReference"), NOTE_TAG),
     **dict.fromkeys(("drawing", "pict", "object"), "img"),
 }
+_TAG_OF_WRAPPER = {"hyperlink": "a", "sdt": REFERENCE_TAG}
 _COUNTING_FIELD = re.compile(r"\s*(?:PAGE|PAGEREF|NUMPAGES|SECTIONPAGES|SEQ|NOTEREF)\b", re.I)
-_LINKING_FIELD = re.compile(r"\s*(?:HYPERLINK|REF)\b", re.IGNORECASE)
+_LINKING_FIELD = re.compile(r"\s*HYPERLINK\b", re.IGNORECASE)
 
 
 @dataclass(eq=False)
@@ -90,8 +91,9 @@ class PieceReader:
         children = self.read(element if content is None else content)
         if not any(child.text or child.children for child in children):
             return ParagraphPiece(element=element)
-        tag_name = _tag_of_field(attribute(element, "instr"))
-        tag_name = "a" if name_of(element) == "hyperlink" else tag_name
+        tag_name = _TAG_OF_WRAPPER.get(name_of(element), "span")
+        if name_of(element) == "fldSimple":
+            tag_name = _tag_of_field(attribute(element, "instr"))
         return ParagraphPiece(element=element, tag_name=tag_name, children=children)
 
     def _read_run(self, run: Element) -> Iterator[ParagraphPiece]:
@@ -169,4 +171,4 @@ def _tag_of_field(instruction: str) -> str:
     """Return the name of the tag that a field with this instruction acts as."""
     if _COUNTING_FIELD.match(instruction):
         return FIELD_TAG
-    return "a" if _LINKING_FIELD.match(instruction) else "span"
+    return "a" if _LINKING_FIELD.match(instruction) else REFERENCE_TAG

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from shiftalign.characters import UNSPACED
 from shiftalign.formats.documents.blocks import UNSEEN_KINDS, Block, BlockTranslation, Kind
 from shiftalign.formats.documents.inline import cut_segment, tidy_segment
 from shiftalign.jobs.project.documents.codes import SentenceCodes
@@ -14,6 +15,7 @@ from shiftalign.jobs.project.documents.sides import DocumentSide, Piece, folded,
 from shiftalign.methods.windows import WINDOW_PAIRS
 from shiftalign.placing.codes import PlacedCodes, PlacingModel, place_codes
 from shiftalign.segments.segment import Code, Role, Segment
+from shiftalign.segments.tags import LINKS
 from shiftalign.text.passages import Passage
 from shiftalign.text.sentences import collapse_spaces, ends_sentence, sentence_spans
 
@@ -98,12 +100,16 @@ class Assembler:
     def _cut_block(self, block: Block, pieces: Sequence[Piece]) -> list[_BlockPart]:
         """Cut a block into its pieces and the stretches between them that have no translation."""
         text, starts, targets, end = block.segment.text, [], [], 0
+        whole = range(pieces[0].target.start, pieces[-1].target.stop) if pieces else range(0)
+        is_contiguous = len(whole) - sum(len(piece.target) for piece in pieces) < 2 * len(pieces)
+        if is_contiguous and _is_same(block.segment, self._target.text_of(whole)):
+            return [_BlockPart(block.segment, whole, None)]
         for piece in [*pieces, Piece(range(len(text), len(text)), range(0), 1)]:
             if between := text[end : piece.source.start].strip():
                 starts.append(text.index(between, end))
                 targets.append(range(0))
                 self.source_texts.append(between)
-                if any(map(str.isalpha, between)) and block.kind is not Kind.CODE:
+                if _needs_translation(between, block.kind):
                     self.untranslated[block].append(between)
             if piece.target:
                 starts.append(piece.source.start)
@@ -172,19 +178,8 @@ class Assembler:
                 new.comments += part.codes.doubts
                 self.source_texts += part.codes.kept_texts
         joined = _rejoin_pairs(items)
-        text = joined.text
-        line_breaks = {
-            len(text[:offset].rstrip())
-            for code, offset in joined.code_offsets().items()
-            if code.role is Role.BREAK
-        }
-        cuts = [
-            match.end()
-            for match in re.finditer(r"(?<=\S)[^\S\n]*\n\s*(?=\S)", text)
-            if match.start() not in line_breaks and _may_end_paragraph(text[: match.start()])
-        ]
         is_split = may_split and block.kind is Kind.PARAGRAPH
-        paragraphs = cut_segment(joined, cuts if is_split else [])
+        paragraphs = cut_segment(joined, _paragraph_starts(joined) if is_split else [])
         new.paragraphs = [tidy_segment(paragraph.parts()) for paragraph in paragraphs]
 
     def _add_new_paragraphs(self, pieces: Sequence[Piece]) -> None:
@@ -238,7 +233,7 @@ class Assembler:
         for block in blocks:
             text = translation_of.get(squeezed(block.segment.text))
             is_label = block.kind in (Kind.TITLE, Kind.METADATA)
-            if text and is_label and self.untranslated.get(block) == [block.segment.text]:
+            if text and is_label and self.untranslated.get(block) == [block.segment.text.strip()]:
                 offsets = block.segment.code_offsets()
                 if set(offsets.values()) <= {0, len(block.segment.text)}:
                     before = [code for code in offsets if not offsets[code]]
@@ -272,7 +267,35 @@ def _is_same(source: Segment, target: str) -> bool:
     if "".join(source.text.split()) != "".join(target.split()):
         plain_digits = any(code.tag_name in ("sup", "sub") for code in source.codes)
         return plain_digits and squeezed(source.text) == squeezed(target)
-    return bool(source.codes) or not target.isascii() or source.text.split() == target.split()
+    return bool(source.codes) or UNSPACED.count(target) > 0 or source.text.split() == target.split()
+
+
+def _needs_translation(text: str, kind: Kind) -> bool:
+    """Return False for code, for text with no letters, and for a file's name as alt text."""
+    is_file_name = kind is Kind.DESCRIPTION and re.fullmatch(r"\S+\.\w+", text)
+    return kind is not Kind.CODE and not is_file_name and any(map(str.isalpha, text))
+
+
+def _paragraph_starts(segment: Segment) -> list[int]:
+    """Return the offsets in a block's new text at which the translator began a new paragraph.
+
+    A line feed does not count beside a line break, inside a sentence, or inside a link.
+    """
+    text, offsets = segment.text, segment.code_offsets()
+    breaks = {len(text[: offsets[code]].rstrip()) for code in offsets if code.role is Role.BREAK}
+    codes = segment.codes_by_position()
+    unbroken = [
+        range(offsets[codes[start]], offsets[codes[end]])
+        for start, end in segment.pair_positions().items()
+        if codes[start].tag_name in LINKS or "=" in codes[start].markup
+    ]
+    return [
+        match.end()
+        for match in re.finditer(r"(?<=\S)[^\S\n]*\n\s*(?=\S)", text)
+        if match.start() not in breaks
+        and _may_end_paragraph(text[: match.start()])
+        and not any(match.start() in span for span in unbroken)
+    ]
 
 
 def _may_end_paragraph(text: str) -> bool:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from shiftalign.formats.documents.inline import FIELD_TAG, FIXED_TAG, NOTE_TAG
+from shiftalign.formats.documents.inline import FIELD_TAG, FIXED_TAG, NOTE_TAG, REFERENCE_TAG
 from shiftalign.jobs.project.documents.sides import folded
 from shiftalign.placing.codes import CodeRequest, PlacedCodes
 from shiftalign.placing.spacing import SpacingStyle
@@ -19,13 +19,15 @@ from shiftalign.text.segmenter import find_word_offsets
 
 _SHIFTED_TAGS = ("sup", "sub")
 _OBJECT_TAGS = (FIXED_TAG, FIELD_TAG)
-_COPIED_TAGS = frozenset({*VERBATIM, *_SHIFTED_TAGS, *_OBJECT_TAGS})
+_COPIED_TAGS = frozenset({*VERBATIM, *_SHIFTED_TAGS, *_OBJECT_TAGS, REFERENCE_TAG})
+_ADDRESS = re.compile(r"\S*\w[./@_]+\w\S*")
 _TYPED_NOTE_MARK = r" ?\[\^?\d{1,4}\]|[⁰¹²³⁴-⁹]+"
 _NAME_OF_TAG = {
     **dict.fromkeys(("b", "strong"), "bold"),
     **dict.fromkeys(("i", "em"), "italics"),
     **dict.fromkeys(LINKS, "link"),
     **dict.fromkeys(VERBATIM, "code"),
+    REFERENCE_TAG: "field",
     FIXED_TAG: "object",
     FIELD_TAG: "number",
 }
@@ -114,7 +116,7 @@ class SentenceCodes:
 
     def _find_copied_texts(self, nodes: Sequence[_CodeSpan]) -> None:
         """Move each pair whose text is copied to the free occurrence that is nearest its place."""
-        copied = [node for node in nodes if node.closing and node.opening.tag_name in _COPIED_TAGS]
+        copied = [node for node in nodes if node.closing and self._is_copied(node)]
         taken: list[tuple[_CodeSpan, tuple[int, int]]] = []
         for node in sorted(copied, key=lambda node: -len(node.source_span)):
             rivals = [span for other, span in taken if node not in other.descendants()]
@@ -130,8 +132,13 @@ class SentenceCodes:
                 taken.append((node, (node.start, node.end)))
             elif node.opening.tag_name in VERBATIM:
                 node.is_guess = True
-            else:
+            elif node.opening.tag_name in (*_SHIFTED_TAGS, *_OBJECT_TAGS):
                 node.start = node.end
+
+    def _is_copied(self, node: _CodeSpan) -> bool:
+        """Return True if a pair is around text that translators copy, such as code or a URL."""
+        is_address = not node.children and _ADDRESS.fullmatch(self._text_of(node))
+        return node.opening.tag_name in _COPIED_TAGS or bool(is_address)
 
     def _occurrences(self, node: _CodeSpan) -> list[tuple[int, int]]:
         """Return the spans of the translation that have the text which a node encloses."""
@@ -184,7 +191,9 @@ class SentenceCodes:
         elif is_lost:
             if tag_name in _NAME_OF_TAG:
                 self.doubts.append(f"the {name} of “{text}” found no words, and was left out")
-            yield from self._inner_parts(node)
+            has_attributes = "=" in node.opening.markup  # A link may lead to its id.
+            inside = self._inner_parts(node)
+            yield from (node.opening, *inside, node.closing) if has_attributes else inside
         else:
             if node.is_guess and tag_name in _NAME_OF_TAG:
                 words = self._target[node.start : node.end]
@@ -192,14 +201,16 @@ class SentenceCodes:
             yield from (node.opening, *self._inner_parts(node), node.closing)
 
     def _spaced(self, node: _CodeSpan) -> Iterator[str | Code]:
-        """Yield a lone code. A picture that stands between words gets a space on each side."""
+        """Yield a lone code. A picture, or a code at an edge, gets the spaces that it had."""
         offset = node.source_span.start
+        before, after = self._source_text[:offset], self._source_text[offset:]
         is_picture = node.opening.role is Role.PICTURE
-        if is_picture and self._source_text[:offset].endswith(" "):
-            yield " " if self._target[: node.start][-1:].isalnum() else ""
+        if before.endswith(" ") and (is_picture or not after):
+            yield " "
         yield node.opening
-        if is_picture and self._source_text.startswith(" ", offset):
-            yield " " if self._target[node.end : node.end + 1].isalnum() else ""
+        if after.startswith(" ") and (is_picture or not before):
+            is_before_mark = self._target[node.end : node.end + 1] in tuple(".,;:!?)")
+            yield "" if is_before_mark else " "
 
     def _arrange_children(self, parent: _CodeSpan) -> None:
         """Move a node's children so that they lie inside it, and none overlaps another."""
@@ -214,6 +225,8 @@ class SentenceCodes:
                 node.start = node.end = parent.start
             elif node.source_span.start >= last and not node.is_exact:
                 node.start = node.end = parent.end
+            elif _fills(node, first, last):
+                node.start, node.end, node.is_guess = parent.start, parent.end, False
             self._fit(node, parent, fixed)
             fixed.append(node)
         # Bookmarks, the marks of a field and tags that have no partner must keep their order.
@@ -228,7 +241,9 @@ class SentenceCodes:
         free = list(zip(edges[::2], edges[1::2], strict=True))
         left, right = max(free, key=lambda gap: min(gap[1], node.end) - max(gap[0], node.start))
         start, end = (min(max(edge, left), right) for edge in (node.start, node.end))
-        node.is_guess |= (start, end) != (node.start, node.end)
+        if (start, end) != (node.start, node.end):
+            node.is_guess = True
+            start = end if node.opening.tag_name in _OBJECT_TAGS else start
         if words := self._target[start:end]:
             start += len(words) - len(words.lstrip())
             end = start + len(words.strip())
@@ -276,6 +291,12 @@ def _widen_to_children(node: _CodeSpan) -> None:
             node.start, node.end, node.is_exact, node.is_guess = child.start, child.end, True, False
         else:
             node.start, node.end = min(node.start, child.start), max(node.end, child.end)
+
+
+def _fills(node: _CodeSpan, first: int, last: int) -> bool:
+    """Return True if a pair is around all the source between two offsets, and so takes it all."""
+    is_free = not node.is_exact and node.opening.tag_name not in _OBJECT_TAGS
+    return is_free and node.source_span.start <= first and last <= node.source_span.stop
 
 
 def _keeps_order(node: _CodeSpan) -> bool:

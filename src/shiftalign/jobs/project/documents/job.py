@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 
@@ -53,7 +54,9 @@ log = logger_for(__name__)
 
 _ASIDE_KINDS = UNSEEN_KINDS | {Kind.TITLE}
 _ZIPPED_TYPES = ("docx", "epub")
-_N_TEXTS_IDENTIFIED = 200  # A judgement.
+# These two are judgements.
+_N_TEXTS_IDENTIFIED = 200
+_N_TELLING_CHARACTERS = 10  # A line of code is in the translation if so many of its first are.
 _UNWRITABLE = re.compile("[\x00-\x1f\ufffc-\uffff]")
 _TAG_OF_SCRIPT_NAME = {"ARABIC": "und-Arab", "HEBREW": "und-Hebr"}
 
@@ -85,8 +88,8 @@ class DocumentProjector:
                 raise ShiftalignError(f"{file_type.name} is not text. Name a file with `output`")
             document = read_formatted(file_type.parse, source)
             document.check_whole()
-            source_side, lines = _lay_out(document.blocks)
             target_side = _read_translation(target)
+            source_side, lines = _lay_out(_without_absent_code(document.blocks, target_side))
             for side, file in (source_side, source), (target_side, target):
                 if not side.n_running:
                     raise ShiftalignError(f"{file.name} holds no text")
@@ -180,6 +183,24 @@ def _lay_out(blocks: Sequence[Block]) -> tuple[DocumentSide, list[BlockLine]]:
     return DocumentSide(running, asides), [
         line for entries in passages.values() for _, line in entries
     ]
+
+
+def _without_absent_code(blocks: Sequence[Block], target: DocumentSide) -> list[Block]:
+    """Leave out each block of code that the translation lacks, so that no prose takes its place."""
+    target_lines = set(map(squeezed, target.text.split("\n")))
+    target_text = squeezed(target.text)
+    kept: list[Block] = []
+    for is_code, group in groupby(blocks, lambda block: block.kind is Kind.CODE):
+        run = list(group)
+        lines = [squeezed(block.segment.text) for block in run] if is_code else []
+        starts = [line[:_N_TELLING_CHARACTERS] for line in ["".join(lines), *lines]]
+        if (
+            not is_code
+            or target_lines.intersection(lines)
+            or any(len(start) == _N_TELLING_CHARACTERS and start in target_text for start in starts)
+        ):
+            kept += run
+    return kept or list(blocks)
 
 
 def _read_translation(file: InputFile) -> DocumentSide:

@@ -6,9 +6,9 @@ a break, the paragraphs are compared whole. Those left over may have moved, and 
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby, product
-from math import log
+from math import inf, log
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +34,7 @@ _LENGTH_WEIGHT = 1.5
 _LENGTH_SMOOTHING = 20  # Characters.
 _MIN_MOVED_SIMILARITY = 0.45
 _MIN_MOVED_LEAD = 0.2
-_MAX_MOVED_CANDIDATES = 5000
+_MAX_MOVED_CANDIDATES = 4000
 _N_MOVED_RIVALS = 4  # Each target paragraph is tried with so many of the source.
 
 
@@ -226,51 +226,53 @@ def _with_moved_paragraphs(
 ) -> list[ParagraphGroup]:
     """Match paragraphs in any order, where they fit far better than they do where they are.
 
-    A group that is alike enough, or that its beads speak for, is returned as sure.
+    A group whose sides are alike enough is returned as sure.
     """
     similarity_of = {
         group: scorer.similarity(group.source, group.target)
         for group in groups
         if not group.is_sure
     }
-    row_groups = {row: group for group in similarity_of for row in group.source}
-    column_groups = {column: group for group in similarity_of for column in group.target}
-    kept = dict.fromkeys(groups)
-    moved_rows: set[int] = set()
-    moved_columns: set[int] = set()
-    for similarity, row, column in _alike_paragraphs(scorer):
-        rivals = (
-            {row_groups.get(row), column_groups.get(column)} & similarity_of.keys() & kept.keys()
-        )
-        is_better = all(
-            len(rival.source) == len(rival.target) == 1
-            and similarity > similarity_of[rival] + _MIN_MOVED_LEAD
-            for rival in rivals
-        )
-        if is_better and row not in moved_rows and column not in moved_columns:
-            for rival in rivals:
-                del kept[rival]
-            kept[ParagraphGroup(range(row, row + 1), range(column, column + 1))] = None
-            moved_rows.add(row)
-            moved_columns.add(column)
+    # A paragraph moves only to a partner that is more alike than its own minimum.
+    row_minima, column_minima = (
+        dict.fromkeys(list(vectors)[-_MAX_MOVED_CANDIDATES:], _MIN_MOVED_SIMILARITY)
+        for vectors in scorer.vectors
+    )
+    for group, similarity in similarity_of.items():
+        is_single = len(group.source) == len(group.target) == 1
+        minimum = max(similarity + _MIN_MOVED_LEAD, _MIN_MOVED_SIMILARITY) if is_single else inf
+        row_minima |= dict.fromkeys(group.source, minimum)
+        column_minima |= dict.fromkeys(group.target, minimum)
+    moves = dict(_best_moves(row_minima, column_minima, scorer))
+    moved_columns = set(moves.values())
     return [
         group._replace(is_sure=similarity_of.get(group, 1) >= _MIN_MOVED_SIMILARITY)
-        for group in kept
-    ]
+        for group in groups
+        if group.source.start not in moves and group.target.start not in moved_columns
+    ] + [ParagraphGroup(range(row, row + 1), range(moves[row], moves[row] + 1)) for row in moves]
 
 
-def _alike_paragraphs(scorer: _GroupScorer) -> list[tuple[float, int, int]]:
-    """Return the similarity and the indices of the unsettled paragraphs that are most alike."""
-    rows, columns = (list(vectors)[-_MAX_MOVED_CANDIDATES:] for vectors in scorer.vectors)
+def _best_moves(
+    row_minima: Mapping[int, float], column_minima: Mapping[int, float], scorer: _GroupScorer
+) -> Iterator[tuple[int, int]]:
+    """Yield source and target paragraphs that are alike enough, the best first and each once."""
+    rows, columns = (
+        [index for index, minimum in minima.items() if minimum <= 1]
+        for minima in (row_minima, column_minima)
+    )
     if not rows or not columns:
-        return []
+        return
     source_vectors = unit_vectors(np.stack([scorer.vectors[0][row] for row in rows]))
     target_vectors = unit_vectors(np.stack([scorer.vectors[1][column] for column in columns]))
-    candidates = []
-    for column, vector in zip(columns, target_vectors, strict=True):
-        for index in np.argsort(-(source_vectors @ vector), kind="stable")[:_N_MOVED_RIVALS]:
+    similarities = target_vectors @ source_vectors.T
+    is_free = np.ones(len(rows), bool)
+    for position in np.argsort(-similarities.max(1).round(3), kind="stable"):
+        column = columns[position]
+        ranking = np.argsort(-similarities[position].round(3), kind="stable")
+        for index in ranking[is_free[ranking]][:_N_MOVED_RIVALS]:
             runs = range(rows[index], rows[index] + 1), range(column, column + 1)
-            similarity = scorer.similarity(*runs)
-            if similarity >= _MIN_MOVED_SIMILARITY and scorer.length_mismatch(*runs) < log(2):
-                candidates.append((similarity, rows[index], column))
-    return sorted(candidates, key=lambda candidate: (-round(candidate[0], 4), *candidate[1:]))
+            minimum = max(row_minima[rows[index]], column_minima[column])
+            if scorer.similarity(*runs) >= minimum and scorer.length_mismatch(*runs) < log(2):
+                is_free[index] = False
+                yield rows[index], column
+                break

@@ -10,6 +10,7 @@ from shiftalign.jobs.project.documents.sides import DocumentSide, Piece, squeeze
 from shiftalign.placing.codes import CodeRequest, PlacingModel, place_codes
 from shiftalign.placing.spacing import SpacingStyle
 from shiftalign.segments.segment import Code, Segment
+from shiftalign.text.sentences import ends_sentence
 
 # These two are judgements.
 _MIN_CUTTING_CONFIDENCE = 0.5  # A paragraph is cut around beads that have this confidence.
@@ -86,10 +87,7 @@ class PieceCutter:
             if piece.source and piece.target:
                 joined.append(piece)
             elif piece.target:
-                follows_on = joined and "\n" not in self._target.text_of(
-                    range(joined[-1].target.stop, piece.target.start)
-                )
-                if follows_on or piece is pieces[-1]:
+                if joined and (piece is pieces[-1] or self._continues(joined[-1], piece.target)):
                     joined.append(_join(joined.pop(), piece))
                 else:
                     waiting = piece
@@ -100,6 +98,13 @@ class PieceCutter:
                 if tail and not (joined and joined[-1].source.stop >= tail.stop):
                     waiting = piece._replace(source=tail)
         return joined
+
+    def _continues(self, piece: Piece, target: range) -> bool:
+        """Return True if unpaired target text goes with the piece before it, and not the next."""
+        is_same_paragraph = "\n" not in self._target.text[piece.target.stop : target.start]
+        ends_paragraph = self._target.text[target.stop : target.stop + 1] == "\n"
+        is_heading = not ends_sentence(self._source.text_of(piece.source))
+        return is_same_paragraph and (ends_paragraph or not is_heading)
 
     def _unsure_ends(self, span: range) -> tuple[range, range]:
         """Return the parts of unpaired source text that join the piece before, and the one after.
