@@ -118,7 +118,8 @@ def judge_spans(gold: Sequence, written: Sequence, messages: Sequence[str]) -> I
     """Yield '' for each span that is on the translator's words, and a message for each other.
 
     Blocks are matched by their text. In each, as many spans of a style count as both files have,
-    since translators add and drop some. A span that the output left out counts as wrong.
+    since translators add and drop some. A span that the output left out counts as wrong, even if
+    the translator left it out too.
     """
     by_text = defaultdict(list)
     for block in written:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from copy import copy
 from typing import Any
 from urllib.parse import unquote
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.files import check_document_size, reporting_damage
@@ -42,6 +42,8 @@ class Archive:
             members = self._zip.infolist()
             if len(members) > _MAX_MEMBERS:
                 raise ShiftalignError(f"{file.name} holds over {_MAX_MEMBERS:,} files")
+            if any(member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for member in members):
+                raise ValueError("it is compressed in a way that its format does not allow")
             if sum(member.file_size for member in members) > _MAX_UNPACKED_BYTES:
                 raise ShiftalignError(
                     f"{file.name} holds over {_MAX_UNPACKED_BYTES:,} bytes once unpacked"

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from shiftalign.characters import UNSPACED
 from shiftalign.formats.documents.blocks import UNSEEN_KINDS, Block, BlockTranslation, Kind
-from shiftalign.formats.documents.inline import cut_segment, tidy_segment
+from shiftalign.formats.documents.inline import cut_segment
 from shiftalign.jobs.project.documents.codes import SentenceCodes
+from shiftalign.jobs.project.documents.joining import join_into_paragraphs
 from shiftalign.jobs.project.documents.labels import typed_label
-from shiftalign.jobs.project.documents.sides import DocumentSide, Piece, folded, squeezed
+from shiftalign.jobs.project.documents.sides import DocumentSide, Piece, squeezed
 from shiftalign.methods.windows import WINDOW_PAIRS
 from shiftalign.placing.codes import PlacedCodes, PlacingModel, place_codes
-from shiftalign.segments.segment import Code, Role, Segment
-from shiftalign.segments.tags import LINKS
+from shiftalign.segments.segment import Code, Segment
 from shiftalign.text.passages import Passage
 from shiftalign.text.sentences import collapse_spaces, ends_sentence, sentence_spans
 
@@ -177,10 +177,8 @@ class Assembler:
             if part.codes:
                 new.comments += part.codes.doubts
                 self.source_texts += part.codes.kept_texts
-        joined = _rejoin_pairs(items)
         is_split = may_split and block.kind is Kind.PARAGRAPH
-        paragraphs = cut_segment(joined, _paragraph_starts(joined) if is_split else [])
-        new.paragraphs = [tidy_segment(paragraph.parts()) for paragraph in paragraphs]
+        new.paragraphs = join_into_paragraphs(items, may_split=is_split)
 
     def _add_new_paragraphs(self, pieces: Sequence[Piece]) -> None:
         """Add each paragraph of the translation that is in no piece, next to its neighbours."""
@@ -255,7 +253,7 @@ def _place(
     """Yield each translation with its codes, aligning a window of sentences at a time."""
     for start in range(0, len(sentences), WINDOW_PAIRS):
         window = sentences[start : start + WINDOW_PAIRS]
-        coded = [sentence for sentence in window if sentence.request.source.codes]
+        coded = [sentence for sentence in window if sentence.needs_links()]
         answers = place_codes([sentence.request for sentence in coded], model)
         answer_of = dict(zip(coded, answers, strict=True))
         yield from (sentence.finish(answer_of.get(sentence, PlacedCodes())) for sentence in window)
@@ -274,52 +272,3 @@ def _needs_translation(text: str, kind: Kind) -> bool:
     """Return False for code, for text with no letters, and for a file's name as alt text."""
     is_file_name = kind is Kind.DESCRIPTION and re.fullmatch(r"\S+\.\w+", text)
     return kind is not Kind.CODE and not is_file_name and any(map(str.isalpha, text))
-
-
-def _paragraph_starts(segment: Segment) -> list[int]:
-    """Return the offsets in a block's new text at which the translator began a new paragraph.
-
-    A line feed does not count beside a line break, inside a sentence, or inside a link.
-    """
-    text, offsets = segment.text, segment.code_offsets()
-    breaks = {len(text[: offsets[code]].rstrip()) for code in offsets if code.role is Role.BREAK}
-    codes = segment.codes_by_position()
-    unbroken = [
-        range(offsets[codes[start]], offsets[codes[end]])
-        for start, end in segment.pair_positions().items()
-        if codes[start].tag_name in LINKS or "=" in codes[start].markup
-    ]
-    return [
-        match.end()
-        for match in re.finditer(r"(?<=\S)[^\S\n]*\n\s*(?=\S)", text)
-        if match.start() not in breaks
-        and _may_end_paragraph(text[: match.start()])
-        and not any(match.start() in span for span in unbroken)
-    ]
-
-
-def _may_end_paragraph(text: str) -> bool:
-    """Return True if a line feed after this text is no mere wrapping of a line."""
-    return ends_sentence(text) or folded(text[-1:]) == ":"
-
-
-def _rejoin_pairs(items: Sequence[str | Code]) -> Segment:
-    """Return the items as a segment, in which each pair that was cut in pieces is one pair again.
-
-    If the pairs would then overlap, the pieces stay apart.
-    """
-    first_index: dict[Code, int] = {}
-    last_index: dict[Code, int] = {}
-    for index, item in enumerate(items):
-        if isinstance(item, Code):
-            first_index.setdefault(item, index)
-            last_index[item] = index
-    whole = Segment(
-        item
-        for index, item in enumerate(items)
-        if isinstance(item, str)
-        or index == (last_index if item.role is Role.CLOSE else first_index)[item]
-    )
-    apart = Segment(items)
-    starts = {apart[position] for position in apart.pair_positions()}
-    return whole if len(whole.pair_positions()) == len(starts) else apart

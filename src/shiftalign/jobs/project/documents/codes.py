@@ -4,11 +4,17 @@ Word links propose a place for every code. Text that translators copy, such as p
 equation, is then found by its characters, since links know only whole words.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from shiftalign.formats.documents.inline import FIELD_TAG, FIXED_TAG, NOTE_TAG, REFERENCE_TAG
+from shiftalign.jobs.project.documents.copies import (
+    OBJECT_TAGS,
+    SHIFTED_TAGS,
+    find_copies,
+    find_note_mark,
+    is_copied,
+)
 from shiftalign.jobs.project.documents.sides import folded
 from shiftalign.placing.codes import CodeRequest, PlacedCodes
 from shiftalign.placing.spacing import SpacingStyle
@@ -17,11 +23,6 @@ from shiftalign.segments.segment import Code, Role, Segment
 from shiftalign.segments.tags import LINKS, VERBATIM
 from shiftalign.text.segmenter import find_word_offsets
 
-_SHIFTED_TAGS = ("sup", "sub")
-_OBJECT_TAGS = (FIXED_TAG, FIELD_TAG)
-_COPIED_TAGS = frozenset({*VERBATIM, *_SHIFTED_TAGS, *_OBJECT_TAGS, REFERENCE_TAG})
-_ADDRESS = re.compile(r"\S*\w[./@_]+\w\S*")
-_TYPED_NOTE_MARK = r" ?\[\^?\d{1,4}\]|[⁰¹²³⁴-⁹]+"
 _NAME_OF_TAG = {
     **dict.fromkeys(("b", "strong"), "bold"),
     **dict.fromkeys(("i", "em"), "italics"),
@@ -73,6 +74,28 @@ class SentenceCodes:
         self._original_of = dict(zip(with_roles.codes, source.codes, strict=True))
         self.request = CodeRequest(with_roles, self._target.replace("\n", " "), SpacingStyle(False))
 
+    def needs_links(self) -> bool:
+        """Return False if every code has an evident place, so that `request` needs no answer."""
+        return not self._are_children_evident(self._root)
+
+    def _are_children_evident(self, parent: _CodeSpan) -> bool:
+        """Return True if each code in a node is at its edge, fills it, or has text found once."""
+        first, last = self._text_edges(parent)
+        for node in parent.children:
+            span, is_copy = node.source_span, node.closing and self._is_copied(node)
+            is_at_edge = span.stop <= first or span.start >= last
+            if is_copy and not node.children and len(self._occurrences(node)) == 1:
+                continue
+            is_whole = not is_copy and _fills(node, first, last)
+            if not (is_at_edge or node.is_exact or (is_whole and self._are_children_evident(node))):
+                return False
+        return True
+
+    def _text_edges(self, node: _CodeSpan) -> tuple[int, int]:
+        """Return the start and the end of the source text in a node, without spaces around it."""
+        text, start = self._text_of(node), node.source_span.start
+        return start + len(text) - len(text.lstrip()), start + len(text.rstrip())
+
     def finish(self, placed: PlacedCodes) -> Segment:
         """Return the translation with its codes, given the answer to `request`."""
         offsets = {
@@ -86,6 +109,7 @@ class SentenceCodes:
             if not node.is_exact:
                 node.start = offsets.get(node.opening, len(self._target))
                 node.end = offsets.get(node.closing or node.opening, node.start)
+                node.end = node.end if node.source_span else node.start
                 node.is_guess = node.opening in guessed or node.opening not in offsets
         self._find_copied_texts(nodes)
         self._root.start, self._root.end = 0, len(self._target)
@@ -102,17 +126,12 @@ class SentenceCodes:
         for node in self._root.descendants():
             if node.opening.tag_name != NOTE_TAG:
                 continue
-            pattern = _TYPED_NOTE_MARK
-            if mark := re.escape(node.opening.key):
-                pattern += rf"|(?<![\d\s])(?<!\d[.,]){mark}(?!\w|[.,]\d)|^{mark}(?= )|(?<= ){mark}$"
-            for match in re.compile(pattern).finditer(self._target, position):
-                is_own_text = self._source_text.count(match[0]) >= self._target.count(match[0])
-                if not is_own_text and not _is_inside_word(self._target, match):
-                    self.typed_marks.append(match[0])
-                    self._target = self._target[: match.start()] + self._target[match.end() :]
-                    node.start = node.end = position = match.start()
-                    node.is_exact = True
-                    break
+            mark = find_note_mark(node.opening.key, self._source_text, self._target, position)
+            if mark:
+                self.typed_marks.append(mark[0])
+                self._target = self._target[: mark.start()] + self._target[mark.end() :]
+                node.start = node.end = position = mark.start()
+                node.is_exact = True
 
     def _find_copied_texts(self, nodes: Sequence[_CodeSpan]) -> None:
         """Move each pair whose text is copied to the free occurrence that is nearest its place."""
@@ -132,37 +151,17 @@ class SentenceCodes:
                 taken.append((node, (node.start, node.end)))
             elif node.opening.tag_name in VERBATIM:
                 node.is_guess = True
-            elif node.opening.tag_name in (*_SHIFTED_TAGS, *_OBJECT_TAGS):
+            elif node.opening.tag_name in (*SHIFTED_TAGS, *OBJECT_TAGS):
                 node.start = node.end
 
     def _is_copied(self, node: _CodeSpan) -> bool:
         """Return True if a pair is around text that translators copy, such as code or a URL."""
-        is_address = not node.children and _ADDRESS.fullmatch(self._text_of(node))
-        return node.opening.tag_name in _COPIED_TAGS or bool(is_address)
+        return is_copied(self._text_of(node), node.opening.tag_name)
 
     def _occurrences(self, node: _CodeSpan) -> list[tuple[int, int]]:
         """Return the spans of the translation that have the text which a node encloses."""
-        text, target, tag_name = self._text_of(node), folded(self._target), node.opening.tag_name
-        if not text.strip():
-            return []
-        pattern = r"\s*".join(map(re.escape, folded(text).split()))
-        searches = [(_as_whole_word(pattern, text), target)]
-        if tag_name in _SHIFTED_TAGS:
-            # Its digits may be raised in the translation too, or else follow the same character.
-            before = folded(self._source_text[: node.source_span.start][-1:])
-            searches = (
-                [(f"(?<={re.escape(before)}){pattern}", target)] if before.strip() else searches
-            )
-            if folded(text) != text:
-                searches.insert(0, (re.escape(text), self._target))
-        elif tag_name == FIXED_TAG:
-            searches.append((r"\s*".join(map(re.escape, "".join(folded(text).split()))), target))
-        elif tag_name == FIELD_TAG:  # A page's number may have changed.
-            searches.append((r"\d+" if text.isdigit() else pattern, target))
-        for searched, haystack in searches:
-            if spans := [match.span() for match in re.finditer(searched, haystack)]:
-                return spans
-        return []
+        before = self._source_text[: node.source_span.start][-1:]
+        return find_copies(self._text_of(node), node.opening.tag_name, before, self._target)
 
     def _inner_parts(self, parent: _CodeSpan) -> Iterator[str | Code]:
         """Yield the text and the codes inside a node, with its children side by side in it."""
@@ -182,14 +181,14 @@ class SentenceCodes:
             return
         is_lost = bool(text) and node.start == node.end
         name = _NAME_OF_TAG.get(tag_name, "formatting")
-        if is_lost and tag_name in (*_OBJECT_TAGS, *LINKS):
+        if is_lost and tag_name in (*OBJECT_TAGS, *LINKS):
             self.doubts.append(f"the {name} “{text}” is not in the translation, and was kept")
             self.kept_texts.append(text)
             lone_codes = [inner.opening for inner in node.descendants() if not inner.closing]
             yield from (" ", node.opening, text, *lone_codes, node.closing)
             yield " " if self._target[node.end : node.end + 1].isalnum() else ""
         elif is_lost:
-            if tag_name in _NAME_OF_TAG:
+            if tag_name in _NAME_OF_TAG or folded(text) != text:
                 self.doubts.append(f"the {name} of “{text}” found no words, and was left out")
             has_attributes = "=" in node.opening.markup  # A link may lead to its id.
             inside = self._inner_parts(node)
@@ -214,9 +213,7 @@ class SentenceCodes:
 
     def _arrange_children(self, parent: _CodeSpan) -> None:
         """Move a node's children so that they lie inside it, and none overlaps another."""
-        text = self._text_of(parent)
-        first = parent.source_span.start + len(text) - len(text.lstrip())
-        last = parent.source_span.start + len(text.rstrip())
+        first, last = self._text_edges(parent)
         fixed: list[_CodeSpan] = []
         for node in sorted(
             parent.children, key=lambda node: (not node.source_span, not node.is_exact)
@@ -243,7 +240,7 @@ class SentenceCodes:
         start, end = (min(max(edge, left), right) for edge in (node.start, node.end))
         if (start, end) != (node.start, node.end):
             node.is_guess = True
-            start = end if node.opening.tag_name in _OBJECT_TAGS else start
+            start = end if node.opening.tag_name in OBJECT_TAGS else start
         if words := self._target[start:end]:
             start += len(words) - len(words.lstrip())
             end = start + len(words.strip())
@@ -295,7 +292,7 @@ def _widen_to_children(node: _CodeSpan) -> None:
 
 def _fills(node: _CodeSpan, first: int, last: int) -> bool:
     """Return True if a pair is around all the source between two offsets, and so takes it all."""
-    is_free = not node.is_exact and node.opening.tag_name not in _OBJECT_TAGS
+    is_free = not node.is_exact and node.opening.tag_name not in OBJECT_TAGS
     return is_free and node.source_span.start <= first and last <= node.source_span.stop
 
 
@@ -303,15 +300,3 @@ def _keeps_order(node: _CodeSpan) -> bool:
     """Return True for a lone code that may not change places with another such code."""
     is_movable = node.opening.role is Role.PICTURE or node.opening.tag_name == NOTE_TAG
     return not node.closing and not is_movable
-
-
-def _as_whole_word(pattern: str, text: str) -> str:
-    """Return a pattern that matches a text only where no Latin letter or digit continues it."""
-    before = r"(?<![A-Za-z0-9_])" if text[0].isalnum() else ""
-    after = r"(?![A-Za-z0-9_])" if text[-1].isalnum() else ""
-    return before + pattern + after
-
-
-def _is_inside_word(text: str, match: re.Match[str]) -> bool:
-    """Return True if a match starts with a letter that goes on from another letter."""
-    return match[0][0].isalpha() and text[: match.start()][-1:].isalpha()
