@@ -90,7 +90,7 @@ def score_document(path: Path, folder: Path, aligner) -> tuple[Counter, list[str
     counts, mistakes = Counter(doubts=len(messages)), []
     verdicts = {
         "spans": judge_spans(gold, written, messages),
-        "blocks": judge_blocks(read_blocks(source), gold, written, messages),
+        "blocks": judge_blocks(read_blocks(source), gold, written, summary.doubts),
     }
     for unit, unit_verdicts in verdicts.items():
         for mistake in unit_verdicts:
@@ -136,37 +136,50 @@ def judge_spans(gold: Sequence, written: Sequence, messages: Sequence[str]) -> I
     yield from (message for message in messages if message.endswith("was left out"))
 
 
+def without_additions(written: Sequence, source: Sequence, doubts: Sequence) -> list:
+    """Return the written blocks less those that were added, so that they match the source's."""
+    from shiftalign.jobs.project.documents.assembling import quoted_start
+
+    added = Counter((place, text.partition(" translates nothing")[0]) for place, text in doubts)
+    kept = []
+    for block in written:
+        neighbours = source[max(len(kept) - 1, 0) : len(kept) + 1]
+        keys = [(neighbour.place, quoted_start(block.segment.text)) for neighbour in neighbours]
+        if key := next((key for key in keys if added[key]), None):
+            added[key] -= 1
+        else:
+            kept.append(block)
+    return kept
+
+
 def judge_blocks(
-    source: Sequence, gold: Sequence, written: Sequence, messages: Sequence[str]
+    source: Sequence, gold: Sequence, written: Sequence, doubts: Sequence
 ) -> Iterator[str]:
     """Yield '' for each heading, list item or cell that has the right text, or else a message.
 
     The right text is known where the two makers' files have the same sequence of shapes.
     """
     from shiftalign.formats.documents.blocks import Kind
-    from shiftalign.jobs.project.documents.assembling import quoted_start
 
-    added = Counter(message.partition(" translates nothing")[0] for message in messages)
     kinds = Kind.HEADING, Kind.LIST_ITEM, Kind.CELL
-    source = [block for block in source if block.kind in kinds]
-    ours = []
-    for block in written:
-        if added[quoted_start(block.segment.text)]:
-            added[quoted_start(block.segment.text)] -= 1
-        elif block.kind in kinds:
-            ours.append(block)
-    gold = [block for block in gold if block.kind in kinds]
-    matcher = SequenceMatcher(None, [*map(shape, source)], [*map(shape, gold)], autojunk=False)
+    source, gold, written = (
+        [block for block in side if block.kind in kinds] for side in (source, gold, written)
+    )
+    ours = without_additions(written, source, doubts)
+    copied = set(map(unspaced, source)) & set(map(unspaced, gold))
+    shapes = ([shape(block, copied) for block in side] for side in (source, gold))
+    matcher = SequenceMatcher(None, *shapes, autojunk=False)
     for start, gold_start, size in matcher.get_matching_blocks():
         for block, right in zip(ours[start : start + size], gold[gold_start:], strict=False):
             wrong = f"{right.place}: {block.segment.text!r:.200}, not {right.segment.text!r:.200}"
             yield "" if unspaced(block) == unspaced(right) else wrong
 
 
-def shape(block) -> tuple:
-    """Return what a block has in any language: its kind, its leading number and its first code."""
+def shape(block, copied: set[str]) -> tuple:
+    """Return a block's kind, leading number and first code, and its text if both files have it."""
     number = re.match(r"V?[\d.]*\d", block.segment.text)
-    return block.kind, number and number[0], next(iter(styled_texts(block)["code"]), "")
+    code = next(iter(styled_texts(block)["code"]), "")
+    return block.kind, number and number[0], code, unspaced(block) in copied and unspaced(block)
 
 
 @main.command()

@@ -164,6 +164,26 @@ def test_a_page_with_alt_text_a_note_and_an_exponent(project):
     )
 
 
+@pytest.mark.parametrize(
+    ("source", "target", "formatted"),
+    [
+        (
+            "A *repository* holds code.",
+            "Un dépôt (repository) contient du code.",
+            "*dépôt (repository)*",
+        ),
+        ("See [FIPS-204](a.md) too.", "FIPS-204도 참조하십시오.", "[FIPS-204](a.md)도"),
+        ("Use `ls` or `ls -l`.", "使用ls -l或ls。", "使用`ls -l`或`ls`。"),
+        ("It is true.[^1]\n\n[^1]: Ibid.", "Es ist wahr.[1]\n\n[1] Ebd.", "r.[^1]\n\n[^1]: Ebd."),
+        ("Type this:\n\n    make all", "Tippen Sie dies:\n\nViel Glück!", "\n\n    make all"),
+        ("![a](a.png) Open the door.", "Öffnen Sie die Tür.", "![a](a.png) Öffnen"),
+    ],
+    ids=["gloss", "name", "code", "note", "block of code", "icon"],
+)
+def test_what_translators_copy(source, target, formatted, project):
+    assert formatted in project("a.md", source, target)[0]
+
+
 def test_a_book_gets_its_headings_in_its_navigation(project):
     book = epub(("The storm", "<p>It rained all night.</p>"), ("The morning", "<p>We slept.</p>"))
     lines = ["La tempête", "Il a plu toute la nuit.", "Le matin", "Nous avons dormi."]
@@ -195,7 +215,7 @@ def test_a_word_file_in_arabic_with_comments(project):
     markups = [block.segment.markup for block in parse("a.docx", output).blocks]
     assert markups[1] == "تنقل المضخة <b>الماء البارد</b> إلى السطح.<footnoteReference/>"
     assert markups[2] == "يوضح الشكل <field>7</field> كمية 10<sup>⁶</sup> لتر."
-    assert markups[4:] == ["أغلق الصمام.", "الجزء", "السعر", "<footnoteRef/>في الصيف فقط."]
+    assert markups[4:] == ["أغلق الصمام.", "الجزء", "السعر", "<footnoteRef/> في الصيف فقط."]
     assert summary.language == "ar" and summary.untranslated[0].place == "paragraph 4"
     parts = members(output)
     assert "by mistake.” has no translation" in parts["word/comments.xml"]

@@ -13,6 +13,7 @@ from shiftalign.jobs.project.documents.copies import (
     SHIFTED_TAGS,
     find_copies,
     find_note_mark,
+    gloss_end,
     is_copied,
 )
 from shiftalign.jobs.project.documents.sides import folded
@@ -84,9 +85,8 @@ class SentenceCodes:
         for node in parent.children:
             span, is_copy = node.source_span, node.closing and self._is_copied(node)
             is_at_edge = span.stop <= first or span.start >= last
-            if is_copy and not node.children and len(self._occurrences(node)) == 1:
-                continue
-            is_whole = not is_copy and _fills(node, first, last)
+            is_found = is_copy and len(self._occurrences(node)) == 1
+            is_whole = is_found or (not is_copy and _fills(node, first, last))
             if not (is_at_edge or node.is_exact or (is_whole and self._are_children_evident(node))):
                 return False
         return True
@@ -109,6 +109,7 @@ class SentenceCodes:
             if not node.is_exact:
                 node.start = offsets.get(node.opening, len(self._target))
                 node.end = offsets.get(node.closing or node.opening, node.start)
+                node.end = gloss_end(self._text_of(node), self._source_text, self._target, node.end)
                 node.end = node.end if node.source_span else node.start
                 node.is_guess = node.opening in guessed or node.opening not in offsets
         self._find_copied_texts(nodes)
@@ -156,7 +157,11 @@ class SentenceCodes:
 
     def _is_copied(self, node: _CodeSpan) -> bool:
         """Return True if a pair is around text that translators copy, such as code or a URL."""
-        return is_copied(self._text_of(node), node.opening.tag_name)
+        if node.opening.tag_name not in VERBATIM and _fills(node, *self._text_edges(self._root)):
+            return False  # It takes the whole translation, with whatever that adds.
+        return is_copied(
+            self._text_of(node), node.opening.tag_name, self._source_text, self._target
+        )
 
     def _occurrences(self, node: _CodeSpan) -> list[tuple[int, int]]:
         """Return the spans of the translation that have the text which a node encloses."""

@@ -1,4 +1,4 @@
-"""Find in a translation what translators copy: code, addresses, equations and notes' marks."""
+"""Find in a translation what translators copy: code, names, equations and notes' marks."""
 
 import re
 
@@ -12,14 +12,40 @@ OBJECT_TAGS = (FIXED_TAG, FIELD_TAG)
 """The names of the pairs that may enclose nothing but their own text."""
 
 _COPIED_TAGS = frozenset({*VERBATIM, *SHIFTED_TAGS, *OBJECT_TAGS, REFERENCE_TAG})
-_ADDRESS = re.compile(r"\S*?\w[./@_]+\w\S*")
+# These two are judgements.
+_MIN_NAME_CHARACTERS = 3
+_STEM_CHARACTERS = 4  # A gloss may have another ending than its original.
+_BRACKETS = re.compile(r" ?[(（]([^()（）]+)[)）]")
 # This is a number in brackets, a raised one, or one straight after a clause's punctuation.
 _ANY_NOTE_MARK = r" ?\[\^?\d{1,4}\]|[⁰¹²³⁴-⁹]+|(?<=[^\W\d][.,;:!?”»)。])\d{1,3}(?!\w|[.,]\d)"
 
 
-def is_copied(text: str, tag_name: str) -> bool:
-    """Return True if translators copy the text inside a pair with this tag name."""
-    return tag_name in _COPIED_TAGS or (" " not in text and bool(_ADDRESS.match(text)))
+def is_copied(text: str, tag_name: str, source: str, target: str) -> bool:
+    """Return True if the text inside a pair is code, an object, or a name that was not translated.
+
+    A name counts if the translation has it as often as the source does, and not just as a gloss.
+    """
+    if tag_name in _COPIED_TAGS:
+        return True
+    is_plain_word = text.isalpha() and text.islower()
+    if len(text) < _MIN_NAME_CHARACTERS or is_plain_word or target.count(text) < source.count(text):
+        return False
+    return all(target.count(opener + text) <= source.count(f"({text}") for opener in "(（")
+
+
+def gloss_end(text: str, source: str, target: str, offset: int) -> int:
+    """Return the end of a gloss at an offset, if it repeats this source text, or else the offset.
+
+    A translator who writes 'dépôt (repository)' for a term formats the two as one.
+    """
+    gloss = _BRACKETS.match(target, offset)
+    if not gloss or f"({gloss[1]})" in source:
+        return offset
+    gloss_stems, text_stems = (
+        [word[:_STEM_CHARACTERS] for word in re.findall(r"\w+", phrase.casefold())]
+        for phrase in (gloss[1], text)
+    )
+    return gloss.end() if gloss_stems == text_stems else offset
 
 
 def find_copies(text: str, tag_name: str, before: str, target: str) -> list[tuple[int, int]]:
@@ -56,8 +82,9 @@ def find_note_mark(mark: str, source: str, target: str, start: int) -> re.Match[
     `mark` is what the source's reference shows, or '' if that is not known.
     """
     pattern = _ANY_NOTE_MARK
-    if own := re.escape(mark):
-        pattern += rf"|(?<![\d\s])(?<!\d[.,]){own}(?!\w|[.,]\d)|^{own}(?= )|(?<= ){own}$"
+    if spelled := re.escape(mark):
+        pattern += rf"|(?<![\d\s])(?<!\d[.,]){spelled}(?!\w|[.,]\d)"
+        pattern += rf"|^{spelled}(?= )|(?<= ){spelled}$"
     for match in re.compile(pattern).finditer(target, start):
         is_inside_word = match[0][0].isalpha() and target[: match.start()][-1:].isalpha()
         if target.count(match[0]) > source.count(match[0]) and not is_inside_word:
