@@ -4,7 +4,7 @@ import json
 import pickle
 
 import pytest
-from conftest import TINY
+from conftest import ROOT, TINY
 from hypothesis import given, strategies as st
 
 from shiftalign import Aligner, Checker, Finding, ShiftalignError
@@ -52,6 +52,13 @@ def test_an_exact_error_is_marked_and_raises_the_risk(labse):
 def test_a_fault_of_the_whole_pair_is_one_finding(source, target, checks, labse):
     result = Checker(labse, langs="en,de").check(source, target)
     assert checks_of(result) == [checks] and result.risk > 0.8
+
+
+def test_a_whole_file_of_copies_is_not_taken_for_a_translation_into_its_own_language(labse):
+    lines = (ROOT / "examples/manual.tsv").read_text("utf-8").splitlines()
+    sources = [line.partition("\t")[0] for line in lines]
+    results = Checker(labse).check_batch(zip(sources, sources, strict=True))
+    assert len(results) >= 10 and all(checks_of(result) == ["untranslated"] for result in results)
 
 
 def test_a_skipped_check_gives_no_finding_and_no_risk(labse):

@@ -7,7 +7,7 @@ from shiftalign.checks.aligned_row import SIDE_NAMES, ExpectedLanguages
 from shiftalign.errors import logger_for
 from shiftalign.formats.records import Row
 from shiftalign.pipeline.bitexts import named_side_langs
-from shiftalign.text.languages import is_identifiable, language_name, main_language
+from shiftalign.text.languages import is_identifiable, language_name, main_language, same_base
 
 log = logger_for(__name__)
 
@@ -54,6 +54,9 @@ def input_languages(
     named = langs or next(filter(None, map(langs_named_by, first_rows)), None)
     source, target = named or named_side_langs(first_rows)
     usual = source or _majority_language(first_rows, 0), target or _majority_language(first_rows, 1)
+    if usual[0] and usual[1] and not (source and target) and same_base(usual[0], usual[1]):
+        # One side is untranslated. Taking its language as intended would excuse every copy.
+        usual = (None, target) if target else (usual[0], None)
     if is_checked and first_rows:
         _log_languages((source, target), usual)
     return InputLanguages(usual, are_given=langs is not None)

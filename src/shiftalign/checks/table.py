@@ -30,13 +30,19 @@ class Check:
     """The default cut-off, if the check has one. With a higher one, it finds less."""
     max_cutoff: int = 1
     is_final: bool = False
-    """Whether its error makes the later checks pointless, because they would only repeat it."""
+    """Whether its error on a whole pair makes later checks pointless, as they would repeat it."""
 
     def run(self, pair: AlignedRow, cutoff: float | None = None) -> list[Finding]:
         """Return the check's findings in a pair, at this cut-off or else at the default one."""
         if self.cutoff is None:
             return self.find(pair)
         return self.find(pair, self.cutoff if cutoff is None else cutoff)
+
+    def ends_checking(self, pair: AlignedRow, findings: Iterable[Finding]) -> bool:
+        """Return True if the check is final, and one of its findings faults the whole target."""
+        whole_target = (), ((0, len(pair.texts[1])),)
+        errors = (finding for finding in findings if finding.severity == "error")
+        return self.is_final and any(error.target_spans in whole_target for error in errors)
 
 
 # The cut-offs were chosen on the dev corpora of benchmarks/filtering.py.

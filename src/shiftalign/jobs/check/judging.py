@@ -113,7 +113,7 @@ class PairJudge:
                 continue
             new_findings = self._unskipped(check.run(pair))
             findings += new_findings
-            if check.is_final and any(finding.severity == "error" for finding in new_findings):
+            if check.ends_checking(pair, new_findings):
                 return findings, True
         return findings, False
 

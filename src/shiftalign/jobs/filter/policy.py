@@ -97,10 +97,10 @@ def apply_rules(pair: AlignedRow, cutoffs: Mapping[str, float]) -> Verdict:
         if rule.check is None:
             continue
         findings = rule.check.run(pair, cutoff)
+        if rule.check.ends_checking(pair, findings):  # The title then says it all.
+            reasons.append(Reason(rule.name, rule.title))
+            break
         if errors := [finding for finding in findings if finding.severity == "error"]:
-            if rule.check.is_final:  # The fault is in the whole pair, so the title says it all.
-                reasons.append(Reason(rule.name, rule.title))
-                break
             reasons.append(_reason_for(rule, errors))
     return Verdict(tuple(reasons), pair.alignment.score)
 
