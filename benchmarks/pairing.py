@@ -24,7 +24,7 @@ def accuracy(data: Path, split: str) -> None:
     from recipes.pairing import GOLD_LANGUAGES, gold_files
     from shiftalign import Pairer
 
-    print_header(["", "precision", "recall", "F1", "right of those under 0.7", "of the rest"])
+    print_header(["", "precision", "recall", "F1", "under 0.7", "right of those", "of the rest"])
     pairer = Pairer()
     for name in GOLD_LANGUAGES:
         doubtful, sure, n_right_pairs, n_gold_pairs = [], [], 0, 0
@@ -38,7 +38,9 @@ def accuracy(data: Path, split: str) -> None:
         if n_gold_pairs:
             precision, recall = percent_true(doubtful + sure), 100 * n_right_pairs / n_gold_pairs
             f1 = 2 * precision * recall / (precision + recall)
-            print_row([name, precision, recall, f"{f1:.2f}", *map(percent_true, (doubtful, sure))])
+            in_doubt = 100 * len(doubtful) / len(doubtful + sure)
+            right = map(percent_true, (doubtful, sure))
+            print_row([name, precision, recall, f"{f1:.2f}", in_doubt, *right])
 
 
 def percent_true(flags: Sequence[bool]) -> float:

@@ -270,6 +270,6 @@ def build(data: Path, output: Path, *, small: bool = False) -> None:
         "sentence ends": encoder.regression(fit_sentence_ends(data)),
         "first pass": encoder.regression(first_weights),
         "second pass": model.regression(second_weights),
-        "mismatch": model.regression(fit_mismatches(data, pipeline, small=small)),
+        "mismatch": encoder.regression(fit_mismatches(data, pipeline, small=small)),
     }
     save_regressions(output / "pairing.json", regressions)

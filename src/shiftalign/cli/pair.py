@@ -10,12 +10,10 @@ from shiftalign.cli import options
 from shiftalign.cli.reporting import progress_bars
 from shiftalign.errors import logger_for
 from shiftalign.formats.table import BeadType, file_types
-from shiftalign.links.alignment import Bead
+from shiftalign.links.alignment import DOUBTFUL_CONFIDENCE, Bead
 from shiftalign.reporting import counted
 
 log = logger_for(__name__)
-
-_DOUBTFUL_CONFIDENCE = 0.7  # A judgement. docs/results.md gives how often such beads are right.
 
 
 @click.command()
@@ -46,8 +44,9 @@ def pair(
 ) -> None:
     """Pair the sentences of a document and its translation.
 
-    SOURCE and TARGET are plain text, or have the suffix .md, .html, .docx, .srt or .vtt. Every
-    sentence comes out once, in order. 'align --raw' and 'filter' read the result.
+    SOURCE and TARGET are plain text, or have the suffix .md, .html, .docx, .epub, .srt or .vtt, or
+    are two folders of such files. Every sentence comes out once, in order. 'align --raw' and
+    'filter' read the result. With -o OUT.html it is a page that shows the texts side by side.
     """
     from shiftalign.aligner import Aligner
     from shiftalign.jobs.pair.pairer import Pairer
@@ -66,8 +65,8 @@ def _log_summary(beads: Sequence[Bead]) -> None:
         "Found %s, %d with a confidence under %s. With no partner: %s of the source, and %d of "
         "the target.",
         counted(len(pairs), "pair"),
-        sum(bead.confidence < _DOUBTFUL_CONFIDENCE for bead in pairs),
-        _DOUBTFUL_CONFIDENCE,
+        sum(bead.confidence < DOUBTFUL_CONFIDENCE for bead in pairs),
+        DOUBTFUL_CONFIDENCE,
         counted(sum(bool(bead.source_text) and not bead.target for bead in beads), "sentence"),
         sum(bool(bead.target_text) and not bead.source for bead in beads),
     )

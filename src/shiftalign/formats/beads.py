@@ -5,6 +5,7 @@ Every format here but the list of sentence numbers can be read again as sentence
 
 from collections.abc import Iterable, Iterator
 
+from shiftalign.formats.bead_codes import tmx_contents
 from shiftalign.formats.cells import escape_working_formula, on_one_line, quote_cell
 from shiftalign.formats.json_lines import as_json_line
 from shiftalign.formats.localisation import tmx
@@ -16,15 +17,22 @@ Langs = tuple[str, str] | None
 
 
 def write_numbers(beads: Iterable[Bead], langs: Langs) -> Iterator[str]:
-    """Yield a line of sentence numbers for each bead, such as [0, 1]:[0]."""
-    return (f"{bead}\n" for bead in beads)
+    """Yield a line of sentence numbers for each bead, such as [0, 1]:[0], and then any files."""
+    for bead in beads:
+        yield "\t".join([str(bead), *map(on_one_line, _files_of(bead).values())]) + "\n"
 
 
 def write_tabs(beads: Iterable[Bead], langs: Langs) -> Iterator[str]:
-    """Yield a line of TSV for each bead, with its source, its target and its confidence."""
-    for bead in _beads_with_text(beads):
-        source, target = _as_cell(bead.source_text), _as_cell(bead.target_text)
-        yield f"{source}\t{target}\t{bead.confidence:.3f}\n"
+    """Yield a line of TSV for each bead, with its source, its target and its confidence.
+
+    If the beads name their files, those follow, and a header tells them from the text.
+    """
+    for index, bead in enumerate(_beads_with_text(beads)):
+        files = _files_of(bead)
+        if files and index == 0:
+            yield "\t".join(["source", "target", "confidence", *files]) + "\n"
+        cells = bead.source_text, bead.target_text, f"{bead.confidence:.3f}", *files.values()
+        yield "\t".join(map(_as_cell, cells)) + "\n"
 
 
 def write_jsonl(beads: Iterable[Bead], langs: Langs) -> Iterator[str]:
@@ -37,12 +45,13 @@ def write_jsonl(beads: Iterable[Bead], langs: Langs) -> Iterator[str]:
             "source_numbers": bead.source,
             "target_numbers": bead.target,
         }
-        yield as_json_line(record) + "\n"
+        yield as_json_line(record | _files_of(bead)) + "\n"
 
 
 def write_tmx(beads: Iterable[Bead], langs: Langs) -> Iterator[str]:
-    """Yield the text of a TMX file that has a unit for each bead."""
-    return tmx.write_rows(_as_rows(beads), langs)
+    """Yield the text of a TMX file that has a unit for each bead, with its inline codes."""
+    beads = list(_beads_with_text(beads))
+    return tmx.write_units(zip(_as_rows(beads), map(tmx_contents, beads), strict=True), langs)
 
 
 def write_csv(beads: Iterable[Bead], langs: Langs) -> Iterator[str]:
@@ -60,10 +69,17 @@ def _beads_with_text(beads: Iterable[Bead]) -> Iterator[Bead]:
     return (bead for bead in beads if bead.source_text or bead.target_text)
 
 
+def _files_of(bead: Bead) -> dict[str, str]:
+    """Return a bead's two files by the names of their fields, or nothing if it names neither."""
+    if bead.source_file or bead.target_file:
+        return {"source_file": bead.source_file, "target_file": bead.target_file}
+    return {}
+
+
 def _as_rows(beads: Iterable[Bead]) -> Iterator[Row]:
-    """Yield each bead as a sentence pair, numbered from 1, with its confidence as a field."""
+    """Yield each bead as a sentence pair, numbered from 1, with its confidence and its files."""
     for number, bead in enumerate(_beads_with_text(beads), 1):
-        extra = {"confidence": f"{bead.confidence:.3f}"}
+        extra = {"confidence": f"{bead.confidence:.3f}"} | _files_of(bead)
         yield Row(bead.source_text, bead.target_text, id=str(number), extra=extra)
 
 

@@ -30,6 +30,7 @@ from shiftalign.formats.pairs import delimited, jsonl, tables, writers
 from shiftalign.formats.records import AnnotatedText, InputFile, LinkRecord, Row
 from shiftalign.formats.resources import android, json_texts, properties
 from shiftalign.formats.resources.texts import ResourceText
+from shiftalign.formats.side_by_side.page import write_page
 from shiftalign.formats.terms import tables as term_table, tbx
 from shiftalign.links.alignment import Bead
 from shiftalign.text.passages import Passage
@@ -120,7 +121,9 @@ class BeadType(FileType):
 
     write: Callable[[Iterable[Bead], Langs], Iterator[str | bytes]]
     names_languages: bool = False
-    """True if the file cannot be written unless the two languages are known."""
+    """True if the file names the two languages, so that they are identified if not given."""
+    shows_links: bool = False
+    """True if the file shows which words correspond, so that each bead needs its `groups`."""
 
 
 class Annotation(Enum):
@@ -213,6 +216,7 @@ FILE_TYPES: list[FileType] = [
     BeadType("tmx", (".tmx",), beads.write_tmx, names_languages=True),
     BeadType("csv", (".csv",), beads.write_csv),
     BeadType("xlsx", (".xlsx",), beads.write_xlsx),
+    BeadType("html", (".html", ".htm"), write_page, names_languages=True, shows_links=True),
     AnnotationType(
         "conll", (".conll",), Annotation.LABELS, conll.read, conll.read_translations, conll.write
     ),

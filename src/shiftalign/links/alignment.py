@@ -16,6 +16,9 @@ Cell = tuple[int, int]
 # between unrelated languages often have a low similarity. `benchmarks/jobs.py score` measures it.
 _HALF_WEIGHT_SIMILARITY = 0.15
 
+DOUBTFUL_CONFIDENCE = 0.7
+"""A bead under this confidence is in doubt. docs/results.md says how often one is right."""
+
 
 class Link(NamedTuple):
     """A source word and a target word that correspond."""
@@ -203,6 +206,12 @@ class _BeadValues(NamedTuple):
 class Bead(_BeadValues):
     """Sentences that translate each other. One side is empty for a sentence with no partner."""
 
+    source_file: str = ""
+    """The source's file inside its folder or its book, or "" if neither input is one."""
+    target_file: str = ""
+    """The target's file, in the same way."""
+    groups: tuple[Group, ...] = ()
+    """The words that belong together, if they were aligned for a page. This is not public API."""
     source_sentences: tuple[DocumentSentence, ...] = ()
     """The source's sentences, each with its place in its document. This is not public API."""
     target_sentences: tuple[DocumentSentence, ...] = ()

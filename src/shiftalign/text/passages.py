@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from shiftalign.segments.segment import Segment
 from shiftalign.text.sentences import Span, collapse_spaces, possible_ends, spans_between
 
 Times = tuple[float, float]
@@ -24,6 +25,8 @@ class Passage(NamedTuple):
     """The spans of its program code, inside which no sentence ends."""
     label: str = ""
     """The number that automatic numbering shows before it, such as '3.1'."""
+    segment: Segment | None = None
+    """Its text with its inline codes, if it has any."""
 
 
 class DocumentSentence(NamedTuple):
@@ -42,6 +45,8 @@ class DocumentSentence(NamedTuple):
     """Where that passage starts in the file, such as 'line 12'."""
     code_spans: tuple[Span, ...] = ()
     """The spans in `text` that its file marks as program code."""
+    passage_segment: Segment | None = None
+    """That whole passage with its inline codes, if it has any."""
 
 
 def sentences_of_passages(passages: Iterable[Passage], language: str) -> Iterator[DocumentSentence]:
@@ -63,6 +68,7 @@ def cut_passage(passage: Passage, block: int, cuts: Iterable[int]) -> Iterator[D
             span=(start, end),
             place=passage.place,
             code_spans=tuple(_code_spans_within(passage, start, end)),
+            passage_segment=passage.segment,
         )
 
 

@@ -116,8 +116,8 @@ def _pair_documents(options: UploadOptions, content: bytes, aligner: Aligner) ->
     records = []
     for bead in beads:
         sides = [
-            [text for index in indices if (text := document.sentences[index].text)]
-            for document, indices in zip(documents, (bead.source, bead.target), strict=True)
+            [sentence.text for sentence in sentences if sentence.text]
+            for sentences in (bead.source_sentences, bead.target_sentences)
         ]
         if any(sides):
             records.append({"sides": sides, "confidence": round(bead.confidence, 3)})

@@ -135,7 +135,8 @@ def passage_of(line: Segment, block: Block) -> Passage:
     ]
     if block.kind is Kind.CODE:
         code_spans = [(0, len(line.text))]
-    return Passage(line.text, block.place, code_spans=tuple(sorted(code_spans)))
+    segment = line if codes else None
+    return Passage(line.text, block.place, code_spans=tuple(sorted(code_spans)), segment=segment)
 
 
 def with_typed_labels(passages: Iterable[Passage], other: Iterable[Passage]) -> list[Passage]:
@@ -148,7 +149,10 @@ def with_typed_labels(passages: Iterable[Passage], other: Iterable[Passage]) -> 
     for passage in passages:
         prefix = f"{passage.label} " if _plain_label(passage.label) in typed else ""
         spans = tuple((start + len(prefix), end + len(prefix)) for start, end in passage.code_spans)
-        labelled.append(passage._replace(text=prefix + passage.text, code_spans=spans))
+        segment = passage.segment and Segment([prefix, *passage.segment.parts()])
+        labelled.append(
+            passage._replace(text=prefix + passage.text, code_spans=spans, segment=segment)
+        )
     return labelled
 
 

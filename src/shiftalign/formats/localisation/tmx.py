@@ -99,16 +99,23 @@ def read_units(file: InputFile, new_language: str | None = None) -> Iterator[Uni
 
 def write_rows(rows: Iterable[Row], langs: tuple[str, str] | None) -> Iterator[str]:
     """Yield a TMX 1.4 file with a unit for each row. A row's extra fields become properties."""
+    return write_units(((row, map(escaped, row.texts)) for row in rows), langs)
+
+
+def write_units(
+    units: Iterable[tuple[Row, Iterable[str]]], langs: tuple[str, str] | None
+) -> Iterator[str]:
+    """Yield a TMX 1.4 file from rows that each come with the markup of their two segments."""
     langs = required_langs(langs, "TMX")
     yield (
         f'{DECLARATION}<tmx version="1.4">\n<header creationtool="shiftalign" '
         f'creationtoolversion="{__version__}" segtype="sentence" o-tmf="none" adminlang="en" '
         f'srclang={quoted(langs[0])} datatype="plaintext"/>\n<body>\n'
     )
-    for row in rows:
+    for row, contents in units:
         variants = "".join(
             f"<tuv xml:lang={quoted(language)}><seg>{content}</seg></tuv>"
-            for language, content in zip(langs, map(escaped, row.texts), strict=True)
+            for language, content in zip(langs, contents, strict=True)
         )
         attributes = f" tuid={quoted(row.id)}" if row.id else ""
         properties = "".join(

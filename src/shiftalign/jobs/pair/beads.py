@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from shiftalign.jobs.pair.reading import SplitDocument
 from shiftalign.jobs.pair.second_pass import rescore_beads
-from shiftalign.jobs.pair.verifying import discount_mismatches
 from shiftalign.links.alignment import Bead
 from shiftalign.pairing.cuts import Pieces, join_pieces
 from shiftalign.pairing.first_pass import encode_documents, score_beads
+from shiftalign.pairing.mismatches import discount_mismatches
 from shiftalign.pairing.search import PathStep, best_path, posteriors
 from shiftalign.pipeline.pipeline import Pipeline
 from shiftalign.text.languages import base_language
@@ -32,12 +32,29 @@ def find_beads(
         joined = join_pieces(pieces, encoded)
         texts = [[sentence.text for sentence in side.sentences] for side in joined]
         path = best_path(posteriors(rescore_beads(score_beads(*joined), texts, pipeline)))
-        path = discount_mismatches(path, *joined, pipeline)
+        path = discount_mismatches(path, *(side.vectors for side in joined))
     sides = [
         side.sentences if document.passages else document.sentences
         for side, document in zip(joined, documents, strict=True)
     ]
     return list(_beads_of_path(path, sides))
+
+
+def link_words(beads: Sequence[Bead], pipeline: Pipeline, progress: Progress | None = None) -> None:
+    """Align the words of each bead that has two sides, and store the result as its `groups`.
+
+    `progress` is called with the number of sentences aligned so far, and the number in all.
+    """
+    pairs = [bead for bead in beads if bead.source_text and bead.target_text]
+    sizes = [len(bead.source) + len(bead.target) for bead in pairs]
+    session = pipeline.session(gloss=pipeline.linker_factory.can_gloss)
+    n_linked = 0
+    for window in session.align([(bead.source_text, bead.target_text) for bead in pairs], raw=True):
+        for bead, alignment in zip(pairs[n_linked:], window, strict=False):
+            bead.groups = tuple(alignment.groups)
+        n_linked += len(window)
+        if progress:
+            progress(sum(sizes[:n_linked]), sum(sizes))
 
 
 def _cut_into_pieces(document: SplitDocument) -> Pieces:

@@ -4,22 +4,20 @@ from collections.abc import Sequence
 
 from shiftalign.aligner import Aligner, checked_aligner
 from shiftalign.errors import ShiftalignError, logger_for
-from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.outputs import open_output, write_all
 from shiftalign.formats.table import (
     BeadType,
-    DocumentType,
     file_types,
-    type_by_suffix,
     type_of_file,
 )
-from shiftalign.jobs.pair.beads import Progress, find_beads
-from shiftalign.jobs.pair.reading import SplitDocument, read_documents, split_text
+from shiftalign.jobs.pair.beads import Progress, find_beads, link_words
+from shiftalign.jobs.pair.inputs import Inputs
+from shiftalign.jobs.pair.matching import pair_folders
+from shiftalign.jobs.pair.reading import SplitDocument, split_text
 from shiftalign.links.alignment import Bead
 from shiftalign.methods.settings import parse_langs
 from shiftalign.pairing.first_pass import sentence_encoder
-from shiftalign.pipeline.bitexts import FilePath, checked_langs, langs_from_suffixes, path_text
-from shiftalign.text.languages import language_name
+from shiftalign.pipeline.bitexts import FilePath, path_text
 
 log = logger_for(__name__)
 
@@ -81,16 +79,17 @@ class Pairer:
         encoding: str = "utf-8",
         progress: Progress | None = None,
     ) -> list[Bead]:
-        """Pair the sentences of two files, as `shiftalign pair` does.
+        """Pair the sentences of two files or two folders, as `shiftalign pair` does.
 
         Args:
-            source: A document, or "-" for standard input. It is plain text, unless its suffix names
-                Markdown, HTML, DOCX, SRT or WebVTT.
-            target: Its translation, which may be of another type.
+            source: A document, a folder of them, or "-" for standard input. A document is plain
+                text, unless its suffix names Markdown, HTML, DOCX, EPUB, SRT or WebVTT.
+            target: Its translation, which may be of another type. The files of two folders are
+                matched by their names, or else by their text. One with no partner gets a warning.
             output: A file to write the pairs to, or "-" for standard output. By default nothing is
                 written.
-            format: The output's format: "tsv", "tmx", "csv", "xlsx", "jsonl" or "beads". The
-                default is what its suffix names, or else "tsv".
+            format: The output's format: "tsv", "tmx", "csv", "xlsx", "jsonl", "beads" or "html".
+                The default is what its suffix names, or else "tsv".
             langs: The documents' languages, such as "en,de". The default is what suffixes such as
                 .en say, or else what the text seems to be.
             lines: Whether each line of two plain files is already one sentence.
@@ -98,25 +97,39 @@ class Pairer:
             progress: It is called with the number of sentences read so far, and the number in all.
 
         Returns:
-            The beads in order. Every sentence is in exactly one.
+            The beads in order. Every sentence of two files that belong together is in exactly one.
         """
-        files = Bitext(path_text("source", source), path_text("target", target))
-        codes = checked_langs(langs, files) or _languages_of_suffixes(files)
+        paths = path_text("source", source), path_text("target", target)
+        if output is None and format is not None:
+            raise ShiftalignError("`format` needs an `output` to write to")
+        inputs = Inputs(*paths, langs=langs, lines=lines, encoding=encoding)
         if output is None:
-            if format is not None:
-                raise ShiftalignError("`format` needs an `output` to write to")
-            documents = read_documents(*files.paths, langs=codes, lines=lines, encoding=encoding)
-            return self.pair_documents(*documents, progress)
+            return self._pair_inputs(inputs, progress)
         output = path_text("output", output)
         file_type = _choose_output_type(output, format)
-        with open_output(output, files.paths, file_type.name) as file:
-            documents = read_documents(*files.paths, langs=codes, lines=lines, encoding=encoding)
-            if file_type.names_languages and not codes:
-                codes = _identify_languages(*documents)
+        with open_output(output, inputs.paths, file_type.name) as file:
+            codes = inputs.find_langs() if file_type.names_languages else inputs.langs
             next(file_type.write([], codes), None)  # A writer that lacks languages refuses here.
-            beads = self.pair_documents(*documents, progress)
+            beads = self._pair_inputs(inputs, progress)
+            if file_type.shows_links:
+                link_words(beads, self._aligner.pipeline, progress)
             write_all(file, file_type.write(beads, codes))
         return beads
+
+    def _pair_inputs(self, inputs: Inputs, progress: Progress | None) -> list[Bead]:
+        """Pair two files or two folders. Beads from a folder or a book are given their files."""
+        source, target = inputs.documents
+        if inputs.are_folders:
+            by_files = pair_folders(source, target, inputs.langs, self._aligner.pipeline, progress)
+        else:
+            [source_name], [target_name] = source, target
+            documents = source[source_name], target[target_name]
+            beads = find_beads(*documents, self._aligner.pipeline, progress)
+            by_files = {(source_name, target_name): beads}
+        for (source_name, target_name), beads in by_files.items():
+            _warn_if_not_translations(beads, source[source_name].name, target[target_name].name)
+            inputs.name_files(beads, source_name, target_name)
+        return [bead for beads in by_files.values() for bead in beads]
 
     def pair_documents(
         self, source: SplitDocument, target: SplitDocument, progress: Progress | None = None
@@ -139,27 +152,6 @@ def _choose_output_type(output: str, format_name: str | None) -> BeadType:
     if not isinstance(format_name, str) or format_name not in types:
         raise ShiftalignError(f"`format` is one of {', '.join(types)}; not {format_name!r:.60}")
     return types[format_name]
-
-
-def _languages_of_suffixes(files: Bitext) -> tuple[str, str] | None:
-    """Return the languages that suffixes such as .en name, or None if either names none, as .md."""
-    codes = langs_from_suffixes(files)
-    if not codes or any(type_by_suffix(DocumentType, path) for path in files.paths):
-        return None
-    return codes if all(language_name(code) != code for code in codes) else None
-
-
-def _identify_languages(source: SplitDocument, target: SplitDocument) -> tuple[str, str] | None:
-    """Return and log the two documents' languages, or return None unless they clearly differ."""
-    source_language, target_language = source.find_language(), target.find_language()
-    if not source_language or not target_language or source_language == target_language:
-        return None
-    log.info(
-        "The languages seem to be %s and %s. If not, give `langs`.",
-        source_language,
-        target_language,
-    )
-    return source_language, target_language
 
 
 def _warn_if_not_translations(beads: Sequence[Bead], source_name: str, target_name: str) -> None:

@@ -1,7 +1,7 @@
 """Read a document, from a file or from Python, and split it into sentences."""
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from shiftalign.errors import ShiftalignError
@@ -27,7 +27,8 @@ class SplitDocument(NamedTuple):
     name: str
     """The name by which errors and warnings refer to the document."""
     sentences: Sequence[DocumentSentence]
-    """The sentences. If they were given one on each line, a blank line is one with no text."""
+    """The sentences, as far as they can be told without the translation. If they were given one on
+    each line, a blank line is one with no text."""
     language: str | None = None
     """The language's code, if that was given or had to be identified for splitting."""
     passages: Sequence[Passage] = ()
@@ -53,23 +54,30 @@ def read_documents(
     if source == target == "-":
         raise ShiftalignError("only one of the two files can be standard input")
     files, languages = input_files([source, target], encoding), langs or (None, None)
-    sides = [_read_passages(file, lines=lines) for file in files]
     source_document, target_document = (
-        _split_passages(with_typed_labels(passages, other), file, language, lines=lines)
-        for passages, other, file, language in zip(
-            sides, sides[::-1], files, languages, strict=True
-        )
+        read_document(file, language, lines=lines)
+        for file, language in zip(files, languages, strict=True)
     )
-    return source_document, target_document
+    return with_shared_numbering(source_document, target_document)
+
+
+def with_shared_numbering(
+    source: SplitDocument, target: SplitDocument
+) -> tuple[SplitDocument, SplitDocument]:
+    """Put each document's automatic numbers into its text, if the other has them typed."""
+
+    def numbered(document: SplitDocument, other: SplitDocument) -> SplitDocument:
+        """Return one of the documents with those numbers."""
+        if not any(passage.label for passage in document.passages):
+            return document
+        passages = with_typed_labels(document.passages, other.passages)
+        return document_of_passages(passages, document.name, document.language)
+
+    return numbered(source, target), numbered(target, source)
 
 
 def read_document(file: InputFile, language: str | None, *, lines: bool) -> SplitDocument:
     """Read a document of any type and split it into sentences. With `lines`, each line is one."""
-    return _split_passages(_read_passages(file, lines=lines), file, language, lines=lines)
-
-
-def _read_passages(file: InputFile, *, lines: bool) -> list[Passage]:
-    """Return the passages of a document of any type. With `lines`, each line is one."""
     file_type = type_of_file(DocumentType, file.path)
     if type_of_file(PairType, file.path).suffixes:
         raise ShiftalignError(
@@ -80,17 +88,10 @@ def _read_passages(file: InputFile, *, lines: bool) -> list[Passage]:
         raise ShiftalignError(
             f"`lines=True` is for plain text, and {file.name} is {file_type.name}"
         )
-    return list(map(Passage, plain.read_lines(file)) if lines else file_type.read(file))
-
-
-def _split_passages(
-    passages: Sequence[Passage], file: InputFile, language: str | None, *, lines: bool
-) -> SplitDocument:
-    """Split a file's passages into sentences, or with `lines` take each for one."""
     if lines:
-        document = _from_sentences([passage.text for passage in passages], file.name, language)
+        document = _from_sentences(plain.read_lines(file), file.name, language)
     else:
-        document = document_of_passages(passages, file.name, language)
+        document = document_of_passages(list(file_type.read(file)), file.name, language)
     if not any(sentence.text for sentence in document.sentences):
         raise ShiftalignError(f"{file.name} holds no text")
     return document
@@ -118,10 +119,11 @@ def _from_sentences(sentences: Sequence[str], name: str, language: str | None) -
     """Make a document from a list of sentences, in which a blank one marks a paragraph's end."""
     _check_n_characters(sentences, name)
     texts = [sentence.strip() for sentence in sentences]
-    ends_paragraph = (not following for following in [*texts[1:], ""])
-    return SplitDocument(
-        name, _list_sentences(map(DocumentSentence, texts, ends_paragraph), name), language
+    with_places = (
+        DocumentSentence(text, not following, None, index, (0, len(text)), f"line {index + 1}")
+        for index, (text, following) in enumerate(pairwise([*texts, ""]))
     )
+    return SplitDocument(name, _list_sentences(with_places, name), language)
 
 
 def document_of_passages(
