@@ -238,7 +238,8 @@ The end
             text_box("In a box."),
             f"<w:r><w:drawing>{PICTURE}</w:drawing></w:r>",
         )
-        + table(["Name", "Value"]),
+        + table(["Name", "Value"])
+        + "<w:sectPr><w:titlePg/><w:docGrid/></w:sectPr>",
         footnotes=f'<w:footnote w:id="2">{paragraph(NOTE_MARK, " Ibid.")}</w:footnote>',
         header=paragraph("Page ", field("PAGE", "1")),
         **WORD_PARTS,

@@ -322,6 +322,7 @@ def test_word_is_told_which_text_runs_from_right_to_left():
     body = new["word/document.xml"]
     assert body.count("صندوق") == 2 and "In a box." not in body
     assert '<w:pStyle w:val="H"/><w:bidi/>' in body and "<w:bidiVisual/>" in body
+    assert "<w:titlePg/><w:bidi/><w:docGrid/>" in body
     arabic, latin = re.findall("<w:r>.*?</w:r>", body)[:2]
     assert '<w:bCs/><w:szCs w:val="32"/><w:rtl/><w:lang w:bidi="ar' in arabic
     assert "Git 2" in latin and "<w:rtl/>" not in latin

@@ -86,6 +86,8 @@ class DocxDocument:
             _copy_to_fallback(origin.element)
             if new.comments and part == self._package.main and block.kind is not Kind.TEXT_BOX:
                 comments.add(origin.element, new.comments)
+        if self._package.main in self._package.changed:
+            writer.write_sections(self._package.root(self._package.main))
         return self._package.to_bytes()
 
     def _add_part(self, part: str, part_kind: Kind | None) -> None:

@@ -21,6 +21,11 @@ PARAGRAPH_PROPERTIES = tuple(
 """The children of <w:pPr> in order, as far as the last that is ever added."""
 TABLE_PROPERTIES = ("tblStyle", "tblpPr", "tblOverlap", "bidiVisual")
 """The children of <w:tblPr> in order, as far as the last that is ever added."""
+SECTION_PROPERTIES = tuple(
+    "headerReference footerReference footnotePr endnotePr type pgSz pgMar paperSrc pgBorders "  # noqa: SIM905
+    "lnNumType pgNumType cols formProt vAlign noEndnote titlePg textDirection bidi".split()
+)
+"""The children of <w:sectPr> in order, as far as the last that is ever added."""
 
 
 def name_of(element: Element) -> str:

@@ -10,6 +10,7 @@ from shiftalign.formats.documents.blocks import BlockTranslation, Kind
 from shiftalign.formats.documents.docx.elements import (
     PARAGRAPH_PROPERTIES,
     RUN_PROPERTIES,
+    SECTION_PROPERTIES,
     TABLE_PROPERTIES,
     find,
     is_on,
@@ -66,6 +67,16 @@ class ParagraphWriter:
             self._fill(first.getprevious(), paragraph, Segment(text), is_plain=kind is Kind.HEADING)
         if last is not first and (section := find(first, "pPr", "sectPr")) is not None:
             properties_of(last, "pPr").append(section)  # A section ends with its last paragraph.
+
+    def write_sections(self, root: Element) -> None:
+        """Make the columns and notes of a document's sections run in the language's direction."""
+        for section in root.iter("{*}sectPr") if self._language else ():
+            if is_on(find(section, "bidi")) != self._is_right_to_left:
+                set_property(section, self._direction(section, "bidi"), SECTION_PROPERTIES)
+
+    def _direction(self, neighbour: Element, name: str) -> Element:
+        """Return a property such as <w:bidi/>, which is switched off for a left-to-right script."""
+        return make_element(neighbour, name, **({} if self._is_right_to_left else {"val": "0"}))
 
     def _new_paragraph(self, paragraph: Paragraph, kind: Kind) -> Element:
         """Return an empty paragraph that looks like the body text in or around another."""
@@ -141,13 +152,12 @@ class ParagraphWriter:
 
     def _set_direction(self, paragraph: Element) -> None:
         """Make a paragraph, and any tables around it, run in the language's direction."""
-        values = {} if self._is_right_to_left else {"val": "0"}
         if is_on(self._styles.paragraph_property(paragraph, "bidi")) != self._is_right_to_left:
-            direction = make_element(paragraph, "bidi", **values)
+            direction = self._direction(paragraph, "bidi")
             set_property(properties_of(paragraph, "pPr"), direction, PARAGRAPH_PROPERTIES)
         for table in paragraph.iterancestors("{*}tbl"):
             if is_on(find(table, "tblPr", "bidiVisual")) != self._is_right_to_left:
-                direction = make_element(table, "bidiVisual", **values)
+                direction = self._direction(table, "bidiVisual")
                 set_property(properties_of(table, "tblPr"), direction, TABLE_PROPERTIES)
 
 

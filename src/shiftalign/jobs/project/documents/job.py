@@ -163,6 +163,8 @@ class DocumentProjector:
         if texts:
             langs = self.aligner.spec.langs
             summary.language = langs[1].replace("_", "-") if langs else _identify_language(texts)
+            if not summary.language:
+                log.warning("The translation is too short to tell its language. Give `langs`")
         changes = {
             block: new
             for block, new in translations.items()

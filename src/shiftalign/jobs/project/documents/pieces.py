@@ -1,5 +1,6 @@
 """Cut each group of paragraphs into pieces, of which none spans two paragraphs of the source."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -15,6 +16,7 @@ from shiftalign.text.sentences import ends_sentence
 # These two are judgements.
 _MIN_CUTTING_CONFIDENCE = 0.5  # A paragraph is cut around beads that have this confidence.
 _MIN_OMISSION_CONFIDENCE = 0.8  # A sentence counts as untranslated if its bead has this one.
+_TABS = re.compile(r"\t\s*")
 
 
 class PieceCutter:
@@ -134,7 +136,7 @@ class PieceCutter:
     def _evident_cuts(self, piece: Piece) -> list[int] | None:
         """Return where the target passes to the next source paragraph, or None if that is unclear.
 
-        It is clear if both sides have the same text, or the target has as many lines.
+        It is clear if both sides have the same text, or the target has as many lines or cells.
         """
         texts = [self._source.text_of(part) for part in self._source_parts(piece)]
         if len(texts) == 1:
@@ -148,7 +150,9 @@ class PieceCutter:
             for index, start in zip(paragraphs, paragraph_starts, strict=True)
             for offset in (0, *self._target.passages[index].line_starts)
         ]
-        for starts in paragraph_starts, line_starts:
+        tabs = _TABS.finditer(self._target.text, piece.target.start, piece.target.stop)
+        cell_starts = sorted({*line_starts, *(tab.end() for tab in tabs)})
+        for starts in paragraph_starts, line_starts, cell_starts:
             inner = [start for start in starts if start in piece.target[1:]]
             if len(inner) == len(texts) - 1:
                 return inner
