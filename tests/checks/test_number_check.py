@@ -28,6 +28,9 @@ de | We open at 3 pm. | Wir öffnen um 15 Uhr.
 de | We open at 3:30 p.m. | Wir öffnen um 15.30 Uhr.
 de | It is due on March 4, 2024. | Es ist am 04.03.2024 fällig.
 de | It is due on 4 Mar 2024. | Es ist am 2024-03-04 fällig.
+de | We open at 7:30. | Wir öffnen um halb acht.
+de | Sales fell in FY19. | Der Umsatz sank 2019.
+my | It costs 30,000. | သုံးသောင်း ကျတယ်။
 de | Call 0800 555 111. | Rufen Sie 0800555111 an.
 de | Install version 1.2.3. | Installieren Sie Version 1.2.3.
 fr | There were 97 guests. | Il y avait quatre-vingt-dix-sept invités.

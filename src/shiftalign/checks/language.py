@@ -101,12 +101,14 @@ def _without_shared_words(pair: AlignedRow, side: int) -> str:
 def _letter_patterns(tag: str) -> tuple[regex.Pattern[str], regex.Pattern[str]] | None:
     """Return patterns for letters in a tag's scripts and in others, or None if they are unknown."""
     codes = [code for script in usual_scripts(tag) for code in _MIXTURES.get(script, (script,))]
-    own = "".join(rf"\p{{scx={code}}}" for code in codes)
+    classes = "".join(rf"\p{{scx={code}}}" for code in codes)
     try:
         return (
             (
-                regex.compile(rf"(?V1)[[\p{{L}}\p{{M}}]&&[{own}]]"),
-                regex.compile(rf"(?V1)[\p{{L}}--[{own}\p{{Common}}]][[\p{{L}}\p{{M}}]--[{own}]]*"),
+                regex.compile(rf"(?V1)[[\p{{L}}\p{{M}}]&&[{classes}]]"),
+                regex.compile(
+                    rf"(?V1)[\p{{L}}--[{classes}\p{{Common}}]][[\p{{L}}\p{{M}}]--[{classes}]]*"
+                ),
             )
             if codes
             else None

@@ -73,7 +73,7 @@ def find_changed_literals(pair: AlignedRow) -> list[Finding]:
     if any(map(may_have_protected, pair.texts)):
         findings += _literal_findings(pair)
     if _SIGN_OF_MARKDOWN.search(pair.texts[0]):
-        findings += _markdown_findings(pair, findings)
+        findings += [*_link_findings(pair, findings), *_lost_emphasis(pair)]
     return findings
 
 
@@ -157,40 +157,36 @@ def _is_localised(literal: _Literal, rival: _Literal, pair: AlignedRow) -> bool:
     )
 
 
-def _markdown_findings(pair: AlignedRow, literal_findings: list[Finding]) -> list[Finding]:
-    """Return a finding for each Markdown link that is lost or changed, and for lost emphasis."""
-    source, target = pair.texts
-    reported = [span for finding in literal_findings for span in finding.source_spans]
-    source_links, target_links = (list(_LINK.finditer(text)) for text in pair.texts)
-    old, new = (
-        {unquote(link["address"]) for link in links} for links in (source_links, target_links)
+def _link_findings(pair: AlignedRow, literal_findings: list[Finding]) -> Iterator[Finding]:
+    """Yield a finding for each Markdown link that is lost, broken or changed, and not reported."""
+    reported = [start for finding in literal_findings for start, _ in finding.source_spans]
+    source_links, target_links = (
+        {unquote(link["address"]): link for link in _LINK.finditer(text)} for text in pair.texts
     )
-    new_links = [link for link in target_links if unquote(link["address"]) not in old]
-    findings = []
-    for link in source_links:
-        address = link["address"]
-        is_reported = any(link.start() <= start < link.end() for start, _ in reported)
-        if unquote(address) in new or is_reported:
+    new_links = [link for address, link in target_links.items() if address not in source_links]
+    for address, link in source_links.items():
+        if address in target_links or any(link.start() <= start < link.end() for start in reported):
             continue
-        if not new_links:
-            fault = "breaks" if address in target else "lacks"
+        if new_links:
+            yield from _changed_address(link, new_links.pop(0), pair)
+        else:
+            fault = "breaks" if link["address"] in pair.texts[1] else "lacks"
             message = f"The target {fault} the link {quoted(link[0])}."
-            findings.append(Finding("markup", "error", message, (link.span(),)))
-            continue
-        rival = new_links.pop(0)
-        literals = (_Literal("url", own.span("address"), own["address"]) for own in (link, rival))
-        # The anchor of a heading changes when the heading is translated.
-        is_anchor = address.partition("#")[0] == rival["address"].partition("#")[0]
-        if not is_anchor:
-            before, after = literals
-            severity: Severity = "warning" if _is_localised(before, after, pair) else "error"
-            message = f"The link to {quoted(address)} leads to {quoted(after.text)} in the target."
-            findings.append(Finding("url", severity, message, (before.span,), (after.span,)))
-    emphases, kept = (list(_EMPHASIS.finditer(text)) for text in pair.prose)
-    if len(kept) < len(emphases):
-        spans = tuple(emphasis.span() for emphasis in emphases)
-        words = " or ".join(quoted(source[start:end]) for start, end in spans[:3])
-        findings.append(
-            Finding("markup", "warning", f"The target lacks the emphasis of {words}.", spans)
-        )
-    return findings
+            yield Finding("markup", "error", message, (link.span(),))
+
+
+def _changed_address(old: re.Match[str], new: re.Match[str], pair: AlignedRow) -> Iterator[Finding]:
+    """Yield a finding for a link with a new address. A translated heading has a new anchor."""
+    before, after = (_Literal("url", link.span("address"), link["address"]) for link in (old, new))
+    if before.text.partition("#")[0] != after.text.partition("#")[0]:
+        severity: Severity = "warning" if _is_localised(before, after, pair) else "error"
+        message = f"The link to {quoted(before.text)} leads to {quoted(after.text)} in the target."
+        yield Finding("url", severity, message, (before.span,), (after.span,))
+
+
+def _lost_emphasis(pair: AlignedRow) -> Iterator[Finding]:
+    """Yield a finding if the target has fewer stretches of Markdown emphasis than the source."""
+    spans, kept = (tuple(match.span() for match in _EMPHASIS.finditer(text)) for text in pair.prose)
+    if len(kept) < len(spans):
+        words = " or ".join(quoted(pair.texts[0][start:end]) for start, end in spans[:3])
+        yield Finding("markup", "warning", f"The target lacks the emphasis of {words}.", spans)

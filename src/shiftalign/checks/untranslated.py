@@ -20,6 +20,7 @@ from shiftalign.text.languages import (
 )
 
 # These are judgements.
+_MAX_NAME_WORDS = 2
 _MIN_COPIED_WORDS = 3
 _MIN_PART_WORDS = 6
 _MIN_PART_COMMON_WORDS = 4
@@ -49,15 +50,23 @@ def find_untranslated(pair: AlignedRow, cutoff: float) -> list[Finding]:
         for words in (pair.alignment.source, pair.alignment.target)
     )
     shared = source_words & target_words
-    is_mostly_shared = 2 * len(shared) >= len(target_words)
-    if not shared or (len(shared) < _MIN_COPIED_WORDS and not is_mostly_shared):
-        return []
-    if _are_variants(*pair.langs):
+    is_mostly_shared = bool(shared) and 2 * len(shared) >= len(target_words)
+    shares_run = len(shared) >= _MIN_COPIED_WORDS and _shares_run(pair)
+    if not (is_mostly_shared or shares_run) or _are_variants(*pair.langs):
         return []
     if severity := _judge_whole(pair, cutoff):
         spans = (((0, len(text)),) for text in pair.texts)
         return [Finding("untranslated", severity, "The target is not translated.", *spans)]
-    return _copied_parts(pair) if len(shared) >= _MIN_PART_COMMON_WORDS and cutoff < 1 else []
+    return _copied_parts(pair) if shares_run and cutoff < 1 else []
+
+
+def _shares_run(pair: AlignedRow) -> bool:
+    """Return True if both sides have the same three words in a row, which is a quick first test."""
+    source, target = (
+        zip(words, words[1:], words[2:], strict=False)
+        for words in (pair.alignment.source, pair.alignment.target)
+    )
+    return not set(source).isdisjoint(target)
 
 
 def _are_variants(source: str | None, target: str | None) -> bool:
@@ -84,28 +93,43 @@ def _is_common(word: str) -> bool:
 
 def _judge_whole(pair: AlignedRow, cutoff: float) -> Severity | None:
     """Return how grave it is that the whole target copies the source, or None if it does not."""
-    source, target = ([word for word, *_ in _plain_words(pair, side)] for side in (0, 1))
     text = pair.texts[1]
-    has_sentence_form = bool(_SENTENCE_END.search(text)) and not text.lstrip()[:1].islower()
-    if not has_sentence_form and _is_code(text):
+    if not _is_sentence(text) and _is_code(text):
         return None
-    folded_source = [word.casefold() for word in source]
-    common_words = list(filter(_is_common, target))
-    if folded_source != [word.casefold() for word in target]:
-        vocabulary = set(folded_source)
-        n_copied = sum(word.casefold() in vocabulary for word in common_words)
-        if n_copied < max(_MIN_COPIED_WORDS, cutoff * len(common_words)) or _is_code(text):
-            return None
-        return "warning" if _may_be_target_language(pair, " ".join(target)) else "error"
-    if len(target) < 2 or not common_words or _is_name(text):
-        is_sentence = has_sentence_form or (_has_function_word(target, pair) and not _is_name(text))
-        if (len(target) > 2 and is_sentence) or (len(target) > 3 and text.isupper()):
-            return "error"
-        is_label = bool(target) and not text.isupper() and _scripts_differ(pair)
-        return "warning" if is_label or len(target) > 2 else None
+    source, target = ([word for word, *_ in _plain_words(pair, side)] for side in (0, 1))
+    folded_source = list(map(str.casefold, source))
+    if folded_source == list(map(str.casefold, target)):
+        return _judge_same_words(pair, target)
+    common_words, vocabulary = list(filter(_is_common, target)), set(folded_source)
+    n_copied = sum(word.casefold() in vocabulary for word in common_words)
+    if n_copied < max(_MIN_COPIED_WORDS, cutoff * len(common_words)) or _is_code(text):
+        return None
+    return "warning" if _may_be_target_language(pair, " ".join(target)) else "error"
+
+
+def _judge_same_words(pair: AlignedRow, words: list[str]) -> Severity | None:
+    """Return how grave it is that both sides have just these words, or None if it is usual."""
+    text = pair.texts[1]
+    if len(words) < 2 or not any(map(_is_common, words)) or _is_name(text):
+        return _judge_capitalised(pair, words)
     # A command such as 'sudo apt install curl' is in lower case, and is no sentence.
     is_lower_case = text.isascii() and text.lstrip()[0].islower() and not _SENTENCE_END.search(text)
-    return "warning" if is_lower_case and not _has_function_word(target, pair) else "error"
+    return "warning" if is_lower_case and not _has_function_word(words, pair) else "error"
+
+
+def _judge_capitalised(pair: AlignedRow, words: list[str]) -> Severity | None:
+    """Return how grave it is to copy one word, or capitalised words, which may be a name."""
+    text = pair.texts[1]
+    if len(words) <= _MAX_NAME_WORDS:
+        return "warning" if words and not text.isupper() and _scripts_differ(pair) else None
+    is_title = _has_function_word(words, pair) and not _is_name(text)
+    is_shouted = len(words) > _MIN_COPIED_WORDS and text.isupper()
+    return "error" if _is_sentence(text) or is_title or is_shouted else "warning"
+
+
+def _is_sentence(text: str) -> bool:
+    """Return True if a text starts and ends as a sentence does."""
+    return bool(_SENTENCE_END.search(text)) and not text.lstrip()[:1].islower()
 
 
 def _is_code(text: str) -> bool:

@@ -127,10 +127,8 @@ def guess_scale(text: str, start: int) -> tuple[tuple[int, ...], int]:
 
 def _containing(numbers: Sequence[Number], parts: Sequence[Number]) -> list[Number]:
     """Return the numbers that contain any of these digit groups, other than the 00 of 10:00."""
-    starts = [part.start for part in parts if part.values != {0} or part.end - part.start != 2]
-    return [
-        number for number in numbers if any(number.start <= start < number.end for start in starts)
-    ]
+    starts = {part.start for part in parts if part.values != {0} or part.end - part.start != 2}
+    return [number for number in numbers if not starts.isdisjoint(range(number.start, number.end))]
 
 
 def _without_shared(

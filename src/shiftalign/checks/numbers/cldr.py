@@ -23,6 +23,7 @@ _INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u061c]")
 # These are judgements.
 _MIN_INFLECTED_LENGTH = 4
 _MAX_ENDING_LENGTH = 10
+_PREFIX_LENGTH = 4
 
 
 def format_each(pattern: str, locale: str, values: Iterable[float | datetime]) -> list[str]:
@@ -72,20 +73,22 @@ class PhraseTable(Generic[Meaning]):
         for phrase in (*self._meanings, *self._stem_meanings):
             lengths[phrase[:1]].add(len(phrase))
         self._lengths = {first: sorted(sizes, reverse=True) for first, sizes in lengths.items()}
-        self._prefixes = {phrase[:3] for phrase in self._meanings}
+        self._prefixes = {
+            phrase[:_PREFIX_LENGTH] for phrase in (*self._meanings, *self._stem_meanings)
+        }
+        self._prefix_lengths = set(map(len, self._prefixes))
 
     def __bool__(self) -> bool:
         return bool(self._meanings)
 
-    def possible_starts(self, text: str, offsets: Iterable[int]) -> list[int]:
+    def possible_starts(self, text: str, offsets: list[int]) -> list[int]:
         """Return those of the offsets at which a quick look finds that a phrase may start."""
         prefixes = self._prefixes
         return [
             start
+            for length in self._prefix_lengths
             for start in offsets
-            if text[start : start + 3] in prefixes
-            or text[start : start + 2] in prefixes
-            or text[start] in prefixes
+            if text[start : start + length] in prefixes
         ]
 
     def match(self, text: str, start: int, in_compound: bool = False) -> tuple[set[Meaning], int]:

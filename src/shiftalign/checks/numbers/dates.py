@@ -110,14 +110,14 @@ def calendar_years(year: int, folded: str, language: str) -> dict[str, set[int]]
 def _eras_and_years(year: int, calendar: str, language: str) -> set[tuple[re.Pattern[str], int]]:
     """Return a pattern for the era's name, and the year's number, at both ends of a year."""
     days = [datetime(year, 1, 1, 12), datetime(year, 12, 31, 12)]
-    found = set()
+    eras_and_years = set()
     for locale in cldr_locales(language) or ("en",):
         eras = format_each("{x,date,G}", f"{locale}@calendar={calendar}", days)
         numbers = format_each("{x,date,y}", f"en@calendar={calendar}", days)
         for era, number in zip(eras, numbers, strict=True):
             pattern = rf"(?<![a-z]){re.escape(fold(era))}(?![a-z])"
-            found.add((re.compile(pattern), int(number)))
-    return found
+            eras_and_years.add((re.compile(pattern), int(number)))
+    return eras_and_years
 
 
 @lru_cache(maxsize=4096)

@@ -1,11 +1,10 @@
-"""Recognise a number that the other side gives in another form, unit, clock or calendar."""
+"""Recognise a number that the other side gives in another form, unit or clock."""
 
 import re
 from collections.abc import Iterable
-from decimal import Decimal
 from itertools import product
 
-from shiftalign.checks.numbers.dates import calendar_days, calendar_years, halves_of_day
+from shiftalign.checks.numbers.dates import halves_of_day
 from shiftalign.checks.numbers.numerals import is_spelled_in, scale_words
 from shiftalign.checks.numbers.quantities import Quantity, SideQuantities
 from shiftalign.checks.numbers.units import DURATION, UNITS, MeasureUnit, convert, is_conversion
@@ -13,8 +12,9 @@ from shiftalign.text.languages import base_language
 from shiftalign.text.numbers import significant_digits
 
 _MINUTES = re.compile(r" ?[:.h] ?[0-5]\d(?!\d)")
+_TIME = re.compile(r"(?<![\d.:])(\d\d?)[:.][0-5]\d(?!\d)")
+_SHORT_YEAR_PREFIX = re.compile(r"['’A-Z]")  # Examples are '19 and FY19.
 _MAX_COMPOUND_GAP = 2  # This many characters may stand between the halves of '5 feet, 10 inches'.
-_MAX_DATE_GAP = 8  # A judgement, in characters, of how far a day is from its month.
 _USUAL_CONVERSIONS = {
     "mile": ("kilometer",),
     "mile-per-hour": ("kilometer-per-hour",),
@@ -55,7 +55,13 @@ def is_restated(
         return True
     if any(is_spelled_in(value, other.folded, other.language) for value in quantity.values):
         return True
-    guesses = (_is_converted_silently, _is_same_hour, _is_same_year, _has_unknown_scale)
+    guesses = (
+        _is_converted_silently,
+        _is_same_hour,
+        _is_hour_from_six,
+        _is_same_year,
+        _has_unknown_scale,
+    )
     # A conversion may stand beside its original, as in '5 miles (8 km)'.
     trials = (*product([_is_converted], other.all), *product(guesses, unmatched))
     return (
@@ -64,8 +70,22 @@ def is_restated(
             for test, rival in trials
         )
         or _is_regrouped(quantity, own, other)
-        or _is_in_other_calendar(quantity, own, other)
+        or _is_time_in_words(quantity, own, other)
     )
+
+
+def _is_time_in_words(quantity: Quantity, own: SideQuantities, other: SideQuantities) -> bool:
+    """Return True for a part of 7:30 if the other side has 'half past seven' or 'half to eight'."""
+    times = (
+        time for time in _TIME.finditer(own.text) if time.start() <= quantity.start < time.end()
+    )
+    if not (time := next(times, None)) or _TIME.search(other.text):
+        return False
+    if any(unit.dimension != DURATION for unit in own.units(quantity.whole or quantity)):
+        return False
+    hours = {hour % 12 for rival in other.all for hour in _hours(rival)}
+    has_minutes = any(rival.kind == "digits" and not _hours(rival) for rival in other.all)
+    return not has_minutes and not hours.isdisjoint((int(time[1]) + late) % 12 for late in (0, 1))
 
 
 def _is_regrouped(quantity: Quantity, own: SideQuantities, other: SideQuantities) -> bool:
@@ -144,11 +164,6 @@ def _is_same_hour(
     first: Quantity, first_side: SideQuantities, second: Quantity, second_side: SideQuantities
 ) -> bool:
     """Return True if the second quantity is the first on the 24-hour clock, as 15 is 3 pm."""
-    is_time = _has_minutes(first, first_side) or bool(day_halves(first, first_side))
-    shifts = {(hour - other) % 12 for hour, other in product(_hours(first), _hours(second))}
-    counts_from_six = base_language(second_side.language) in _HOURS_FROM_SIX
-    if counts_from_six and 6 in shifts and (is_time or first.kind == "words"):
-        return True
     hours = {hour for hour in _hours(first) if 1 <= hour <= 12}
     matched = {hour for hour in hours if _hours(second) & {hour + 12, (hour + 12) % 24}}
     if not matched:
@@ -164,6 +179,17 @@ def _is_same_hour(
         or any(_has_minutes(*hour) for hour in ((first, first_side), (second, second_side)))
         or first_side.folded.startswith(" o'clock", first.end)
     )
+
+
+def _is_hour_from_six(
+    first: Quantity, first_side: SideQuantities, second: Quantity, second_side: SideQuantities
+) -> bool:
+    """Return True if the second quantity is the first as an hour that is counted from six."""
+    if base_language(second_side.language) not in _HOURS_FROM_SIX:
+        return False
+    shifts = {(hour - other) % 12 for hour, other in product(_hours(first), _hours(second))}
+    is_time = _has_minutes(first, first_side) or bool(day_halves(first, first_side))
+    return 6 in shifts and (is_time or first.kind == "words")
 
 
 def _hours(quantity: Quantity) -> set[int]:
@@ -189,7 +215,7 @@ def _is_same_year(
     years = {value for value in first.values if 1000 <= value < 2100}
     if not years or first.kind != "digits":
         return False
-    if second_side.text[second.start - 1 : second.start] in ("'", "’"):
+    if second.whole or _SHORT_YEAR_PREFIX.match(second_side.text[second.start - 1 : second.start]):
         return any(year % 100 in second.values for year in years)
     is_round = all(year % 100 == 0 for year in years)
     is_century = is_round and any(year // 100 + 1 in second.values for year in years)
@@ -213,57 +239,3 @@ def _has_unknown_scale(
         second_side.text[end - 1].isalpha() and not unit_start <= end - 1 < unit_end
         for _, end in first_side.partners(first.span)
     )
-
-
-def _is_in_other_calendar(quantity: Quantity, own: SideQuantities, other: SideQuantities) -> bool:
-    """Return True if a quantity is part of a date that the two sides give in two calendars."""
-    return quantity.span in _converted_dates(own, other) or quantity.span in _converted_dates(
-        other, own, of_gregorian=False
-    )
-
-
-def _converted_dates(
-    gregorian: SideQuantities, local: SideQuantities, of_gregorian: bool = True
-) -> set[tuple[int, int]]:
-    """Return the spans of the years, months and days that agree once they are converted.
-
-    The spans are those of the Gregorian side, or of the other if `of_gregorian` is False.
-    """
-    sources, results = _whole_numbers(gregorian), _whole_numbers(local)
-    agreeing: list[tuple[Quantity, Quantity]] = []
-    for year_quantity, year in sources:
-        for calendar, years in calendar_years(year, local.folded, local.language).items():
-            found = [(year_quantity, result) for result, value in results if value in years]
-            agreeing += found
-            for (month_quantity, month), (day_quantity, day) in _dates(sources) if found else ():
-                for new_month, new_day in calendar_days(year, month, day, calendar):
-                    if any(value == new_day for _, value in results):
-                        new = [result for result, value in results if value in (new_month, new_day)]
-                        agreeing += product((month_quantity, day_quantity), new)
-    return {quantities[not of_gregorian].span for quantities in agreeing}
-
-
-_Numbered = tuple[Quantity, int]
-
-
-def _whole_numbers(side: SideQuantities) -> list[_Numbered]:
-    """Return each quantity of a side with each whole value that it may have. Dates are split."""
-    return [
-        (part, int(value))
-        for quantity in side.all
-        for part in ([quantity] if quantity.values else side.parts(quantity))
-        for value in part.values
-        if Decimal(0) < value < 10_000 and not value % 1
-    ]
-
-
-def _dates(numbers: Iterable[_Numbered]) -> list[tuple[_Numbered, _Numbered]]:
-    """Return the neighbouring numbers that may be a month and a day."""
-    return [
-        ((month_quantity, month), (day_quantity, day))
-        for (month_quantity, month), (day_quantity, day) in product(numbers, repeat=2)
-        if month <= 12 and day <= 31 and day_quantity.kind == "digits"
-        if 0
-        < max(day_quantity.start - month_quantity.end, month_quantity.start - day_quantity.end)
-        <= _MAX_DATE_GAP
-    ]

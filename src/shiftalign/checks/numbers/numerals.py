@@ -32,19 +32,15 @@ _OTHER_RULES = ("numbering-year", *(f"ordinal{gender}" for gender in _GENDERS[:3
 _LISTED_NUMBERS = (*range(101), *range(200, 1000, 100))
 _NO_LOCALE = "qaa"  # ISO 639 keeps this code for private use.
 _MAX_SPELLED_NUMBER = 10**13
+_MAX_NUMERALS = 16
 
 
 @cache
 def _spellers(locale: str) -> list[tuple[str, MessageFormat]]:
     """Return a locale's distinct rule sets for spelling numbers, each with its name."""
-
-    def has_own_data(pattern: str, value: float | datetime) -> bool:
-        """Return False if ICU answers for this locale as it does for an unknown one."""
-        return format_each(pattern, locale, [value]) != format_each(pattern, _NO_LOCALE, [value])
-
     # ICU uses the machine's locale in place of rules that it lacks.
-    is_machine_locale = not has_own_data("{x,date,EEEE MMMM}", datetime(2001, 1, 15))
-    if not is_machine_locale and not has_own_data("{x,spellout}", 1987):
+    spelled, default = (format_each("{x,spellout}", name, [1987]) for name in (locale, _NO_LOCALE))
+    if spelled == default and not _is_machine_language(locale):
         return []
     spellers = {}
     for rules in (*_CARDINAL_RULES, *_OTHER_RULES):
@@ -52,6 +48,15 @@ def _spellers(locale: str) -> list[tuple[str, MessageFormat]]:
         sample = tuple(speller.format({"x": number}) for number in (1, 2, 3, 20, 1987))
         spellers.setdefault(sample, (rules, speller))
     return list(spellers.values())
+
+
+def _is_machine_language(locale: str) -> bool:
+    """Return True if ICU's default locale names a date as this one does."""
+    from babel.dates import format_date
+
+    date = datetime(2001, 1, 15, 12)
+    (default,) = format_each("{x,date,EEEE MMMM}", _NO_LOCALE, [date])
+    return format_date(date, "EEEE MMMM", locale) == default
 
 
 def can_spell(language: str) -> bool:
@@ -74,10 +79,12 @@ def _scale_entries(language: str) -> Iterator[tuple[str, int]]:
     """Yield the words for powers of ten that a language's compact and spelled numbers use."""
     pattern = "{x,number,::compact-long group-off}"
     for locale in cldr_locales(language):
+        seen: set[str] = set()
         for power in range(3, 13):
             if re.findall(r"\d+", format_each(pattern, locale, [7 * 10**power])[0]) == ["7"]:
                 amounts = [int(count * 10**power) for count in (1, 1.5, 2, 5)]
-                words = words_around_number(pattern, locale, amounts)
+                words = words_around_number(pattern, locale, amounts) - seen
+                seen |= words  # A larger number may use the word again, with another before it.
                 yield from ((fold(word), 10**power) for word in words if len(word.encode()) > 2)
         for _, speller in _spellers(locale)[:1]:
             seven = _spell(speller, 7)
@@ -119,7 +126,7 @@ def read_number_words(text: str, start: int, language: str) -> tuple[Decimal, in
     """Return the value and the end of the number in words at an offset of a folded text, if any."""
     numerals: list[Numeral] = []
     reading, position = None, start
-    while True:
+    while len(numerals) < _MAX_NUMERALS:
         meanings, end = number_words(language).match(text, position, in_compound=True)
         if not meanings or (value := combine([*numerals, min(meanings)])) is None:
             return reading
@@ -127,6 +134,7 @@ def read_number_words(text: str, start: int, language: str) -> tuple[Decimal, in
         if is_word_boundary(text, end):
             reading = Decimal(value), end
         position = end + (text[end : end + 1] == " ")
+    return reading
 
 
 def is_spelled_in(value: Decimal, text: str, language: str) -> bool:

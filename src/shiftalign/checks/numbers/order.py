@@ -32,8 +32,8 @@ def find_swaps(
     for first, second in combinations(unique, 2):
         for step in (1, -1):
             crossings = [
-                _crossing(own, rival, step, source, target)
-                for own, rival in ((first, second), (second, first))
+                _crossing(match, rival, step, source, target)
+                for match, rival in ((first, second), (second, first))
             ]
             if all(crossings) and max(crossings) == 2:
                 yield first, second
@@ -68,8 +68,8 @@ def _neighbour(quantity: Quantity, step: int, side: SideQuantities) -> tuple[int
 
 def count_same_thing(match: Match, source: SideQuantities, target: SideQuantities) -> bool:
     """Return True if the word after one of two numbers is linked to a neighbour of the other."""
-    for (own, rival), side, other in ((match, source, target), (match[::-1], target, source)):
-        noun = _neighbour(own, 1, side)
+    for (quantity, rival), side, other in ((match, source, target), (match[::-1], target, source)):
+        noun = _neighbour(quantity, 1, side)
         is_long = noun is not None and len(side.text[slice(*noun)].encode()) > 3
         neighbours = (_neighbour(rival, step, other) for step in (1, -1))
         if noun and is_long and any(span and side.is_linked(noun, span) for span in neighbours):

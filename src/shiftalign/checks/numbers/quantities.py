@@ -32,6 +32,7 @@ _MIN_LINK_PROBABILITY = 0.2
 _MAX_RANGE_GAP = 7  # This many characters may stand between the numbers of '3 to 5 million'.
 _MAX_SCALE_WORD_LENGTH = 12
 _MAX_SCALE_WORDS = 3
+_MAX_WORDS_READ = 60
 
 _DIGIT = re.compile(r"\d")
 _HAN_CHARACTER = re.compile(f"[{HAN}]")
@@ -67,6 +68,7 @@ class SideQuantities:
         self.pair, self.side = pair, side
         self.text = pair.prose[side]
         self.has_digits = _DIGIT.search(self.text) is not None
+        self._range_units: dict[Quantity, set[MeasureUnit]] = {}
         self._units: dict[Quantity, tuple[set[MeasureUnit], tuple[int, int]]] = {}
 
     @cached_property
@@ -151,11 +153,13 @@ class SideQuantities:
         if not self.text.isascii():  # A Chinese word may be cut wrongly, and hide a number's start.
             word_starts += [match.start() for match in _HAN_CHARACTER.finditer(self.text)]
         tables = [find(self.language) for find in (date_names, number_words, ordinal_words)]
+        if self.has_digits:
+            tables.append(short_date_names(self.language))
         starts = {
             start for table in tables for start in table.possible_starts(self.folded, word_starts)
         }
         quantities: list[Quantity] = []
-        for start in sorted(starts):
+        for start in sorted(starts)[:_MAX_WORDS_READ]:
             taken = [*self.in_digits, *quantities[-1:]]
             if not any(other.start <= start < other.end for other in taken):
                 quantities += list(self._read_words(start))[:1]
@@ -226,8 +230,10 @@ class SideQuantities:
 
     def range_units(self, quantity: Quantity) -> set[MeasureUnit]:
         """Return a quantity's units, or those of the next one in a range such as '3 to 5 miles'."""
-        ends = (other for other in self.all if 0 < other.start - quantity.end <= _MAX_RANGE_GAP)
-        return self.units(quantity) | {unit for other in ends for unit in self.units(other)}
+        if quantity not in self._range_units:
+            ends = (other for other in self.all if 0 < other.start - quantity.end <= _MAX_RANGE_GAP)
+            self._range_units[quantity] = self.units(quantity).union(*map(self.units, ends))
+        return self._range_units[quantity]
 
     def words_in(self, span: tuple[int, int]) -> list[int]:
         """Return the indices of the words that overlap a span."""
