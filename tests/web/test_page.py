@@ -335,7 +335,7 @@ def test_the_list_sorts_searches_and_shows_the_filters_reasons(page, write):
     expect(page.locator(".row")).to_have_count(2)
     page.get_by_label("Search").fill("PILULES")
     press(page, "Enter")
-    expect(page.locator("#reasons")).to_contain_text("only the source has 2")
+    expect(page.locator("#reasons")).to_contain_text("numbers differ: the source has “2”")
     expect(page.locator("#listed")).to_have_text("1 of 3 pairs, 1 checked")
 
 

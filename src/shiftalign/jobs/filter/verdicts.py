@@ -10,7 +10,7 @@ class Reason(NamedTuple):
     check: str
     """The name of the check that failed, such as 'numbers'."""
     message: str
-    """The fault in words, such as 'numbers differ: only the source has 15'."""
+    """The fault in words, such as 'numbers differ: the target lacks “15”'."""
     source_spans: tuple[tuple[int, int], ...] = ()
     """Where the words at fault start and end in the source, in code points."""
     target_spans: tuple[tuple[int, int], ...] = ()
