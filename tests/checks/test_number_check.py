@@ -52,6 +52,8 @@ zh | Prices rose by 30%. | 价格上涨了百分之三十。
 zh | There are 35,000 people. | 有三万五千人。
 zh | It opened in 2019. | 它于二〇一九年开业。
 zh-TW | It opened in 2020. | 它於民國109年開業。
+zh | I know 2500 characters. | 我认识两千五百个字。
+ko | It cost 35 million. | 3천5백만이 들었다.
 ko | There are 15,000 people. | 1만 5천 명이 있다.
 th | It opened in 2010. | เปิดในปี พ.ศ. 2553
 fa | It opened in 2016. | در سال ۱۳۹۵ افتتاح شد.

@@ -134,8 +134,8 @@ def _literal_findings(pair: AlignedRow) -> Iterator[Finding]:
 
 def _similarity(first: _Literal, second: _Literal) -> float:
     """Return how alike two literals are, from 0 to 1."""
-    texts = (literal.text[:_MAX_COMPARED_CHARACTERS] for literal in (first, second))
-    return SequenceMatcher(None, *texts).ratio()
+    old, new = (literal.text[:_MAX_COMPARED_CHARACTERS] for literal in (first, second))
+    return SequenceMatcher(None, old, new).ratio()
 
 
 def _is_localised(literal: _Literal, rival: _Literal, pair: AlignedRow) -> bool:

@@ -180,7 +180,8 @@ def _may_be_target_language(pair: AlignedRow, text: str) -> bool:
 def _copied_parts(pair: AlignedRow) -> list[Finding]:
     """Return a finding for each long run of words that the target has just as the source does."""
     source, target = (_plain_words(pair, side)[:_MAX_COMPARED_WORDS] for side in (0, 1))
-    matcher = SequenceMatcher(None, *([word for word, *_ in words] for words in (source, target)))
+    source_words, target_words = ([word for word, *_ in words] for words in (source, target))
+    matcher = SequenceMatcher(None, source_words, target_words)
     findings = []
     for source_index, target_index, size in matcher.get_matching_blocks():
         run = target[target_index : target_index + size]

@@ -11,7 +11,19 @@ from shiftalign.segments.scanner import blank_protected
 
 _DIGITS = re.compile(r"\d+")
 # Chinese, Japanese and Korean write these powers of ten inside a number, as in 3万5千.
-_POWERS = {"千": 3, "천": 3, "万": 4, "萬": 4, "만": 4, "亿": 8, "億": 8, "억": 8, "兆": 12}
+_POWERS = {
+    "百": 2,
+    "백": 2,
+    "千": 3,
+    "천": 3,
+    "万": 4,
+    "萬": 4,
+    "만": 4,
+    "亿": 8,
+    "億": 8,
+    "억": 8,
+    "兆": 12,
+}
 _POWER_CHARACTERS = "".join(_POWERS)
 _TERM = r"\d{1,12}(?:,\d{3})?(?!\d)"
 _NUMBER = re.compile(

@@ -25,6 +25,7 @@ _CARDINAL_RULES = (
     *(f"cardinal{gender}" for gender in _GENDERS),
     "cardinal-genitive",
     "cardinal-masculine-genitive",
+    "cardinal-alternate2",
     "cardinal-native",
     "cardinal-native-attributive",
 )
@@ -42,7 +43,7 @@ def _spellers(locale: str) -> list[tuple[str, MessageFormat]]:
     spelled, default = (format_each("{x,spellout}", name, [1987]) for name in (locale, _NO_LOCALE))
     if spelled == default and not _is_machine_language(locale):
         return []
-    spellers = {}
+    spellers: dict[tuple[str, ...], tuple[str, MessageFormat]] = {}
     for rules in (*_CARDINAL_RULES, *_OTHER_RULES):
         speller = MessageFormat(f"{{x,spellout,%spellout-{rules}}}", locale)
         sample = tuple(speller.format({"x": number}) for number in (1, 2, 3, 20, 1987))
