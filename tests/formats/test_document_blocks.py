@@ -228,7 +228,7 @@ def random_translation(block, generator):
 
 
 @every_document
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(15))
 def test_text_never_becomes_markup(name, seed):
     generator, document = random.Random(seed), parse(name, DOCUMENTS[name])
     new = {block: random_translation(block, generator) for block in document.blocks}

@@ -54,6 +54,11 @@ def test_a_document_projected_onto_its_own_text_is_unchanged(name, labse, write,
         assert output.read_bytes() == DOCUMENTS[name] and not summary.doubts
 
 
+def test_own_text_that_keeps_the_wrapping_changes_nothing(project):
+    source = "# Hello\n\n🌍\n*Read this* in your\nOwn language.\n\nThat is all.\n"
+    assert project("a.md", source, source.replace("*", "").replace("# ", ""))[0] == source
+
+
 SOURCE = """# The pump
 
 The pump moves **cold water** to the roof. It needs [a new filter](f.md) every year.

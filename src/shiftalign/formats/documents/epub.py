@@ -52,7 +52,7 @@ class EpubDocument:
                 is_navigation = "nav" in item.get("properties", "").split()
                 kind = Kind.METADATA if is_navigation else Kind.PARAGRAPH
                 self._pages[name] = HtmlDocument(archive.read(name), file, name, kind)
-        parts = [*self._pages.values(), *self._lists.values()]
+        parts: list[HtmlDocument | _MetadataFile] = [*self._pages.values(), *self._lists.values()]
         self.blocks = [block for part in parts for block in part.blocks]
         self.warnings: list[str] = []
 

@@ -136,7 +136,9 @@ class HtmlBlocks:
             return  # A reading belongs to its own word, and has no place in a translation.
         elif node.name == "math":
             start, end = code_pair(self._source.text[node.start : node.end], "", FIXED_TAG)
-            yield from (start, *_formula_texts(node), end)
+            yield start
+            yield from _formula_texts(node)
+            yield end
         elif mark := _note_mark(node):
             yield self._lone_code(node, Role.POINT, NOTE_TAG, mark)
         elif node.name == "br":

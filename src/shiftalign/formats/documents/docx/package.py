@@ -52,8 +52,8 @@ class Package:
         self._roots[part] = etree.Element(qualified(main_root, relation), nsmap=nsmap)
         listing = _relationships_part(self.main)
         if listing not in self._archive.names:
-            nsmap = {None: etree.QName(_RELATIONSHIPS_TAG).namespace}
-            self._roots[listing] = etree.Element(_RELATIONSHIPS_TAG, nsmap=nsmap)
+            default = {None: etree.QName(_RELATIONSHIPS_TAG).namespace}
+            self._roots[listing] = etree.Element(_RELATIONSHIPS_TAG, nsmap=default)
         self.changed.add(part)
         relation_type, target = _RELATION_PREFIX + relation, posixpath.basename(part)
         self._list(listing, "Relationship", Id=f"rId-{relation}", Type=relation_type, Target=target)

@@ -72,7 +72,7 @@ class PieceReader:
 
     def read(self, parent: Element) -> list[ParagraphPiece]:
         """Return the pieces inside the paragraph or inside one of its elements."""
-        pieces = []
+        pieces: list[ParagraphPiece] = []
         for child in parent:
             name = name_of(child)
             if name == "r":

@@ -235,7 +235,7 @@ class Assembler:
                 offsets = block.segment.code_offsets()
                 if set(offsets.values()) <= {0, len(block.segment.text)}:
                     before = [code for code in offsets if not offsets[code]]
-                    parts = [*before, text, *block.segment.codes[len(before) :]]
+                    parts: list[str | Code] = [*before, text, *block.segment.codes[len(before) :]]
                     self.translations[block].paragraphs = [Segment(parts)]
                     self.source_texts.remove(self.untranslated.pop(block)[0])
                     self.source_texts.append(text)

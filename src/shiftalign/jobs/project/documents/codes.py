@@ -190,7 +190,8 @@ class SentenceCodes:
             self.doubts.append(f"the {name} “{text}” is not in the translation, and was kept")
             self.kept_texts.append(text)
             lone_codes = [inner.opening for inner in node.descendants() if not inner.closing]
-            yield from (" ", node.opening, text, *lone_codes, node.closing)
+            kept: list[str | Code] = [" ", node.opening, text, *lone_codes, node.closing]
+            yield from kept
             yield " " if self._target[node.end : node.end + 1].isalnum() else ""
         elif is_lost:
             if tag_name in _NAME_OF_TAG or folded(text) != text:

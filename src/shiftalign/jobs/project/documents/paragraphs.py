@@ -5,33 +5,21 @@ for that, and the translation's paragraph breaks say more. So wherever the beads
 a break, the paragraphs are compared whole. Those left over may have moved, and are matched last.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, product
 from math import inf, log
 from typing import NamedTuple
 
 import numpy as np
 
+from shiftalign.jobs.project.documents.scoring import Embed, GroupScorer
 from shiftalign.jobs.project.documents.sides import DocumentSide, Piece, squeezed
 from shiftalign.pairing.band import unit_vectors
-from shiftalign.runtime.ops import Array
-
-Embed = Callable[[Sequence[str]], Array]
-"""A function that returns a vector for each text of one language. The vectors may be summed."""
 
 # These are judgements.
 _SURE_CONFIDENCE = 0.8
 _MAX_CELLS = 40_000  # A larger stretch of unsure paragraphs keeps the groups that its beads give.
-_N_SAMPLED_PARAGRAPHS = 40  # So many more are embedded, to show what is usual in each language.
 _SHAPES = ((1, 1), (2, 1), (1, 2))
-_MATCH_BONUS = 1.0
-_JOIN_PENALTY = 0.5
-_UNRELATED_SIMILARITY = 0.3
-_SIMILARITY_WEIGHT = 4.0
-_RELIABLE_CHARACTERS = 80  # A low similarity counts for less in shorter texts.
-_LENGTH_WEIGHT = 1.5
-_LENGTH_SMOOTHING = 20  # Characters.
 _MIN_MOVED_SIMILARITY = 0.45
 _MIN_MOVED_LEAD = 0.2
 _MAX_MOVED_CANDIDATES = 4000
@@ -53,12 +41,13 @@ def match_paragraphs(
 
     A paragraph that is in no group has no partner.
     """
-    groups = list(_groups_of_beads(source, target, beads))
+    groups = _doubt_neighbours_of_gaps(list(_groups_of_beads(source, target, beads)))
     unsure = [group for group in groups if not group.is_sure]
     has_free_target = any(group.target for group in unsure) or target.passages[target.n_running :]
     if not has_free_target:
         return [group for group in groups if group.source and group.target]
-    scorer = _GroupScorer(source, target, beads, groups, embed)
+    settled = [(group.source, group.target) for group in groups if group.is_sure]
+    scorer = GroupScorer(source, target, beads, settled, embed)
     matched: list[ParagraphGroup] = []
     for is_sure, run in groupby(groups, lambda group: group.is_sure):
         members = list(run)
@@ -91,6 +80,15 @@ def _groups_of_beads(
     yield from _gaps(range(n_source, source.n_running), range(n_target, target.n_running))
 
 
+def _doubt_neighbours_of_gaps(groups: Sequence[ParagraphGroup]) -> list[ParagraphGroup]:
+    """Make unsure each group beside a paragraph with no partner, since that may belong to it."""
+    is_gap = [False, *(not group.source or not group.target for group in groups), False]
+    return [
+        group._replace(is_sure=False) if before or after else group
+        for before, group, after in zip(is_gap, groups, is_gap[2:], strict=False)
+    ]
+
+
 def _gaps(rows: range, columns: range) -> Iterator[ParagraphGroup]:
     """Yield an unsure group with no partner for each of these source and target paragraphs."""
     for row in rows:
@@ -113,83 +111,27 @@ def _is_mostly_sure(beads: Sequence[Piece]) -> bool:
     return 2 * n_sure > sum(len(bead.source) for bead in beads)
 
 
-class _GroupScorer:
-    """Says how likely some paragraphs are to translate each other, for those that are unsure."""
-
-    def __init__(
-        self,
-        source: DocumentSide,
-        target: DocumentSide,
-        beads: Sequence[Piece],
-        groups: Sequence[ParagraphGroup],
-        embed: Embed,
-    ) -> None:
-        self.sides = source, target
-        sure = [group for group in groups if group.is_sure]
-        self.vectors = (
-            _embed_unsettled(source, [group.source for group in sure], embed),
-            _embed_unsettled(target, [group.target for group in sure], embed),
-        )
-        """The vector of each paragraph of each side that is not settled, by its index."""
-        pairs = [bead for bead in beads if bead.source and bead.target]
-        self._length_ratio = (sum(len(bead.target) for bead in pairs) + _LENGTH_SMOOTHING) / (
-            sum(len(bead.source) for bead in pairs) + _LENGTH_SMOOTHING
-        )
-        self._bead_weights: dict[int, dict[int, float]] = defaultdict(lambda: defaultdict(float))
-        for bead in pairs:
-            cells = list(
-                product(source.paragraphs_in(bead.source), target.paragraphs_in(bead.target))
-            )
-            for row, column in cells:
-                self._bead_weights[row][column] += bead.confidence / len(cells)
-
-    def similarity(self, rows: range, columns: range) -> float:
-        """Return the cosine between two runs of paragraphs, which is 1 if their texts are equal."""
-        source, target = self.sides
-        if squeezed(source.text_of(source.span(rows))) == squeezed(
-            target.text_of(target.span(columns))
-        ):
-            return 1.0
-        source_sum = np.sum([self.vectors[0][row] for row in rows], axis=0)
-        target_sum = np.sum([self.vectors[1][column] for column in columns], axis=0)
-        return float(np.prod(unit_vectors(np.stack([source_sum, target_sum])), axis=0).sum())
-
-    def length_mismatch(self, rows: range, columns: range) -> float:
-        """Return how far two runs' lengths are from the usual ratio, as the size of a logarithm."""
-        source_length = len(self.sides[0].span(rows)) + _LENGTH_SMOOTHING
-        target_length = len(self.sides[1].span(columns)) / self._length_ratio + _LENGTH_SMOOTHING
-        return abs(log(source_length / target_length))
-
-    def bead_weight(self, rows: range, columns: range) -> float:
-        """Return the sum of the confidences of the beads between two runs of paragraphs."""
-        weights = (item for row in rows for item in self._bead_weights.get(row, {}).items())
-        return sum(weight for column, weight in weights if column in columns)
-
-    def score(self, rows: range, columns: range) -> float:
-        """Return how much better it is to match two runs of paragraphs than to leave them out."""
-        lead = self.similarity(rows, columns) - _UNRELATED_SIMILARITY
-        if lead < 0:
-            lead *= min(len(self.sides[0].span(rows)) / _RELIABLE_CHARACTERS, 1)
-        return (
-            _MATCH_BONUS
-            + _SIMILARITY_WEIGHT * lead
-            + self.bead_weight(rows, columns)
-            - _LENGTH_WEIGHT * self.length_mismatch(rows, columns)
-            - _JOIN_PENALTY * (len(rows) + len(columns) - 2)
-        )
+def _equal_shapes(
+    rows: range, columns: range, sides: Sequence[DocumentSide]
+) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    """Yield the end and the shape of each paragraph's match in several with the very same text."""
+    source_texts, target_texts = (
+        {index: squeezed(side.passages[index].text) for index in indices}
+        for side, indices in zip(sides, (rows, columns), strict=True)
+    )
+    for row, column in product(rows, columns):
+        source, target, end_row, end_column = source_texts[row], target_texts[column], row, column
+        while source != target and source.startswith(target) and end_column + 1 in columns:
+            end_column += 1
+            target += target_texts[end_column]
+        while source != target and target.startswith(source) and end_row + 1 in rows:
+            end_row += 1
+            source += source_texts[end_row]
+        if source == target and (end_row, end_column) != (row, column):
+            yield (end_row + 1, end_column + 1), (end_row + 1 - row, end_column + 1 - column)
 
 
-def _embed_unsettled(
-    side: DocumentSide, settled: Sequence[range], embed: Embed
-) -> dict[int, Array]:
-    """Return the vector of each of a side's paragraphs that is in none of the settled runs."""
-    indices = sorted(set(range(len(side.passages))).difference(*settled))
-    usual = [run.start for run in settled[:: len(settled) // _N_SAMPLED_PARAGRAPHS + 1]]
-    vectors = embed([side.passages[index].text for index in [*indices, *usual]])
-    return dict(zip(indices, vectors, strict=False))
-
-
-def _regroup(groups: Sequence[ParagraphGroup], scorer: _GroupScorer) -> list[ParagraphGroup]:
+def _regroup(groups: Sequence[ParagraphGroup], scorer: GroupScorer) -> list[ParagraphGroup]:
     """Return the best groups, in order, for the paragraphs of a run of unsure ones."""
     rows = range(groups[0].source.start, groups[-1].source.stop)
     columns = range(groups[0].target.start, groups[-1].target.stop)
@@ -200,6 +142,7 @@ def _regroup(groups: Sequence[ParagraphGroup], scorer: _GroupScorer) -> list[Par
         for group in groups
         if group.source and group.target
     }
+    own_shapes |= dict(_equal_shapes(rows, columns, scorer.sides))
     # Each node has the best score of the paragraphs before it, and the node that this came from.
     best = {(rows.start, columns.start): (0.0, (0, 0))}
     nodes = product(range(rows.start, rows.stop + 1), range(columns.start, columns.stop + 1))
@@ -222,7 +165,7 @@ def _regroup(groups: Sequence[ParagraphGroup], scorer: _GroupScorer) -> list[Par
 
 
 def _with_moved_paragraphs(
-    groups: Sequence[ParagraphGroup], scorer: _GroupScorer
+    groups: Sequence[ParagraphGroup], scorer: GroupScorer
 ) -> list[ParagraphGroup]:
     """Match paragraphs in any order, where they fit far better than they do where they are.
 
@@ -253,7 +196,7 @@ def _with_moved_paragraphs(
 
 
 def _best_moves(
-    row_minima: Mapping[int, float], column_minima: Mapping[int, float], scorer: _GroupScorer
+    row_minima: Mapping[int, float], column_minima: Mapping[int, float], scorer: GroupScorer
 ) -> Iterator[tuple[int, int]]:
     """Yield source and target paragraphs that are alike enough, the best first and each once."""
     rows, columns = (

@@ -94,7 +94,7 @@ class PieceCutter:
                 else:
                     waiting = piece
             else:
-                head, tail = self._unsure_ends(piece.source)
+                head, tail = self._unsure_ends(piece, pieces)
                 if head and joined:
                     joined.append(_join(joined.pop(), piece._replace(source=head)))
                 if tail and not (joined and joined[-1].source.stop >= tail.stop):
@@ -108,11 +108,16 @@ class PieceCutter:
         is_heading = not ends_sentence(self._source.text_of(piece.source))
         return is_same_paragraph and (ends_paragraph or not is_heading)
 
-    def _unsure_ends(self, span: range) -> tuple[range, range]:
+    def _unsure_ends(self, piece: Piece, pieces: Sequence[Piece]) -> tuple[range, range]:
         """Return the parts of unpaired source text that join the piece before, and the one after.
 
-        Whole paragraphs and sure omissions join neither.
+        Sure omissions join neither. Nor do whole paragraphs, except at the edge of a group's
+        `pieces`, where they are only if their translation was joined on.
         """
+        span = piece.source
+        if self._source.span(self._source.paragraphs_in(span)) == span:
+            nothing = range(0)
+            return span if piece is pieces[-1] else nothing, span if piece is pieces[0] else nothing
         beads = self._beads_in(span)
         if beads and all(
             not bead.target and bead.confidence >= _MIN_OMISSION_CONFIDENCE for bead in beads
