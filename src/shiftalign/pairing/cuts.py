@@ -5,6 +5,7 @@ pieces. A doubtful end gains from falling between two beads, opposite a likely e
 document, and loses from falling inside a bead. The pieces are then joined into sentences.
 """
 
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -48,7 +49,10 @@ class Pieces(NamedTuple):
             offered = {offset: odds for offset, odds in ends.items() if odds > -_CERTAIN}
             pieces = list(cut_passage(passages[index], index, offered))
             texts += pieces
-            log_odds += [offered.get(piece.span[0], _CERTAIN) for piece in pieces[1:]]
+            offsets = list(offered)
+            log_odds += [
+                offered[offsets[bisect(offsets, piece.span[0]) - 1]] for piece in pieces[1:]
+            ]
             log_odds += [_CERTAIN] * bool(pieces)
         return cls(texts, np.minimum(log_odds, _CERTAIN), passages)
 

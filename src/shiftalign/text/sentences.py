@@ -43,11 +43,13 @@ _NOTE_MARKS = re.compile(
     r"|[⁰¹²³⁴-⁹†‡][,⁻–]?)+)"
 )
 # These dots and marks are inside a name, an address or a formula: .NET, page?id=1, a!=b.
-_MARK_IN_TOKEN = re.compile(r"(?<![^\s(])\.(?=\w)|(?<![^\x00-\x7f])[?!]+(?=[a-z0-9=&$#%/{}\\_])")
+_MARK_IN_TOKEN = re.compile(
+    r"(?<![^\s(])\.(?=\w)|(?<![^\x00-\x7f])[?!]{1,3}(?=[a-z0-9=&$#%/{}\\_])"
+)
 _SPACED_CLOSER = re.compile(r"(?:\s*[»›](?=\s|$))+\s*")  # French puts a space before it.
 # ICU misses the ends before a number, and the space that ends a Thai, Lao or Tibetan clause.
 _MISSED_END = re.compile(
-    r"[a-zäöüßéèàа-я]{4}\. +(?=\d)|།[ །]* (?=[\u0f40-\u0f6c])"
+    r"[a-zäöüßéèàа-я]{4}\. +(?=\d)|།[ །]{0,4} (?=[\u0f40-\u0f6c])"
     r"|[\u0e01-\u0e45\u0e47-\u0e4e\u0e80-\u0eff]{12} +(?=[\u0e01-\u0eff]{8})"
 )
 # A sentence seldom ends before lower case, at an ellipsis, before a note's number that is not

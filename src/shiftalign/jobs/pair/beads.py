@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from shiftalign.jobs.pair.reading import SplitDocument
+from shiftalign.jobs.pair.reading import MAX_SENTENCES, SplitDocument
 from shiftalign.jobs.pair.second_pass import rescore_beads
 from shiftalign.links.alignment import Bead
 from shiftalign.pairing.cuts import Pieces, join_pieces
@@ -16,6 +16,8 @@ from shiftalign.text.sentences import join_texts
 
 Progress = Callable[[int, int], object]
 """A function that is told the number of sentences read so far, and the number in all."""
+
+_MAX_PIECES = 2 * MAX_SENTENCES  # A judgement, which bounds memory. Past it the first guess stands.
 
 _Sides = Sequence[Sequence[DocumentSentence]]
 
@@ -60,7 +62,9 @@ def link_words(beads: Sequence[Bead], pipeline: Pipeline, progress: Progress | N
 def _cut_into_pieces(document: SplitDocument) -> Pieces:
     """Cut a document wherever a sentence may end. Sentences that were given stay as they are."""
     if document.passages:
-        return Pieces.of_passages(document.passages, base_language(document.language or ""))
+        pieces = Pieces.of_passages(document.passages, base_language(document.language or ""))
+        if len(pieces.texts) <= _MAX_PIECES:
+            return pieces
     return Pieces.of_sentences([sentence for sentence in document.sentences if sentence.text])
 
 

@@ -59,26 +59,30 @@ def pair_folders(
         return find_beads(*documents, pipeline, report)
 
     by_name = {paths: pair_files(*paths) for paths in match_names(source, target, langs).items()}
-    found = {paths: beads for paths, beads in by_name.items() if _are_translations(beads)}
-    found |= _match_by_text(*_unmatched(source, target, found), by_name, pair_files, pipeline)
-    free_sources, free_targets = _unmatched(source, target, found)
+    file_pairs = {paths: beads for paths, beads in by_name.items() if _are_translations(beads)}
+    file_pairs |= _match_by_text(
+        *_unmatched(source, target, file_pairs), by_name, pair_files, pipeline
+    )
+    free_sources, free_targets = _unmatched(source, target, file_pairs)
     for (source_path, target_path), beads in by_name.items():
         if source_path in free_sources and target_path in free_targets:
-            found[source_path, target_path] = beads
-    if not found:
+            file_pairs[source_path, target_path] = beads
+    if not file_pairs:
         raise ShiftalignError("no file has a partner in the other folder, by its name or its text")
-    for side in filter(None, _unmatched(source, target, found)):
+    for side in filter(None, _unmatched(source, target, file_pairs)):
         names = ", ".join(document.name for document in side.values())
         log.warning("no partner was found for %s: %s", counted(len(side), "file"), names)
-    partners = dict(found.keys())
+    partners = dict(file_pairs.keys())
     return {
-        (path, partners[path]): found[path, partners[path]] for path in source if path in partners
+        (path, partners[path]): file_pairs[path, partners[path]]
+        for path in source
+        if path in partners
     }
 
 
-def _unmatched(source: Folder, target: Folder, found: FilePairs) -> tuple[Folder, Folder]:
+def _unmatched(source: Folder, target: Folder, file_pairs: FilePairs) -> tuple[Folder, Folder]:
     """Return the source's and the target's documents that are in none of these pairs of files."""
-    source_paths, target_paths = ({paths[side] for paths in found} for side in (0, 1))
+    source_paths, target_paths = ({paths[side] for paths in file_pairs} for side in (0, 1))
     return (
         {path: document for path, document in source.items() if path not in source_paths},
         {path: document for path, document in target.items() if path not in target_paths},
@@ -108,7 +112,7 @@ def _match_by_text(
     source_paths, target_paths = list(source), list(target)
     similarities = _compare_documents(list(source.values()), list(target.values()), pipeline)
     source_tries, target_tries = np.zeros(len(source)), np.zeros(len(target))
-    found = {}
+    file_pairs = {}
     for cell in np.argsort(-similarities, axis=None, kind="stable").tolist():
         i, j = divmod(cell, len(target))
         paths = source_paths[i], target_paths[j]
@@ -117,12 +121,12 @@ def _match_by_text(
         source_tries[i] += 1
         target_tries[j] += 1
         if _are_translations(beads := pair_files(*paths)):
-            found[paths] = beads
+            file_pairs[paths] = beads
             source_tries[i] = target_tries[j] = _MAX_TRIES
             log.info(
                 "Matched %s with %s by their text.", source[paths[0]].name, target[paths[1]].name
             )
-    return found
+    return file_pairs
 
 
 def _compare_documents(
