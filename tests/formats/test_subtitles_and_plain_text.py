@@ -42,6 +42,22 @@ def test_text_that_looks_like_a_time_an_escape_or_a_tag_stays(kind, read):
     assert texts(read(kind, *cues)) == cues
 
 
+@pytest.mark.parametrize("kind", ["srt", "vtt"])
+def test_a_blank_line_inside_a_cue_loses_nothing(kind, read):
+    assert texts(read(kind, "\nOne.\n\nTwo.", "Three.\n\nFour.")) == [
+        "One.",
+        "Two.",
+        "Three.",
+        "Four.",
+    ]
+
+
+def test_comments_and_the_names_of_cues_are_no_text(write):
+    cue = "00:01.000 --> 00:02.000\nYes.\n\nNOTE No,\nnever.\n\n"
+    path = write("a.vtt", f"WEBVTT\n\n{cue}second\n{cue}")
+    assert texts(subtitles.read_vtt(InputFile(path))) == ["Yes.", "Yes."]
+
+
 def test_styling_is_left_out(read):
     styled = r'{\an8}<font color="red"><I>Press</I></font> <Enter>\Nnow.'
     assert texts(read("srt", styled)) == ["Press <Enter> now."]

@@ -7,7 +7,7 @@ webvtt-py are not used, because they drop text that looks like a time, a tag or 
 import html
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from typing import NamedTuple
 
 from shiftalign.characters import ARABIC, ELLIPSES, HEBREW, LATIN_SENTENCE_ENDS, UNSPACED
@@ -27,6 +27,8 @@ _SRT_MARKUP = re.compile(
 _SRT_LINE_BREAK = re.compile(r"<br\s*/?>", re.I)
 _WINDOWS_PATH = re.compile(r"\b[A-Za-z]:\\|\\\\")
 _VTT_MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|<[\d:.]+>")
+# After a blank line come comments, styles and the next cue's name.
+_VTT_OTHER_BLOCK = re.compile(r"\n\n(?:(?:NOTE|STYLE|REGION)\b.*(?:\n.+)*|.+\Z)")
 _DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 # A dash marks a new speaker at the start of a line, or after the end of a sentence.
 _NEW_SPEAKER = re.compile(rf"(?:^|\n)\s*[-–—](?!-)(?!\d) *|(?<=[{LATIN_SENTENCE_ENDS}…]) +[-–—] +")
@@ -85,16 +87,23 @@ def _read_cues(
             raise ShiftalignError(f"{file.name}, line {index + 1}: a timing looks like {example}")
     if not timings and any(map(str.strip, lines)):
         raise ShiftalignError(f"{file.name} has no cue, with a timing such as {example}")
+    is_numbered = _ends_in_number(lines[: min(timings, default=0)])
     cues = []
     for index, next_index in pairwise([*timings, len(lines)]):
         body = list(lines[index + 1 : next_index])
-        is_numbered = index > 0 and lines[index - 1].strip().isdecimal()
-        if is_numbered and body and next_index < len(lines) and body[-1].strip().isdecimal():
-            body.pop()  # This is the next cue's number.
+        if next_index == len(lines):
+            body.append("")
+        elif is_numbered and _ends_in_number(body):  # This is the next cue's number.
+            body = [*"\n".join(body).rstrip().split("\n")[:-1], ""]
         text = _DIRECTION_MARKS.sub("", text_of(body))
         cue_lines = [line.strip() for line in text.split("\n") if line.strip()]
         cues.append(_Cue(cue_lines, timings[index], index + 1))
     return cues
+
+
+def _ends_in_number(lines: Sequence[str]) -> bool:
+    """Return True if the last line that is not blank holds only a number."""
+    return "\n".join(lines).rstrip().rpartition("\n")[2].strip().isdecimal()
 
 
 def _seconds(timestamp: str) -> float:
@@ -112,8 +121,8 @@ def _srt_text(lines: list[str]) -> str:
 
 
 def _vtt_text(lines: list[str]) -> str:
-    """Return a WebVTT cue without its markup. It ends at the first empty line."""
-    text = _RUBY_READING.sub("", "\n".join(takewhile(bool, lines)))
+    """Return a WebVTT cue without its markup, and without the blocks that follow it."""
+    text = _RUBY_READING.sub("", _VTT_OTHER_BLOCK.sub("", "\n".join(["", *lines])))
     return html.unescape(_VTT_MARKUP.sub("", text))
 
 
