@@ -9,7 +9,7 @@ from conftest import ROOT
 from lxml import etree
 from validators import tmx_errors
 
-from shiftalign import Aligner, Pairer, ShiftalignError
+from shiftalign import Aligner, Filter, Pairer, ShiftalignError
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.outputs import open_output, write_all
 from shiftalign.formats.table import BeadType, file_types
@@ -192,3 +192,13 @@ def test_links_that_swap_places_keep_their_partners(pairer, write, tmp_path):
     target = write("fr.md", "La [voiture](c) est à mon [ami](f).")
     pairer.pair_files(source, target, output=tmp_path / "a.tmx", langs="en,fr")
     assert [code.get("x") for code in etree.parse(tmp_path / "a.tmx").iter("bpt")] == list("1221")
+
+
+def test_filter_does_not_blame_a_plain_translation_for_lacking_codes(labse, write, tmp_path):
+    paths = (
+        write("en.md", "Press the **red** button."),
+        write("de.txt", "Drücken Sie den roten Knopf."),
+    )
+    Pairer(labse).pair_files(*paths, output=tmp_path / "a.tmx", langs="en,de")
+    Filter(labse).filter_file(tmp_path / "a.tmx", output=tmp_path / "kept.tmx")
+    assert len(etree.parse(tmp_path / "kept.tmx").findall(".//bpt")) == 1

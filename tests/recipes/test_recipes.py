@@ -228,8 +228,9 @@ def write_small_data(data, labelled):
     for language in "en", "eu", "gu", "lv", "ru", "sw", "uk", "zu":
         lines = "".join(pair[language != "en"] + "\n" for pair in unlabelled[:10])
         (data / VERSES_FOLDER / f"{language}.xz").write_bytes(lzma.compress(lines.encode()))
+    with_stops = [(f"{source}.", f"{target}.") for source, target in unlabelled]
     for name in "ntrex", "tatoeba", "talpco":
-        write_archive(data / f"bitext/{name}.tar.xz", {"deu": unlabelled})
+        write_archive(data / f"bitext/{name}.tar.xz", {"deu": unlabelled, "tlh": with_stops})
     small_data_filter.write_data(data)
     small_data_gaps.write_data(data)
 

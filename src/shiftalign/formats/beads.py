@@ -51,7 +51,29 @@ def write_jsonl(beads: Iterable[Bead], langs: Langs) -> Iterator[str]:
 def write_tmx(beads: Iterable[Bead], langs: Langs) -> Iterator[str]:
     """Yield the text of a TMX file that has a unit for each bead, with its inline codes."""
     beads = list(_beads_with_text(beads))
-    return tmx.write_units(zip(_as_rows(beads), map(tmx_contents, beads), strict=True), langs)
+    formatted = {document for bead in beads for document in _formatted_sides(bead)}
+    units = []
+    for row, bead in zip(_as_rows(beads), beads, strict=True):
+        plain_sides = [
+            side for side, file in _sides_with_files(bead) if (side, file) not in formatted
+        ]
+        if plain_sides and _formatted_sides(bead):
+            row = row._replace(extra={**(row.extra or {}), tmx.PLAIN_SIDE_FIELD: plain_sides[0]})
+        units.append((row, tmx_contents(bead)))
+    return tmx.write_units(units, langs)
+
+
+def _sides_with_files(bead: Bead) -> list[tuple[str, str]]:
+    """Return the name of each side of a bead, with its file."""
+    return [("source", bead.source_file), ("target", bead.target_file)]
+
+
+def _formatted_sides(bead: Bead) -> list[tuple[str, str]]:
+    """Return the name and the file of each side of a bead whose paragraph has inline codes."""
+    sides = zip(
+        _sides_with_files(bead), (bead.source_sentences, bead.target_sentences), strict=True
+    )
+    return [side for side, sentences in sides if any(part.passage_segment for part in sentences)]
 
 
 def write_csv(beads: Iterable[Bead], langs: Langs) -> Iterator[str]:

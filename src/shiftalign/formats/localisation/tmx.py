@@ -33,6 +33,8 @@ from shiftalign.version import __version__
 _UNIT_NAMES = ("header", "tu")
 # Trados and memoQ write the first kind of property, and OmegaT the other two.
 _CONTEXT_PROPERTY = re.compile("x-context.*|id|file", re.IGNORECASE)
+PLAIN_SIDE_FIELD = "plain_side"
+"""`pair` names in this field a side whose document has no codes, so that their lack is no fault."""
 _ANY_LANGUAGE = ("", "*all*")  # By the standard, srclang="*all*" lets any variant be the source.
 
 
@@ -205,6 +207,10 @@ def _to_row(
         sides.append(segments[tags[0]] if tags else Segment())
     error = _report_other_variety(segments, tags_by_language)
     row = row_from_segments(sides[0], sides[1], unit.grammar)
+    if any(
+        prop.get("type") == f"x-{PLAIN_SIDE_FIELD}" for prop in unit.xml.element.children("prop")
+    ):
+        row = row._replace(source_segment=None, target_segment=None)
     if not all(tags_by_language.values()):
         row = row._replace(exemption=Exemption.OTHER_LANGUAGES)
     return row._replace(error=error, id=unit_id, langs=langs, context=unit.context)
