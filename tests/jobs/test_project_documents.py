@@ -28,6 +28,7 @@ from formatted import (
 from shiftalign import Projector, ShiftalignError, project_document
 from shiftalign.formats.documents import markdown_spelling
 from shiftalign.formats.documents.blocks import UNSEEN_KINDS
+from shiftalign.jobs.project.documents.copies import gloss_end
 
 
 @pytest.fixture
@@ -187,6 +188,14 @@ def test_a_page_with_alt_text_a_note_and_an_exponent(project):
 )
 def test_what_translators_copy(source, target, formatted, project):
     assert formatted in project("a.md", source, target)[0]
+
+
+@pytest.mark.parametrize(
+    ("brackets", "is_gloss"),
+    [("(Redis)", True), ("（redises）", True), ("（Redisを話すもの）", False), ("(Rom)", False)],
+)
+def test_a_gloss_repeats_the_term_and_no_more(brackets, is_gloss):
+    assert gloss_end("Redis", "Use Redis.", f"X{brackets}", 1) == 1 + is_gloss * len(brackets)
 
 
 def test_a_book_gets_its_headings_in_its_navigation(project):

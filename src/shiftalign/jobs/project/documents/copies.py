@@ -1,6 +1,8 @@
 """Find in a translation what translators copy: code, names, equations and notes' marks."""
 
 import re
+from itertools import takewhile
+from operator import eq
 
 from shiftalign.formats.documents.inline import FIELD_TAG, FIXED_TAG, REFERENCE_TAG
 from shiftalign.jobs.project.documents.sides import folded
@@ -14,7 +16,7 @@ OBJECT_TAGS = (FIXED_TAG, FIELD_TAG)
 _COPIED_TAGS = frozenset({*VERBATIM, *SHIFTED_TAGS, *OBJECT_TAGS, REFERENCE_TAG})
 # These two are judgements.
 _MIN_NAME_CHARACTERS = 3
-_STEM_CHARACTERS = 4  # A gloss may have another ending than its original.
+_MAX_ENDING_CHARACTERS = 3  # A gloss may have another ending than its original.
 _BRACKETS = re.compile(r" ?[(（]([^()（）]+)[)）]")
 # This is a number in brackets, a raised one, or one straight after a clause's punctuation.
 _ANY_NOTE_MARK = r" ?\[\^?\d{1,4}\]|[⁰¹²³⁴-⁹]+|(?<=[^\W\d][.,;:!?”»)。])\d{1,3}(?!\w|[.,]\d)"
@@ -41,11 +43,9 @@ def gloss_end(text: str, source: str, target: str, offset: int) -> int:
     gloss = _BRACKETS.match(target, offset)
     if not gloss or f"({gloss[1]})" in source:
         return offset
-    gloss_stems, text_stems = (
-        [word[:_STEM_CHARACTERS] for word in re.findall(r"\w+", phrase.casefold())]
-        for phrase in (gloss[1], text)
-    )
-    return gloss.end() if gloss_stems == text_stems else offset
+    gloss_words, words = (re.findall(r"\w+", phrase.casefold()) for phrase in (gloss[1], text))
+    is_repeated = len(gloss_words) == len(words) and all(map(_is_same_word, gloss_words, words))
+    return gloss.end() if words and is_repeated else offset
 
 
 def find_copies(text: str, tag_name: str, before: str, target: str) -> list[tuple[int, int]]:
@@ -90,6 +90,13 @@ def find_note_mark(mark: str, source: str, target: str, start: int) -> re.Match[
         if target.count(match[0]) > source.count(match[0]) and not is_inside_word:
             return match
     return None
+
+
+def _is_same_word(first: str, second: str) -> bool:
+    """Return True if two words differ at most in a short ending."""
+    n_shared = sum(takewhile(bool, map(eq, first, second)))
+    n_different = max(len(first), len(second)) - n_shared
+    return n_different <= min(n_shared, _MAX_ENDING_CHARACTERS)
 
 
 def _as_whole_word(pattern: str, text: str) -> str:
