@@ -55,7 +55,8 @@ def _document_names(folder: str, other_folder: str) -> list[str]:
         """Warn of a subfolder that cannot be listed."""
         log.warning("%s is left out: %s", error.filename, error.strerror)
 
-    names, other_names = [], []
+    names: list[str] = []
+    other_names: list[str] = []
     for parent, subfolders, file_names in os.walk(folder, onerror=warn):
         subfolders[:] = [
             name
