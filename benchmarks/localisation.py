@@ -24,6 +24,8 @@ from jobs import flags_argument, percent_of_all_and_held_out
 from lxml import etree
 from measure import SHIFTALIGN, data_argument, print_header, print_row
 
+from recipes.marked_text import CATALOGUES
+
 # The files are scored with other readers and patterns than the product's, so as to share no fault.
 PO_CODE = re.compile(r"%(?:\(\w+\))?[sdr]|\{\w*\}|</?\w+[^<>]*>")
 XLIFF_CODE = re.compile("‹.*?›")
@@ -196,12 +198,14 @@ def sample_messages(folder: Path, language: str, *, numbered: bool) -> list[tupl
     """Return a seeded sample of the (source, target) pairs of a language's compiled catalogues."""
     messages = {}
     for path in sorted(folder.glob(f"{language}/LC_MESSAGES/*.mo")):
+        if path.stem in CATALOGUES or path.stem.startswith(("iso", "gtk")):
+            continue  # These have no sentences, or the scorer learned from their messages.
         try:
             with path.open("rb") as file:
                 translations = gettext.GNUTranslations(file)._catalog  # noqa: SLF001
         except (UnicodeError, ValueError, IndexError):  # gettext refuses some old headers.
             continue
-        for source, target in translations.items() if not path.name.startswith("iso") else ():
+        for source, target in translations.items():
             if not isinstance(source, str) or source == target or len(source) > 100:
                 continue
             if numbered and len(C_PLACEHOLDER.findall(source)) not in (2, 3):

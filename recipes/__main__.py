@@ -8,12 +8,12 @@ from pathlib import Path
 
 import click
 
-from recipes import counts, encoders, filtering, gaps, pairing
+from recipes import counts, encoders, filtering, pairing, placing
 from shiftalign.errors import ShiftalignError
 from shiftalign.methods.models import DEFAULT_ENCODER
 from shiftalign.weights import WEIGHTS_FOLDER
 
-STEPS = ("encoders", "counts", "fused", "pairing", "filtering", "gaps")
+STEPS = ("encoders", "counts", "fused", "pairing", "filtering", "placing")
 """The steps in their order. Each reads only the public data and what earlier steps wrote."""
 
 
@@ -41,7 +41,7 @@ STEPS = ("encoders", "counts", "fused", "pairing", "filtering", "gaps")
     type=click.Path(file_okay=False, path_type=Path),
     default=encoders.SYSTEM_MANUALS,
     show_default=True,
-    help="Where Debian's gnome-user-docs and debian-handbook are installed.",
+    help="Where Debian's gnome-user-docs, debian-handbook and gettext catalogues are installed.",
 )
 @click.option(
     "--start",
@@ -70,7 +70,7 @@ def main(
         "fused": lambda: counts.build_fused(data, output, small=small),
         "pairing": lambda: pairing.build(data, output, small=small),
         "filtering": lambda: filtering.build(data, output, small=small),
-        "gaps": lambda: gaps.build(data, output, small=small),
+        "placing": lambda: placing.build(data, output, manuals=manuals, small=small),
     }
     _prepare_output(
         output, {"--small": small, "--encoder": encoder, "--start": start and str(start)}

@@ -242,7 +242,7 @@ def test_a_bare_mark_in_the_translation_stays_text(projector):
     assert result.text == "<b>sel</b> &amp; &lt;poivre>" and "escaped" in result.warnings[0]
 
 
-WORDS = st.sampled_from(["a", "Bb", " ", " ", "&amp;", "猫", "[", "]", "."])
+WORDS = st.sampled_from(["a", "Bb", " ", " ", "&amp;", "猫", "책을", "Bbb", "Bbbs", "[", "]", "."])
 TREES = st.recursive(
     WORDS | st.just("<br/>"),
     lambda inner: st.builds(

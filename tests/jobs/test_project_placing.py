@@ -37,6 +37,11 @@ def projector(labse):
             "Veuillez patienter.<script>start(3);</script> La page se charge.",
         ),
         ("<style>b {color: red}</style>The car", "<style>b {color: red}</style>La voiture"),
+        ("Click <b>Save</b> to keep the file.", "파일을 보관하려면 <b>저장</b>을 누르십시오."),
+        ("Open it in the <a>browser</a>.", "<a>브라우저</a>에서 여십시오."),
+        ("Run <code>git pull</code> first.", "最初に<code>git pull</code>を実行します。"),
+        ("Edit <code>app.yaml</code> now.", "지금 <code>app.yaml</code>을 편집하십시오."),
+        ("Pass <code>--force</code> to it.", "Передайте ей <code>--force</code>."),
         ("<i>Red <b>car</b></i> here.", "<i><b>Voiture</b> rouge</i> ici."),
     ],
 )
@@ -97,6 +102,25 @@ def test_a_name_goes_on_its_translation_and_not_on_the_gloss(projector):
         "He lives in Cologne", "O O O B-LOC", "Er wohnt in Köln ( Cologne )"
     ).labels
     assert labels == ("O", "O", "O", "B-LOC", "O", "O", "O")
+
+
+@pytest.mark.parametrize(
+    ("source", "span", "right"),
+    [
+        ("She moved to Seoul last year.", "Seoul", "그녀는 작년에 [서울]로 이사했다."),
+        ("The mill closed in 1931.", "1931", "这家工厂于[1931年]关闭。"),
+        ("They crossed the old bridge.", "the old bridge", "Διέσχισαν [την παλιά γέφυρα]."),
+    ],
+)
+def test_a_span_takes_in_what_its_language_counts_as_part_of_it(projector, source, span, right):
+    start, target = source.index(span), re.sub(r"[][]", "", right)
+    (placement,) = projector.spans(source, [(start, start + len(span))], target).placements
+    assert placement.target_span == (right.index("["), right.index("]") - 1)
+
+
+def test_tags_stay_where_they_are_in_a_text_that_was_not_translated(projector):
+    source = "The <b>the</b> the <i>of, and</i> un<u>do</u> (it<a>)</a>."
+    assert projector.markup(source, re.sub("<.*?>", "", source)).text == source
 
 
 def test_a_result_that_would_break_its_program_is_not_returned_as_good(projector):

@@ -10,13 +10,13 @@ import invented
 import numpy as np
 import pytest
 import small_data_filter
-import small_data_gaps
+import small_data_placing
 import texts
 import tiny
 from click.testing import CliRunner
 from conftest import ROOT
 
-from recipes import counts, gaps
+from recipes import counts, placing
 from recipes.__main__ import STEPS, main
 from recipes.augmentation import corrupt_pairs, cut_phrases, reorder_pairs, repetitive_passages
 from recipes.conventions import Convention, Example, with_zero_offsets
@@ -232,7 +232,7 @@ def write_small_data(data, labelled):
     for name in "ntrex", "tatoeba", "talpco":
         write_archive(data / f"bitext/{name}.tar.xz", {"deu": unlabelled, "tlh": with_stops})
     small_data_filter.write_data(data)
-    small_data_gaps.write_data(data)
+    small_data_placing.write_data(data)
 
 
 def run_recipes(*arguments, status=0):
@@ -274,7 +274,7 @@ def steps_run(monkeypatch):
     """Replace each step by one that only adds its name to the returned list."""
     names = []
     builders = ["encoders.build", "counts.build_alone", "counts.build_fused"]
-    builders += ["pairing.build", "filtering.build", "gaps.build"]
+    builders += ["pairing.build", "filtering.build", "placing.build"]
     for step, builder in zip(STEPS, builders, strict=True):
         monkeypatch.setattr(f"recipes.{builder}", lambda *_, step=step, **__: names.append(step))
     return names
@@ -286,8 +286,8 @@ def test_a_stopped_rebuild_goes_on_from_the_step_that_stopped(steps_run, tmp_pat
 
     arguments = tmp_path, "-o", tmp_path / "weights"
     with monkeypatch.context() as patch:
-        patch.setattr(gaps, "build", fail)
-        assert run_recipes(*arguments, status=1)[-1] == "Error: gaps: a file is missing"
+        patch.setattr(placing, "build", fail)
+        assert run_recipes(*arguments, status=1)[-1] == "Error: placing: a file is missing"
     run_recipes(*arguments)
     assert steps_run == list(STEPS)
     assert "another --small" in run_recipes(*arguments, "--small", status=1)[-1]
@@ -295,12 +295,12 @@ def test_a_stopped_rebuild_goes_on_from_the_step_that_stopped(steps_run, tmp_pat
 
 def test_one_step_reads_the_shipped_models_and_outdates_later_steps(steps_run, tmp_path):
     arguments = tmp_path, "-o", tmp_path / "weights"
-    assert run_recipes(*arguments, "--step", "gaps") == ["gaps: built"]
+    assert run_recipes(*arguments, "--step", "placing") == ["placing: built"]
     assert stale_networks(tmp_path / "weights") == []
     run_recipes(*arguments)
     run_recipes(*arguments, "--step", "pairing")
     run_recipes(*arguments)
-    assert steps_run == ["gaps", *STEPS, "pairing", "filtering", "gaps"]
+    assert steps_run == ["placing", *STEPS, "pairing", "filtering", "placing"]
 
 
 def test_a_folder_of_other_files_is_not_written_to(steps_run, tmp_path):

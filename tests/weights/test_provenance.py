@@ -27,7 +27,11 @@ def test_every_shipped_regression_was_fitted_to_the_shipped_model():
 def test_a_changed_default_model_makes_what_reads_it_stale(tmp_path):
     weights = shutil.copytree(WEIGHTS_FOLDER, tmp_path / "weights")
     shutil.copy(weights / "fast/head.safetensors", weights / "default")
-    assert stale_networks(weights) == ["counts/fused.safetensors", "default/head.safetensors"]
+    assert stale_networks(weights) == [
+        "counts/fused.safetensors",
+        "default/head.safetensors",
+        "placing/networks.safetensors",
+    ]
     assert "pairing.json: second pass" in stale_regressions(weights, weights)
 
 

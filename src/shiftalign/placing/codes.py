@@ -13,8 +13,8 @@ from shiftalign.errors import ShiftalignError
 from shiftalign.links.alignment import Alignment, Link
 from shiftalign.pipeline.pipeline import Pipeline
 from shiftalign.placing.branches import pair_branches
-from shiftalign.placing.gaps import score_gaps
 from shiftalign.placing.placeholders import GapChooser, run_trials
+from shiftalign.placing.scorer import shipped_scorer
 from shiftalign.placing.spacing import SpacingStyle, insertions_with_spaces
 from shiftalign.placing.tags import CodeInGap, PlacedNode, TagPlacer
 from shiftalign.placing.tree import CodedPair, CodeNode
@@ -183,14 +183,12 @@ def _place_placeholders(parts: Sequence[_MessagePart], model: PlacingModel) -> l
     pairs = [part.pair for part in parts]
     all_links = _align(parts, [pair.words if pair.placeholders else None for pair in pairs], model)
     choosers = [
-        GapChooser(part.pair.words, score_gaps(part.pair, links, is_french=part.style.is_french))
-        for part, links in zip(parts, all_links, strict=True)
+        GapChooser(pair, links, shipped_scorer())
+        for pair, links in zip(pairs, all_links, strict=True)
     ]
-    with_placeholders = [
-        chooser for pair, chooser in zip(pairs, choosers, strict=True) if pair.placeholders
-    ]
-    if with_placeholders and (encoder := model.load_encoder()):
-        run_trials(with_placeholders, encoder)
+    if any(pair.placeholders for pair in pairs) and (encoder := model.load_encoder()):
+        for chooser, group, similarities in run_trials(choosers, encoder):
+            chooser.rescore(group, similarities)
     return [
         TagPlacer(pair, chooser.chosen_gaps())
         for pair, chooser in zip(pairs, choosers, strict=True)
@@ -221,7 +219,7 @@ def _add_to_result(
     """Add a part's placed codes, with the spaces that they need, to its request's result."""
     best_order = [placed.code for placed in codes]
     allowed_order = restore_placeholder_order(best_order, part.pair.codes)
-    codes = [CodeInGap(placed.gap, code) for placed, code in zip(codes, allowed_order, strict=True)]
+    codes = [placed._replace(code=code) for placed, code in zip(codes, allowed_order, strict=True)]
     part.result.is_out_of_order |= allowed_order != best_order
     part.result.nodes += nodes
     for offset, item in insertions_with_spaces(part.pair, codes, part.style):

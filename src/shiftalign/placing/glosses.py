@@ -10,7 +10,7 @@ from itertools import groupby
 
 from shiftalign.characters import CJK_COMMAS, FULL_WIDTH_PAUSES, QUOTATION_MARKS
 from shiftalign.links.alignment import Alignment, Link
-from shiftalign.placing.spans import bracket_pairs
+from shiftalign.placing.word_table import bracket_pairs
 from shiftalign.text.words import Pair, Words
 
 # These numbers are a judgement.

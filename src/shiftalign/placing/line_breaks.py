@@ -1,4 +1,4 @@
-"""Score the gaps of a translation as places to break a line."""
+"""Find the gaps of a translation at which a line may be broken."""
 
 from itertools import pairwise
 
@@ -17,25 +17,22 @@ from shiftalign.runtime.ops import Array
 from shiftalign.segments.segment import Role
 from shiftalign.text.segmenter import Offsets
 
-# These costs are a judgement, and are in units of one sure link that the break would cross.
-_BAD_BREAK_COST = 100.0
-_AFTER_STOP_COST = -0.5
 _STOPS = tuple(TRAILING_PUNCTUATION + NEVER_AFTER_SPACE + FULL_WIDTH_PAUSES + CLAUSE_ENDS + ";")
 
 
-def line_break_costs(pair: CodedPair, node: CodeNode, word_offsets: Offsets) -> Array:
-    """Return the cost of each target gap for a code, which is 0 unless the code breaks a line.
+def allowed_gaps(pair: CodedPair, node: CodeNode, word_offsets: Offsets) -> Array:
+    """Return whether a code may go into each target gap, as it may unless it breaks a line.
 
     No line should be empty, start with a comma or end with an opening bracket, unless the source's
     own does. `word_offsets` has the target's words, and an empty span for each placeholder.
     """
-    costs = np.zeros(len(word_offsets) + 1)
+    is_allowed = np.ones(len(word_offsets) + 1, bool)
     source_before, source_after = pair.source[: node.span[0]], pair.source[node.span[0] :]
     if node.opening.role is not Role.BREAK:
-        return costs
+        return is_allowed
     checks_line_start = not _must_follow_word(source_after.lstrip())
     checks_line_end = not ends_with_opener(source_before.rstrip())
-    costs[[0, -1]] = _BAD_BREAK_COST
+    is_allowed[[0, -1]] = False
     for gap, ((left_start, left_end), (right_start, right_end)) in enumerate(
         pairwise(word_offsets), 1
     ):
@@ -43,10 +40,8 @@ def line_break_costs(pair: CodedPair, node: CodeNode, word_offsets: Offsets) -> 
         after = pair.target[right_start:] if right_start < right_end else ""
         starts_badly = checks_line_start and _must_follow_word(after)
         if starts_badly or (checks_line_end and ends_with_opener(before)):
-            costs[gap] = _BAD_BREAK_COST
-        elif checks_line_start and before.endswith(_STOPS):
-            costs[gap] = _AFTER_STOP_COST
-    return costs
+            is_allowed[gap] = False
+    return is_allowed
 
 
 def _must_follow_word(text: str) -> bool:

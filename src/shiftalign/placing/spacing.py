@@ -11,22 +11,19 @@ from typing import NamedTuple
 
 from shiftalign.characters import (
     NEVER_AFTER_SPACE,
+    QUOTATION_MARKS,
     SPACED_IN_FRENCH,
     ends_with_opener,
     is_same_punctuation,
     needs_no_space,
     starts_with_closer,
 )
-from shiftalign.placing.omissions import is_between_quotes, starts_word_of_source
+from shiftalign.placing.scorer import shipped_scorer
 from shiftalign.placing.tags import CodeInGap
 from shiftalign.placing.tree import CodedPair, GapContext, Neighbour
 from shiftalign.segments.segment import CharOrCode, Code, Insertion, Role
 from shiftalign.text.languages import is_french, likeliest_language
 
-_KOREAN_PARTICLE = re.compile(
-    r"\(?(?:[을를이가은는와과의에로도만]|으|님|에서|에게|으로|부터|까지|[개명건번회년월일시분초])\)?"
-    r"(?:[을를이가은는의에로]|\(\w\))?(?!\w)"
-)
 _NO_BREAK_SPACES = "\xa0\u202f"
 
 
@@ -69,10 +66,13 @@ def insertions_with_spaces(
 
     `codes` must be in the target's order.
     """
-    for gap, group in groupby(codes, key=lambda placed: placed.gap):
+    for (gap, shift), group in groupby(codes, key=lambda placed: (placed.gap, placed.shift)):
         gap_codes = [placed.code for placed in group]
+        offset, space_end = pair.space_at(gap)
+        if shift:  # Inside a word there is no space to share out.
+            yield from (((offset if shift < 0 else space_end) + shift, code) for code in gap_codes)
+            continue
         spaces = _spaces_in_gap(pair, gap_codes, pair.context_of(gap), style)
-        offset, _ = pair.space_at(gap)
         for space, code in zip(spaces, [*gap_codes, None], strict=True):
             offset += len(space.kept)
             yield from ((offset, character) for character in space.added)
@@ -136,9 +136,12 @@ def _needed_spaces(
     left, space, right = context
     if space and ends_with_opener(left) and starts_with_closer(right):  # French writes « name ».
         return True, True
-    if is_between_quotes(context):
+    n_quotes = len(left) - len(left.rstrip(QUOTATION_MARKS))
+    if not space and n_quotes == len(right) - len(right.lstrip(QUOTATION_MARKS)) > 0:
         return False, False
-    needs_after = _needs_space_after(context, after, style) or starts_word_of_source(context, pair)
+    option = re.match(r"[-.]\w+", right)  # The source shows whether -v is a word or a suffix.
+    starts_word = bool(option and space and f" {option[0]}" in pair.segment.masked_text)
+    needs_after = starts_word or _needs_space_after(context, after, style)
     return _needs_space_before(context, before), needs_after
 
 
@@ -202,7 +205,7 @@ def _needs_space_after(context: GapContext, source: Neighbour, style: SpacingSty
     if (
         starts_with_closer(right)
         or re.match(r"[-'’]\w|[/%]", right)
-        or _KOREAN_PARTICLE.match(right)
+        or shipped_scorer().contexts.starts_with_suffix(right)
     ):
         return False
     return right[0] not in NEVER_AFTER_SPACE

@@ -2,7 +2,7 @@
 
 Tags are placed from the outside in, each within its parent and apart from its siblings, so the
 result is always well nested. By now each placeholder is a stand-in word on both sides. A tag with
-no words, or whose words are not found, goes into the gap that the fewest links cross.
+no words, or whose words are not found, goes into the gap that the scorer rates best.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,24 +13,27 @@ from typing import NamedTuple
 import numpy as np
 
 from shiftalign.characters import continues_word
-from shiftalign.links.alignment import Alignment, Link
+from shiftalign.links.alignment import Link
+from shiftalign.placing.gaps import gap_features
 from shiftalign.placing.glosses import GlossedPair
-from shiftalign.placing.line_breaks import line_break_costs
+from shiftalign.placing.line_breaks import allowed_gaps
 from shiftalign.placing.placeholders import ChosenGap
-from shiftalign.placing.spans import Range, SpanFinder, TargetRun, bracket_pairs, crossing_weights
+from shiftalign.placing.runs import Range, SpanUse
+from shiftalign.placing.scorer import shipped_scorer, with_bonus
+from shiftalign.placing.spans import SpanFinder, TargetRun
 from shiftalign.placing.tree import CodedPair, CodeNode
+from shiftalign.placing.word_table import usual_space
 from shiftalign.runtime.ops import Array
 from shiftalign.segments.segment import Code, Role
-from shiftalign.segments.tags import LINKS
 from shiftalign.text.words import Pair
 
-# These numbers were chosen on the odd-numbered items of the tag and localisation benchmarks.
-_MIN_SURE_CONFIDENCE = 0.3  # A tag with less confidence is reported as a guess.
-_MIN_SURE_GAP_CONFIDENCE = 0.5  # So is a placeholder with less than this.
-_MIN_SURE_MARGIN = 0.21  # So is a tag that could as well take in, or leave out, an unlinked word.
+# A code whose place is less likely to be right is reported as a guess. The number was chosen on the
+# odd-numbered units of the localisation benchmark.
+_MIN_SURE_CONFIDENCE = 0.8
+# The catalogues mostly break a line where it is full, and not by sense. This is a judgement.
+_BREAK_AFTER_PUNCTUATION_LOG_ODDS = 3.0
 _LINKED_PROBABILITY = 0.5
 _STAND_IN_LINK = 3.0  # The link between a placeholder's two stand-ins counts as three sure links.
-_DISTANCE_TIE_BREAK = 1e-3
 
 
 class CodeInGap(NamedTuple):
@@ -38,6 +41,8 @@ class CodeInGap(NamedTuple):
 
     gap: int
     code: Code
+    shift: int = 0
+    """How many characters it moves from there into the next word or, if negative, the previous."""
 
 
 @dataclass
@@ -49,15 +54,30 @@ class PlacedNode:
     """The target words that it encloses, counting the placeholders' stand-ins."""
     confidence: float
     guessed: bool
+    shifts: tuple[int, int] = (0, 0)
+    """The `CodeInGap.shift` of its opening code and of its closing code."""
     children: list["PlacedNode"] = field(default_factory=list)
 
     def inner_codes(self) -> Iterator[CodeInGap]:
         """Yield all the codes inside this node with their gaps, in the target's order."""
         for child in sorted(self.children, key=lambda child: child.words):
-            yield CodeInGap(child.words[0], child.node.opening)
+            yield CodeInGap(child.words[0], child.node.opening, child.shifts[0])
             yield from child.inner_codes()
             if child.node.closing:
-                yield CodeInGap(child.words[1], child.node.closing)
+                yield CodeInGap(child.words[1], child.node.closing, child.shifts[1])
+
+    def shifts_within(self, words: Range, run: TargetRun | None) -> tuple[int, int]:
+        """Return the shifts of a child's codes, which must not lie outside this node's own."""
+        start, end = (run.start_trim, -run.end_trim) if run else (0, 0)
+        if words[0] == words[1]:
+            shift_at = dict(zip(self.words, self.shifts, strict=True))
+            return shift_at.get(words[0], 0), shift_at.get(words[0], 0)
+        if words[1] - words[0] == 1 and any(self.shifts):
+            start = end = 0  # Its own cut could cross its parent's.
+        return (
+            max(start, self.shifts[0]) if words[0] == self.words[0] else start,
+            min(end, self.shifts[1]) if words[1] == self.words[1] else end,
+        )
 
     def descendants(self) -> list["PlacedNode"]:
         """Return all the nodes below this one, in the source's order."""
@@ -73,6 +93,7 @@ class TagPlacer:
     def __init__(self, pair: CodedPair, gaps: Mapping[CodeNode, ChosenGap]) -> None:
         self._pair = pair
         target, offsets = list(pair.words.target), list(pair.target_offsets)
+        spaces = list(pair.target_spaces)
         self._placeholder_runs: dict[CodeNode, TargetRun] = {}
         in_target_order = sorted(gaps, key=lambda node: (gaps[node].word, node.words))
         for n_inserted, node in enumerate(in_target_order):
@@ -80,8 +101,11 @@ class TagPlacer:
             word, offset = gap + n_inserted, pair.space_at(gap)[1]
             target.insert(word, pair.stand_ins[node.opening])
             offsets.insert(word, (offset, offset))
+            left, stand_in, right = ["", *target, ""][word : word + 3]
+            spaces[word : word + 1] = usual_space(left, stand_in), usual_space(stand_in, right)
             self._placeholder_runs[node] = TargetRun(word, word + 1, confidence)
         self._words, self._offsets = Pair(pair.words.source, tuple(target)), tuple(offsets)
+        self._spaces = pair.source_spaces, spaces
         self._glossed = GlossedPair(self._words)
         needs_links = bool(target) and self._needs_links(pair.root)
         self.words_to_align = self._glossed.words_to_align if needs_links else None
@@ -102,15 +126,14 @@ class TagPlacer:
             if link.source not in stand_ins and link.target not in target_stand_ins
         ]
         links += [Link(i, j, _STAND_IN_LINK) for i, j in stand_ins.items()]
-        alignment = Alignment(
-            *self._words, tuple(links) if self.words_to_align else (), target_offsets=self._offsets
+        self._finder = SpanFinder(
+            self._words, links if self.words_to_align else (), SpanUse.TAG, self._spaces
         )
-        self._finder = SpanFinder(alignment, for_tags=True)
         n_words = len(self._words.target)
         root = PlacedNode(self._pair.root, (0, n_words), confidence=1.0, guessed=False)
         self._place_children(root)
         n_real_words_before = [0, *accumulate(j not in target_stand_ins for j in range(n_words))]
-        codes = [CodeInGap(n_real_words_before[gap], code) for gap, code in root.inner_codes()]
+        codes = [code._replace(gap=n_real_words_before[code.gap]) for code in root.inner_codes()]
         return root.descendants(), self._restore_order_of_unpaired(codes)
 
     def _needs_links(self, parent: CodeNode) -> bool:
@@ -139,8 +162,8 @@ class TagPlacer:
             group = [code for code in unpaired if code.is_element == are_elements]
             in_source_order, members = iter(group), set(group)
             codes = [
-                CodeInGap(gap, next(in_source_order) if code in members else code)
-                for gap, code in codes
+                CodeInGap(gap, next(in_source_order) if code in members else code, shift)
+                for gap, code, shift in codes
             ]
         return codes
 
@@ -161,62 +184,36 @@ class TagPlacer:
                     words = self._unlinked_words_around(gap, parent.words, runs)
                 if words[0] < words[1]:
                     runs[node] = TargetRun(*words, confidence)
-            has_rival = node in runs and runs[node].margin < _MIN_SURE_MARGIN
-            guessed = parent.guessed or has_rival or self._is_guess(node, confidence)
-            placed[node] = PlacedNode(node, words, confidence, guessed)
+            guessed = parent.guessed or self._is_guess(node, confidence)
+            shifts = parent.shifts_within(words, runs.get(node))
+            placed[node] = PlacedNode(node, words, confidence, guessed, shifts)
             self._place_children(placed[node])
         parent.children = [placed[node] for node in nodes]
 
     def _is_guess(self, node: CodeNode, confidence: float) -> bool:
         """Return True if a code's confidence is low, or it starts or ends inside a source word."""
-        if node in self._placeholder_runs:
-            return confidence < _MIN_SURE_GAP_CONFIDENCE
         cuts_word = bool(node.closing) and any(map(self._is_inside_source_word, node.span))
         return cuts_word or confidence < _MIN_SURE_CONFIDENCE
 
     def _find_runs(self, parent: PlacedNode) -> dict[CodeNode, TargetRun]:
         """Return the target words of each child of `parent` whose words are found."""
         nodes, (start, end) = parent.node.children, parent.words
-        runs = {}
-        linked_runs = self._finder.find_all([node.words for node in nodes], parent.words)
-        for node, run in zip(nodes, linked_runs, strict=True):
-            if node.has_words and node.words == parent.node.words:
-                run = TargetRun(start, end, parent.confidence) if start < end else None
-            if run and node not in self._placeholder_runs:
-                runs[node] = run
+        worded = [node for node in nodes if node.has_words]
+        if len(worded) == 1 and worded[0].words == parent.node.words:
+            linked_runs = [TargetRun(start, end, parent.confidence) if start < end else None]
+        else:
+            linked_runs = self._finder.find_all([node.words for node in worded], parent.words)
+        runs = {
+            node: run
+            for node, run in zip(worded, linked_runs, strict=True)
+            if run and node not in self._placeholder_runs
+        }
         # A placeholder keeps its gap, unless that is outside its parent or inside a sibling.
         for node in nodes:
             run = self._placeholder_runs.get(node)
             if run and start <= run.start < end and not _is_in_a_run(run.start, runs):
                 runs[node] = run
-        for node in nodes:
-            if node in runs and node.closing and node.words != parent.node.words:
-                runs[node] = self._include_brackets(node, parent.words, runs)
         return runs
-
-    def _include_brackets(
-        self, node: CodeNode, within: Range, runs: Mapping[CodeNode, TargetRun]
-    ) -> TargetRun:
-        """Return a tag's run, widened to any brackets that only the translation puts around it.
-
-        Japanese and Chinese put the names of buttons and the like in brackets, as in [保存].
-        """
-        run, (first, last), (source, target) = runs[node], node.words, self._words
-        if (first - 1, last) in bracket_pairs(source) or source[first] in "[「【":
-            return run
-        openers = "[［【" if node.opening.tag_name in LINKS else "[［【「"
-        siblings = [sibling for other, sibling in runs.items() if other is not node]
-        for opener, closer in bracket_pairs(target):
-            encloses_run = within[0] <= opener <= run.start < run.end <= closer + 1 <= within[1]
-            if target[opener] not in openers or not encloses_run:
-                continue
-            enclosed = self._finder.links[:, opener + 1 : closer]
-            links_to_tag = enclosed[first:last].max(0).sum()
-            links_elsewhere = np.delete(enclosed, slice(first, last), 0).max(0, initial=0).sum()
-            is_free = all(sibling.end <= opener or closer < sibling.start for sibling in siblings)
-            if is_free and links_elsewhere < links_to_tag / 2:
-                return TargetRun(opener, closer + 1, run.confidence)
-        return run
 
     def _find_gap(
         self, node: CodeNode, parent: PlacedNode, runs: Mapping[CodeNode, TargetRun]
@@ -228,42 +225,45 @@ class TagPlacer:
             return parent.words[0], 1.0
         if source_gap == parent.node.words[1]:
             return parent.words[1], 1.0
-        costs = line_break_costs(self._pair, node, self._offsets)
+        is_allowed = allowed_gaps(self._pair, node, self._offsets)
         for sibling in reversed(parent.node.children):
             run = runs.get(sibling)
             if run and sibling.closing and source_gap in sibling.words:
                 gap = run.start if source_gap == sibling.words[0] else run.end
-                if costs[gap] <= 0:
+                if is_allowed[gap]:
                     return gap, run.confidence
-        return self._least_crossed_gap(source_gap, costs, parent, runs)
+        return self._best_gap(node, is_allowed, parent, runs)
 
-    def _least_crossed_gap(
+    def _best_gap(
         self,
-        source_gap: int,
-        gap_costs: Array,
+        node: CodeNode,
+        is_allowed: Array,
         parent: PlacedNode,
         runs: Mapping[CodeNode, TargetRun],
     ) -> tuple[int, float]:
-        """Return the gap in `parent`, outside `runs`, that fewest links cross, and its confidence.
+        """Return the likeliest gap in `parent` and outside `runs`, and its probability.
 
-        Without links, it is the gap that lies as far along the target as `source_gap` does along
-        the source. `gap_costs` are added to the crossing links of each gap of the whole target.
+        Without links, it is the gap that lies as far along the target as the code does along the
+        source. A gap that is not allowed is taken only if there is no other.
         """
         (source_start, source_end), (start, end) = parent.node.words, parent.words
-        source_gap -= source_start
-        is_allowed = np.ones(end - start + 1, bool)
+        source_gap, is_free = node.words[0], np.zeros(len(is_allowed), bool)
+        is_free[start : end + 1] = True
         for run in runs.values():
-            is_allowed[run.start - start + 1 : run.end - start] = False
-        proportional_gap = source_gap / (source_end - source_start) * (end - start)
-        distances = np.abs(np.arange(len(is_allowed)) - proportional_gap)
-        if not self._finder.has_links:
-            return start + int(np.where(is_allowed, distances, np.inf).argmin()), 0.0
-        links = self._finder.links[source_start:source_end, start:end].clip(max=1)
-        crossing = crossing_weights(links, source_gap, source_gap)
-        costs = crossing + gap_costs[start : end + 1] + _DISTANCE_TIE_BREAK * distances
-        gap = int(np.where(is_allowed, costs, np.inf).argmin())
-        nearby_links = links[source_gap - 1 : source_gap + 1, max(0, gap - 1) : gap + 1]
-        return start + gap, float(nearby_links.max(initial=0) / (1 + 2 * crossing[gap]))
+            is_free[run.start + 1 : run.end] = False
+        gaps = np.flatnonzero(is_free & is_allowed if is_allowed[is_free].any() else is_free)
+        finder = self._finder
+        if not finder.has_links:
+            share = (source_gap - source_start) / (source_end - source_start)
+            return int(gaps[np.abs(gaps - start - share * (end - start)).argmin()]), 0.0
+        features = gap_features(
+            finder.source, finder.target, finder.links, (source_gap, source_gap)
+        )
+        scores = shipped_scorer().log_probabilities("gap", features)
+        if node.opening.role is Role.BREAK:
+            follows_punctuation = np.asarray(features["left word: is punctuation"])
+            scores = with_bonus(scores, _BREAK_AFTER_PUNCTUATION_LOG_ODDS * follows_punctuation)
+        return int(gaps[scores[gaps].argmax()]), float(np.exp(scores[gaps].max()))
 
     def _unlinked_words_around(
         self, gap: int, within: Range, runs: Mapping[CodeNode, TargetRun]

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from shiftalign.characters import LATIN_CLAUSE_ENDS
 from shiftalign.errors import ShiftalignError
-from shiftalign.placing.spans import Range
+from shiftalign.placing.runs import Range
+from shiftalign.placing.word_table import spaces_between
 from shiftalign.placing.words import split_at_spans
 from shiftalign.segments.codes import choose_stand_ins
 from shiftalign.segments.scanner import SpanKind, find_protected
@@ -92,11 +93,14 @@ class CodedPair:
         target_cuts = _inner_capitals(target) if words_touch else []
         split = split_at_spans(self.source, list(spans.values()), target, segmenter, target_cuts)
         self.target_offsets = split.target_offsets
+        self.target_spaces = spaces_between(target, self.target_offsets)
+        """The white space at each gap of the target."""
         self._masked_target = _mask_placeholders(target)
 
         self.stand_ins = choose_stand_ins(source, self.source + target)
         """The name or number that the model is shown in place of each placeholder."""
         source_words, word_ranges = list(split.words.source), {}
+        source_offsets = list(split.source_offsets)
         for code, offset in offsets.items():
             n_stand_ins = len(source_words) - len(split.source_offsets)
             word = bisect_left(split.source_offsets, (offset, 0)) + n_stand_ins
@@ -104,6 +108,9 @@ class CodedPair:
             if code.role is Role.WORD:
                 word_ranges[code] = word, word + 1
                 source_words.insert(word, self.stand_ins[code])
+                source_offsets.insert(word, (offset, offset))
+        self.source_spaces = spaces_between(self.source, tuple(source_offsets))
+        """The white space at each gap of the source, where a placeholder counts as a word."""
         self.words = Pair(tuple(source_words), split.words.target)
         """The words of both sides. The source has a stand-in for each placeholder."""
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from shiftalign.backbones.encoder import Encoded, Encoder
 from shiftalign.pipeline.pipeline import Pipeline
-from shiftalign.placing.gaps import Assignment, PlaceholderGroup
 from shiftalign.runtime.ops import Array
 from shiftalign.text.words import Pair, Words
 
@@ -51,16 +50,6 @@ def can_encode(pair: Pair, encoder: Encoder) -> bool:
         all(map(vocabulary.ids, words)) and vocabulary.count(words) <= _MAX_TRIAL_SUBWORDS
         for words in pair
     )
-
-
-def make_trial(pair: Pair, gaps: Assignment, tried: PlaceholderGroup) -> Trial:
-    """Put every group's stand-ins into its gap of the target, as a trial of the group `tried`."""
-    target, starts = list(pair.target), {}
-    for group in sorted(gaps, key=lambda group: (gaps[group], group.source_words)):
-        n_inserted = len(target) - len(pair.target)
-        start = starts[group] = gaps[group] + n_inserted
-        target[start:start] = pair.source[slice(*group.source_words)]
-    return Trial(pair.source, tuple(target), tried.source_words[0], starts[tried])
 
 
 def trial_features(trials: Iterable[Trial], encoder: Encoder) -> Mapping[Trial, Array]:

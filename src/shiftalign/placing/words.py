@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 
 from shiftalign.links.pairs import RawPair
-from shiftalign.placing.spans import Range
+from shiftalign.placing.runs import Range
 from shiftalign.segments.scanner import find_protected
 from shiftalign.text.segmenter import Offsets, find_word_offsets, words_at
 from shiftalign.text.words import Pair

@@ -14,8 +14,9 @@ from shiftalign.methods.windows import WINDOW_PAIRS
 from shiftalign.pairing.first_pass import match_sentences
 from shiftalign.pipeline.pipeline import Pipeline
 from shiftalign.placing.glosses import GlossedPair
-from shiftalign.placing.spans import Range, SpanFinder, TargetRun
-from shiftalign.placing.widening import widen_run
+from shiftalign.placing.runs import Range, SpanUse
+from shiftalign.placing.spans import SpanFinder, TargetRun
+from shiftalign.placing.word_table import spaces_between
 from shiftalign.placing.words import split_at_spans, words_within
 from shiftalign.text.arguments import to_builtin
 from shiftalign.text.segmenter import Offsets
@@ -55,7 +56,9 @@ class LabelTask:
         alignment = (
             self._glossed.restore_alignment(alignments[0]) if alignments else Alignment((), ())
         )
-        runs = SpanFinder(alignment).find_all([(start, end) for start, end, _ in self._chunks])
+        pair = Pair(alignment.source, alignment.target)
+        finder = SpanFinder(pair, alignment.links, SpanUse.LABEL)
+        runs = finder.find_all([(start, end) for start, end, _ in self._chunks])
         target_chunks, placements = [], []
         for (start, end, label), run in zip(self._chunks, runs, strict=True):
             if run:
@@ -83,7 +86,7 @@ class _AnnotatedPassage(NamedTuple):
 
 
 class SpanTask:
-    """Carries one text's character spans to whole words of its translation. Spans may overlap.
+    """Carries one text's character spans to its translation. Spans may overlap.
 
     `project_spans` aligns the task's `pairs`, and gives the alignments to `finish`.
 
@@ -104,7 +107,8 @@ class SpanTask:
         records = checked_spans(source, spans)
         self._spans = [(record["start"], record["end"]) for record in records]
         self._labels = [record.get("label") for record in records]
-        self._target, self._are_phrases = target, are_phrases
+        self._source, self._target = source, target
+        self._use = SpanUse.ANSWER if are_phrases else SpanUse.LABEL
         warnings = filter(None, (cut_word_warning(source, *span) for span in self._spans))
         self._warnings = tuple(islice(warnings, _MAX_SPAN_WARNINGS))
         self._passages = _split_into_passages(source, self._spans, target, pipeline)
@@ -127,7 +131,10 @@ class SpanTask:
             runs = self._find_runs(passage, glossed.restore_alignment(alignment))
             for index, run in zip(passage.span_indices, runs, strict=True):
                 if run:
-                    characters = offsets[run.start][0], offsets[run.end - 1][1]
+                    characters = (
+                        offsets[run.start][0] + run.start_trim,
+                        offsets[run.end - 1][1] - run.end_trim,
+                    )
                     placements[index] = placements[index]._replace(
                         target_span=characters, confidence=run.confidence
                     )
@@ -143,16 +150,11 @@ class SpanTask:
         """Return the target words of each span in a passage, or None where they are not found."""
         pair, span_indices = passage
         source_runs = [words_within(pair.source_offsets, *self._spans[n]) for n in span_indices]
-        finder = SpanFinder(pair.locate(alignment))
-        runs = finder.find_all(source_runs)
-        for index, source_run in enumerate(source_runs):
-            if run := runs[index]:
-                wider = widen_run(
-                    run, source_run, pair.words, finder.links, is_phrase=self._are_phrases
-                )
-                if self._are_phrases or not _makes_new_overlap(run, wider, runs):
-                    runs[index] = wider
-        return runs
+        spaces = (
+            spaces_between(self._source, pair.source_offsets),
+            spaces_between(self._target, pair.target_offsets),
+        )
+        return SpanFinder(pair.words, alignment.links, self._use, spaces).find_all(source_runs)
 
 
 def project_spans(
@@ -164,11 +166,6 @@ def project_spans(
         alignments = session.align_words([pair for task in window for pair in task.pairs])
         for task in window:
             yield task.finish(list(islice(alignments, len(task.pairs))))
-
-
-def _makes_new_overlap(run: TargetRun, wider: TargetRun, runs: Iterable[TargetRun | None]) -> bool:
-    """Return True if `wider` overlaps one of the `runs` that `run` itself does not overlap."""
-    return any(wider.overlaps(other) and not run.overlaps(other) for other in filter(None, runs))
 
 
 def _split_into_passages(
