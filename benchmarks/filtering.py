@@ -113,15 +113,12 @@ def speed(data: Path) -> None:
             long_hansards(data, Path(scratch)),
             [data / "bitext/speed.en-fr.txt"],
         )
-        # With --accept, check ends with status 0 although it finds errors.
-        accepting = ["--accepted", Path(scratch, "accepted.jsonl"), "--accept"]
         for command, paths, flags in [
             ("filter", short_input, []),
             ("check", short_input, []),
             ("filter", long_input, ["--method", "counts"]),
         ]:
-            own_flags = accepting if command == "check" else []
-            cost = run(*SHIFTALIGN, command, *paths, "--raw", *flags, *own_flags)
+            cost = run(*SHIFTALIGN, command, *paths, "--raw", *flags, good_statuses=(0, 3))
             ratio = cost.seconds / run(*SHIFTALIGN, "align", *paths, "--raw", *flags).seconds
             print_row(
                 [f"`{' '.join([command, *flags])}`", cost.seconds, ratio, f"{cost.peak_gb:.2f}"]

@@ -41,7 +41,7 @@ class Cost(NamedTuple):
     """The peak resident memory of the command's largest single process, in gigabytes."""
 
 
-def run(*command: str | Path) -> Cost:
+def run(*command: str | Path, good_statuses: tuple[int, ...] = (0,)) -> Cost:
     """Run a command silently and return its time and memory, or exit with its error output."""
     with tempfile.TemporaryFile("w+") as log:
         start = time.perf_counter()
@@ -49,7 +49,7 @@ def run(*command: str | Path) -> Cost:
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
+        if process.returncode not in good_statuses:
             log.seek(0)
             sys.exit(f"{' '.join(map(str, command))} failed:\n{log.read()[-2000:]}")
     # macOS reports peak memory in bytes, and Linux in kibibytes.

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
+from weakref import WeakKeyDictionary
 
 from shiftalign.checks.aligned_row import AlignedRow
 from shiftalign.checks.expected_languages import InputLanguages
+from shiftalign.checks.tagger.tagger import Tagger
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.records import Row
+from shiftalign.methods.settings import LinkChoice
 from shiftalign.methods.table import FOR_CORPORA
 from shiftalign.methods.windows import checked_pair
 from shiftalign.pipeline.pipeline import Pipeline, Session
@@ -14,6 +17,9 @@ from shiftalign.text.arguments import to_builtin
 from shiftalign.weights import ModelName
 
 log = logger_for(__name__)
+
+_TAGGERS: WeakKeyDictionary[Pipeline, Tagger] = WeakKeyDictionary()
+"""The tagger of each loaded pipeline that has needed one, so that it is compiled only once."""
 
 
 def row_of_texts(pair: Sequence[str]) -> Row:
@@ -27,9 +33,15 @@ def row_of_texts(pair: Sequence[str]) -> Row:
 def checking_session(pipeline: Pipeline, on_doubt: Callable[[str], None] = log.warning) -> Session:
     """Return a session for one input, whose alignments hold all that the checks read.
 
+    With the default model, the tagger gives the links too. Other models give only their links.
     `on_doubt` is called with a warning if the model seems not to know one of the languages.
     """
-    return pipeline.session(weak_links=True, on_doubt=on_doubt)
+    if not pipeline.is_default_model:
+        return pipeline.session(weak_links=True, on_doubt=on_doubt)
+    if pipeline not in _TAGGERS:
+        assert pipeline.encoder is not None
+        _TAGGERS[pipeline] = Tagger(pipeline.encoder)
+    return Session(pipeline, _TAGGERS[pipeline], LinkChoice(weak_links=True), on_doubt)
 
 
 def align_for_checks(

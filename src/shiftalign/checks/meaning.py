@@ -1,43 +1,99 @@
-"""Find the faults of meaning: a pair that is no translation, and text that is lost or added."""
+"""Find the faults of meaning: no translation at all, a large part lost or added, and wrong words.
+
+With the default model, the tagger judges all of these. Other models give only links. From those,
+`Adequacy` can tell the first two faults, but not a wrong word.
+"""
+
+import numpy as np
 
 from shiftalign.checks.aligned_row import AlignedRow
-from shiftalign.checks.finding import Finding, quoted
+from shiftalign.checks.finding import Finding
+from shiftalign.checks.tagger.tags import WRONG, TaggedAlignment, Tags
+from shiftalign.checks.word_errors import describe_surplus, find_tagged_errors, surplus_span
+from shiftalign.decoding.scores import sigmoid
+
+# These were chosen on the development sets. The first two are subtracted from the tagger's logits,
+# so that the usual cut-off keeps nearly all good translations and rejects most damaged ones.
+_UNRELATED_SHIFT, _SURPLUS_SHIFT = 0.5, -3.0
+_SURE_CUTOFF = 0.98  # To fail a build, `check` must be surer than `filter` is.
+_FAULT_SHIFTS = np.array([[0.0, -2.65, -1.4], [0.4, -2.65, -1.4]])
+"""What is added to each fault's logit in the source and in the target. A seemingly wrong word is
+more often harmless than a missing one."""
+_WRONG_WORD_SCALE = 0.7
+_NO_FAULT_LOGIT = -2.9  # A fault that is less likely than this does not lower the risk further.
+_RISK_WEIGHTS = {
+    "bias": -0.5,
+    "worst_fault": 0.23,
+    "has_error": 0.01,
+    "poor_quality": 0.55,
+    "needs_post_editing": 0.15,
+}
 
 
 def find_mismatch(pair: AlignedRow, cutoff: float) -> list[Finding]:
     """Report a pair whose sides are suspected, by more than the cut-off, of being unrelated."""
-    if not pair.can_be_judged_by_links or pair.adequacy.mismatch <= cutoff:
+    if not pair.can_be_judged_by_links:
         return []
-    if pair.adequacy.is_partial_translation:  # A missing or an added part describes it better.
+    if tags := _tags_of(pair):
+        suspicion = float(sigmoid(tags.is_unrelated - _UNRELATED_SHIFT))
+    else:  # A missing or an added part describes a partial translation better.
+        suspicion = 0.0 if pair.adequacy.is_partial_translation else pair.adequacy.mismatch
+    if suspicion <= cutoff:
         return []
     return [Finding("mismatch", "error", "The target is not a translation of the source.")]
 
 
 def find_missing_part(pair: AlignedRow, cutoff: float) -> list[Finding]:
     """Report a target that is suspected, by more than the cut-off, of lacking a large part."""
-    if not pair.can_be_judged_by_links or pair.adequacy.surplus[0] <= cutoff:
-        return []
-    start, end = span = pair.adequacy.unlinked_span(0)
-    message = f"The target lacks {quoted(pair.texts[0][start:end])}."
-    return [Finding("omission", "error", message, source_spans=(span,))]
+    return _find_large_surplus(pair, 0, cutoff)
 
 
 def find_added_part(pair: AlignedRow, cutoff: float) -> list[Finding]:
     """Report a target that is suspected, by more than the cut-off, of adding a large part."""
-    if not pair.can_be_judged_by_links or pair.adequacy.surplus[1] <= cutoff:
+    return _find_large_surplus(pair, 1, cutoff)
+
+
+def _find_large_surplus(pair: AlignedRow, side: int, cutoff: float) -> list[Finding]:
+    """Report a large part of the source (0) or the target (1) that the other side lacks."""
+    if not pair.can_be_judged_by_links:
         return []
-    start, end = span = pair.adequacy.unlinked_span(1)
-    message = f"The source lacks {quoted(pair.texts[1][start:end])}."
-    return [Finding("addition", "error", message, target_spans=(span,))]
+    if tags := _tags_of(pair):
+        suspicion = float(sigmoid(tags.has_large_surplus[side] - _SURPLUS_SHIFT))
+    else:
+        suspicion = pair.adequacy.surplus[side]
+    if suspicion <= cutoff:
+        return []
+    span = surplus_span(pair, tags, side) if tags else pair.adequacy.unlinked_span(side)
+    return [describe_surplus(pair, side, span, "error")]
 
 
 def find_word_errors(pair: AlignedRow) -> list[Finding]:
     """Report each omission, addition, mistranslation and lost or added negation."""
-    return find_missing_part(pair, 0.5) + find_added_part(pair, 0.5)
+    tags = _tags_of(pair)
+    findings = find_missing_part(pair, _SURE_CUTOFF) + find_added_part(pair, _SURE_CUTOFF)
+    if tags and pair.can_be_judged_by_links:
+        findings += find_tagged_errors(pair, tags, already_found=findings)
+    return findings
 
 
 def meaning_risk(pair: AlignedRow) -> float:
-    """Return how likely the target's meaning is wrong, from 0 to 1, by the models alone."""
+    """Return a number from 0 to 1 that ranks a pair by how likely, and how badly, it is wrong."""
     if not pair.can_be_judged_by_links:
         return 0.0
-    return max(pair.adequacy.mismatch, *pair.adequacy.surplus)
+    if not (tags := _tags_of(pair)):
+        return max(pair.adequacy.mismatch, *pair.adequacy.surplus)
+    faults = np.array([np.logaddexp.reduce(logits) for logits in tags.words])
+    faults[:, WRONG] *= _WRONG_WORD_SCALE
+    features = {
+        "bias": 1.0,
+        "worst_fault": np.logaddexp.reduce([*(faults + _FAULT_SHIFTS).ravel(), _NO_FAULT_LOGIT]),
+        "has_error": tags.has_error,
+        "poor_quality": tags.poor_quality,
+        "needs_post_editing": tags.needs_post_editing,
+    }
+    return float(sigmoid(sum(_RISK_WEIGHTS[name] * value for name, value in features.items())))
+
+
+def _tags_of(pair: AlignedRow) -> Tags | None:
+    """Return the tagger's judgement of a pair, or None if another model aligned it."""
+    return pair.alignment.tags if isinstance(pair.alignment, TaggedAlignment) else None

@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from shiftalign.decoding.head_inputs import HeadInputs, features
 from shiftalign.decoding.head_network import symmetric_logits
-from shiftalign.decoding.scores import LinkProbabilities, Scores, links_above
+from shiftalign.decoding.scores import LinkProbabilities, Scores, links_above, sigmoid
 from shiftalign.runtime.engine import Engine
 from shiftalign.runtime.ops import Array, Weights
 
@@ -25,8 +23,7 @@ class LinkHeadNetwork:
 
     def probabilities(self, inputs: HeadInputs, shapes: Sequence[tuple[int, ...]]) -> list[Array]:
         """Run the head on a padded batch, and return each pair's probabilities in its own shape."""
-        logits = self._run(inputs)["logits"][..., 0]
-        padded = (1 + np.tanh(logits / 2)) / 2  # The sigmoid, in a form that cannot overflow.
+        padded = sigmoid(self._run(inputs)["logits"][..., 0])
         return [cells[:n, :m] for cells, (n, m) in zip(padded, shapes, strict=True)]
 
 

@@ -74,6 +74,11 @@ def softmax(values: Array, axis: int) -> Array:
     return weights / weights.sum(axis, keepdims=True)
 
 
+def sigmoid(logits: Array | float) -> Array:
+    """Return the logistic function of logits, in a form that cannot overflow."""
+    return (1 + np.tanh(logits / 2)) / 2
+
+
 LinkProbabilities = dict[Cell, float]
 """A pair's links, as a map from (source word, target word) to the link's probability."""
 

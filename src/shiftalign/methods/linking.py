@@ -27,7 +27,7 @@ from shiftalign.runtime.replicas import Replicate
 from shiftalign.text.words import Pair
 
 _DEFAULT_THRESHOLD = 0.5  # A link is kept if it is more likely than not.
-_WEAK_THRESHOLD = 0.02  # A judgement. The jobs' weights were fitted to links down to this.
+WEAK_THRESHOLD = 0.02  # A judgement. The jobs' weights were fitted to links down to this.
 _SECOND_SCORER_WEIGHT = 0.5  # No measurement of this weight is recorded.
 
 
@@ -120,7 +120,7 @@ def link_threshold(choice: LinkChoice) -> float:
     """Return the probability above which a link is kept. A caller's own threshold always holds."""
     if choice.threshold is not None:
         return choice.threshold
-    return _WEAK_THRESHOLD if choice.weak_links else _DEFAULT_THRESHOLD
+    return WEAK_THRESHOLD if choice.weak_links else _DEFAULT_THRESHOLD
 
 
 def keeps_usual_links(choice: LinkChoice) -> bool:

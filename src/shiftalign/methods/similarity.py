@@ -237,7 +237,7 @@ class SimilarityScorer:
         """Squash cosines to between 0 and 1, or return None if their level means nothing."""
         if self._config.centred or max(self._config.layers) < _MIN_LAYER_FOR_SIMILARITY:
             return None
-        return 1 / (1 + np.exp((_SIGMOID_MIDPOINT - cosines) / _SIGMOID_WIDTH))
+        return similarities_of(cosines)
 
     def _encode_apart(self, sentences: Sequence[Words]) -> list[EncodedBatch]:
         """Encode sentences together, and return a batch of one for each, to be reused later."""
@@ -258,6 +258,11 @@ class SimilarityScorer:
             PaddedSide(encoded, [indices[pair.source] for pair in pairs]),
             PaddedSide(encoded, [indices[pair.target] for pair in pairs]),
         )
+
+
+def similarities_of(cosines: Array) -> Array:
+    """Squash the cosines of LaBSE's middle layers to similarities between 0 and 1."""
+    return 1 / (1 + np.exp((_SIGMOID_MIDPOINT - cosines) / _SIGMOID_WIDTH))
 
 
 def _subword_grids(

@@ -18,7 +18,7 @@ from shiftalign.text.subwords import PreparedPair, prepare_pair, subword_counts
 from shiftalign.text.words import Pair, Sentence
 
 Result = TypeVar("Result")
-_ScoredLinks = dict[Cell, tuple[float, float]]
+ScoredLinks = dict[Cell, tuple[float, float]]
 """The links of one part, each with its probability and the similarity of its two words."""
 
 # These sizes are judgements: large enough to fill batches, and small enough to keep memory flat.
@@ -75,16 +75,16 @@ def align_window(
         prepare_pair(pair, scorer.vocabularies, scorer.capacity) for pair in while_awaited(pairs)
     ]
 
-    def decode(batch: Sequence[Scores]) -> list[_ScoredLinks]:
+    def decode(batch: Sequence[Scores]) -> list[ScoredLinks]:
         """Return the links of each part in a batch."""
         decoded = zip(decoder(batch), batch, strict=True)
         return [_with_similarities(links, scores) for links, scores in decoded]
 
     links_by_part = map_scores(decode, prepared_pairs, scorer, engine)
-    return [_join_parts(prepared, links_by_part) for prepared in prepared_pairs]
+    return [join_parts(prepared, links_by_part) for prepared in prepared_pairs]
 
 
-def _with_similarities(links: LinkProbabilities, scores: Scores) -> _ScoredLinks:
+def _with_similarities(links: LinkProbabilities, scores: Scores) -> ScoredLinks:
     """Add to each link the similarity of its words, which is 1 if the method measures none."""
     similarities = scores.similarities
     return {
@@ -93,7 +93,7 @@ def _with_similarities(links: LinkProbabilities, scores: Scores) -> _ScoredLinks
     }
 
 
-def _join_parts(prepared: PreparedPair, links_by_part: dict[Pair, _ScoredLinks]) -> Alignment:
+def join_parts(prepared: PreparedPair, links_by_part: dict[Pair, ScoredLinks]) -> Alignment:
     """Join the links of a pair's parts. Where parts overlap, one of them owns each link."""
     scored_links = sorted(
         (Link(window.source[i], window.target[j], probability), similarity)

@@ -14,7 +14,7 @@ from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.folders import description
 from shiftalign.links.alignment import Alignment, Line
 from shiftalign.links.pairs import RawPair, TokenisedPair, with_number_warning
-from shiftalign.methods.base import Progress, TeachHead, WindowLinker
+from shiftalign.methods.base import LinkerFactory, Progress, TeachHead, WindowLinker
 from shiftalign.methods.linking import linker_factory
 from shiftalign.methods.loading import learns_from_input, load_methods
 from shiftalign.methods.settings import LinkChoice, Settings
@@ -100,7 +100,7 @@ class Pipeline:
             gloss=settings.gloss and not weak_links,
             weak_links=weak_links,
         )
-        return Session(self, choice, on_doubt)
+        return Session(self, self.linker_factory, choice, on_doubt)
 
     def _check_can_gloss(self) -> None:
         """Raise an error unless the links are picked by a model that has a gloss head."""
@@ -151,6 +151,12 @@ class Pipeline:
         """Return True if the encoder is LaBSE and `fast` is off."""
         return bool(self.encoder and is_labse(self.encoder)) and not self._settings.fast
 
+    @property
+    def is_default_model(self) -> bool:
+        """Return True for the default or the accurate model alone, with its usual links."""
+        is_shipped = self.has_default_encoder and len(self.methods) == 1 and not self._folders
+        return is_shipped and self.decoder_name == "learned" and self._settings.threshold is None
+
     def states(self, layers: tuple[int, ...]) -> Encoder:
         """Return an `Encoder` that gives these layers' hidden states, without any adapters.
 
@@ -189,10 +195,13 @@ class Session:
     """
 
     def __init__(
-        self, pipeline: Pipeline, choice: LinkChoice, on_doubt: Callable[[str], None]
+        self,
+        pipeline: Pipeline,
+        factory: LinkerFactory,
+        choice: LinkChoice,
+        on_doubt: Callable[[str], None],
     ) -> None:
-        self.pipeline = pipeline
-        self._factory = pipeline.linker_factory
+        self.pipeline, self._factory = pipeline, factory
         self._choice, self._on_doubt = choice, on_doubt
         self._linker: WindowLinker | None = None
 

@@ -1,0 +1,1 @@
+"""Train the tagger, which marks omissions, additions, wrong words and stray negations."""
