@@ -9,11 +9,12 @@ from pathlib import Path
 import click
 
 from recipes import counts, encoders, filtering, pairing, placing
+from recipes.tagger import step as tagger
 from shiftalign.errors import ShiftalignError
 from shiftalign.methods.models import DEFAULT_ENCODER
 from shiftalign.weights import WEIGHTS_FOLDER
 
-STEPS = ("encoders", "counts", "fused", "pairing", "filtering", "placing")
+STEPS = ("encoders", "counts", "fused", "pairing", "filtering", "placing", "tagger")
 """The steps in their order. Each reads only the public data and what earlier steps wrote."""
 
 
@@ -41,7 +42,7 @@ STEPS = ("encoders", "counts", "fused", "pairing", "filtering", "placing")
     type=click.Path(file_okay=False, path_type=Path),
     default=encoders.SYSTEM_MANUALS,
     show_default=True,
-    help="Where Debian's gnome-user-docs, debian-handbook and gettext catalogues are installed.",
+    help="Where Debian's manuals, gettext catalogues and WordNet are installed.",
 )
 @click.option(
     "--start",
@@ -71,6 +72,7 @@ def main(
         "pairing": lambda: pairing.build(data, output, small=small),
         "filtering": lambda: filtering.build(data, output, small=small),
         "placing": lambda: placing.build(data, output, manuals=manuals, small=small),
+        "tagger": lambda: tagger.build(data, output, share=manuals, small=small),
     }
     _prepare_output(
         output, {"--small": small, "--encoder": encoder, "--start": start and str(start)}

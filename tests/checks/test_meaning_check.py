@@ -16,7 +16,7 @@ FAULTS = [
         "Öffnen Sie die Abdeckung, während die Maschine läuft.",
         ("negation", "not", ""),
     ),
-    ("Он придёт завтра.", "Il ne viendra jamais demain.", ("negation", "", "jamais")),
+    ("Er kommt morgen.", "Он не придёт завтра.", ("negation", "", "не")),
     ("Revenue rose by 5%.", "Der Umsatz sank um 5 %.", ("mistranslation", "rose", "sank")),
     (
         "The contract was signed by Anna Meier.",

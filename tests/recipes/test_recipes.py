@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import small_data_filter
 import small_data_placing
+import small_data_tagger
 import texts
 import tiny
 from click.testing import CliRunner
@@ -233,6 +234,7 @@ def write_small_data(data, labelled):
         write_archive(data / f"bitext/{name}.tar.xz", {"deu": unlabelled, "tlh": with_stops})
     small_data_filter.write_data(data)
     small_data_placing.write_data(data)
+    small_data_tagger.write_data(data)
 
 
 def run_recipes(*arguments, status=0):
@@ -274,7 +276,7 @@ def steps_run(monkeypatch):
     """Replace each step by one that only adds its name to the returned list."""
     names = []
     builders = ["encoders.build", "counts.build_alone", "counts.build_fused"]
-    builders += ["pairing.build", "filtering.build", "placing.build"]
+    builders += ["pairing.build", "filtering.build", "placing.build", "tagger.step.build"]
     for step, builder in zip(STEPS, builders, strict=True):
         monkeypatch.setattr(f"recipes.{builder}", lambda *_, step=step, **__: names.append(step))
     return names
@@ -300,7 +302,7 @@ def test_one_step_reads_the_shipped_models_and_outdates_later_steps(steps_run, t
     run_recipes(*arguments)
     run_recipes(*arguments, "--step", "pairing")
     run_recipes(*arguments)
-    assert steps_run == ["placing", *STEPS, "pairing", "filtering", "placing"]
+    assert steps_run == ["placing", *STEPS, "pairing", "filtering", "placing", "tagger"]
 
 
 def test_a_folder_of_other_files_is_not_written_to(steps_run, tmp_path):
