@@ -133,3 +133,18 @@ def test_only_lines_that_are_joined_on_a_guess_may_start_a_sentence():
 def test_unknown_markup_gets_a_notice(name, text, warning, write, caplog):
     assert list(plain.read(InputFile(write(name, text))))
     assert warning in caplog.text if warning else not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("# Pump\n\n## Care\nUse **[oil](http://a.org)**.", ["Pump", "Care", "Use oil."]),
+        ("| Part | Price |\n|:--|--:|\n| Seal | 5 |", ["Part", "Price", "Seal", "5"]),
+        ("# one\n\n# two", ["# one", "# two"]),
+        ("## one\n\n**two**", ["## one", "**two**"]),
+        ("# Keys\n\n## Saving\n\nPress <Enter>.", ["# Keys", "## Saving", "Press <Enter>."]),
+    ],
+    ids=["headings", "table", "comments", "one heading", "a word would be lost"],
+)
+def test_plain_text_is_read_as_markdown_only_if_it_surely_is(text, expected, write):
+    assert texts(plain.read(InputFile(write("a.txt", text)))) == expected

@@ -104,14 +104,68 @@ PARAGRAPHS = [GERMAN[0], " ".join(GERMAN[1:3]), *GERMAN[3:]]
         PARAGRAPHS,
         [GERMAN[0], " ".join(GERMAN[1:4]), *GERMAN[4:]],
         [*PARAGRAPHS[:3], "Teil\tPreis", "Filter\t12", *GERMAN[8:]],
+        [*PARAGRAPHS[:3], "Teil | Preis\nFilter | 12", *GERMAN[8:]],
+        [*PARAGRAPHS[:3], "| Teil | Preis |\n|---|---|\n| Filter | 12 |", *GERMAN[8:]],
+        [*PARAGRAPHS[:-2], f"1.\t{GERMAN[8]}\n2.\t{GERMAN[9]}"],
+        [FORMATTED],
         [*PARAGRAPHS[:-2], f"1. {GERMAN[8]}", f"2. {GERMAN[9]}"],
         [" ".join(GERMAN)],
     ],
-    ids=["as it is", "joined", "rows", "numbered", "one line"],
+    ids=[
+        "as it is",
+        "joined",
+        "rows",
+        "bars",
+        "ruled table",
+        "tabbed list",
+        "Markdown",
+        "numbered",
+        "one line",
+    ],
 )
 def test_the_translation_gets_the_shape_of_the_source(lines, project):
     output, summary = project("a.md", SOURCE, "\n\n".join(lines))
     assert output == FORMATTED and not summary.untranslated and summary.language == "de"
+
+
+def test_signs_of_markdown_that_the_source_shows_are_text(project):
+    code = "## first\nls | wc\nps | wc\n## second"
+    source = f"Type this:\n\n```\n{code}\n```\n\n| Part |\n|---|\n"
+    output, _ = project("a.md", source, f"Tippen Sie dies:\n\n{code}\n\nTeil")
+    assert output == source.replace("Type this", "Tippen Sie dies").replace("Part", "Teil")
+
+
+@pytest.mark.parametrize("is_joined", [True, False], ids=["joined", "left out"])
+@pytest.mark.parametrize(
+    ("heading", "sentence", "new_heading", "new_sentence"),
+    [
+        (
+            "Filters",
+            "Filters and seals last for a year.",
+            "Filtres",
+            "Filtres et joints durent un an.",
+        ),
+        ("Backups", "Backups are made every night.", "Sicherungen", "Sicherungen laufen nachts."),
+        (
+            "NFS server",
+            "The NFS server is part of Linux.",
+            "NFS 服务器",
+            "NFS 服务器是 Linux 的一部分。",
+        ),
+    ],
+)
+def test_a_heading_whose_words_start_the_next_sentence(
+    heading, sentence, new_heading, new_sentence, is_joined, project
+):
+    translation = f"{new_heading} {new_sentence}" if is_joined else new_sentence
+    output, summary = project("a.md", f"# {heading}\n\n{sentence}\n", translation)
+    assert output == f"# {new_heading if is_joined else heading}\n\n{new_sentence}\n"
+    assert len(summary.untranslated) == (0 if is_joined else 1)
+
+
+def test_a_title_whose_heading_is_the_same_in_both_languages_is_translated(project):
+    page = "<title>Debian</title><h1>Debian</h1><p>The system is free.</p>"
+    assert not project("a.html", page, "Debian\n\nDas System ist frei.")[1].untranslated
 
 
 def test_a_paragraph_that_was_split_stays_split(project):
@@ -251,6 +305,7 @@ def test_libreoffice_opens_the_output(project, tmp_path):
     ("arguments", "message"),
     [
         ("a.md b.txt --as xml", "a.md, line 3: this is Markdown"),
+        ("b.txt a.md", "Give the formatted document first"),
         ("a.md", "give the target too"),
         ("a.md b.txt --comments", "--comments is for DOCX"),
         ("a.md b.txt -o out.html", "same type as a.md"),

@@ -7,6 +7,8 @@ from itertools import pairwise
 
 from shiftalign.characters import THAI_AND_LAO, UNSPACED
 from shiftalign.errors import ShiftalignError, logger_for
+from shiftalign.formats.documents.blocks import passages_of
+from shiftalign.formats.documents.unnamed_markdown import markdown_blocks
 from shiftalign.formats.files import plain_suffix
 from shiftalign.formats.plain_lines import document_kind
 from shiftalign.formats.records import InputFile
@@ -41,8 +43,16 @@ _HORIZONTAL_RULE = re.compile(r"\s*([-=_*~#] ?)\1{2,}\s*")
 
 
 def read(file: InputFile) -> Iterator[Passage]:
-    """Return the paragraphs of a plain text file, and warn if it seems to hold markup."""
+    """Return the paragraphs of a plain text file, or of the Markdown that it really holds."""
     lines = read_lines(file)
+    if blocks := markdown_blocks(lines, file):
+        return passages_of(blocks)
+    warn_of_markup(lines, file)
+    return paragraphs(lines)
+
+
+def warn_of_markup(lines: Sequence[str], file: InputFile) -> None:
+    """Log a warning if the lines of a plain text file seem to hold markup."""
     marked = next((n for n, line in enumerate(lines, 1) if _MARKUP_SIGN.search(line[:1000])), None)
     if marked or plain_suffix(file.path) in MARKUP_SUFFIXES:
         log.warning(
@@ -51,7 +61,6 @@ def read(file: InputFile) -> Iterator[Passage]:
             "other markup to one of them",
             f"{file.name}, line {marked}" if marked else file.name,
         )
-    return paragraphs(lines)
 
 
 def read_lines(file: InputFile) -> list[str]:

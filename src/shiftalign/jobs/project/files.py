@@ -69,6 +69,12 @@ class FileProjector:
         self, source: InputFile, target: InputFile | None, type_name: str | None
     ) -> ProjectionSummary | RewriteSummary:
         """Check that the arguments suit the source's type, project it, and return the counts."""
+        is_plain = not type_name and plain_suffix(source.path) == ".txt"
+        if is_plain and target and formatted_type(target.path):
+            raise ShiftalignError(
+                f"{source.name} is plain text, and {target.name} is formatted. Give the formatted "
+                "document first, and its translation second"
+            )
         file_type = _find_file_type(source, type_name)
         if self.format not in (None, "text", "jsonl"):
             raise ShiftalignError(f"`format` is 'text' or 'jsonl', not {self.format!r:.60}")

@@ -224,16 +224,19 @@ class Assembler:
     def _copy_titles(self, blocks: Sequence[Block]) -> None:
         """Give a title or a label of a book's navigation the translation of the same heading."""
         translation_of = {
-            squeezed(block.segment.text): new.text
+            squeezed(block.segment.text): new.text or block.segment.text
             for block, new in self.translations.items()
-            if new.paragraphs and block.kind in (Kind.HEADING, Kind.TITLE, Kind.METADATA)
+            if (new.paragraphs or new.is_same)
+            and block.kind in (Kind.HEADING, Kind.TITLE, Kind.METADATA)
         }
         for block in blocks:
             text = translation_of.get(squeezed(block.segment.text))
             is_label = block.kind in (Kind.TITLE, Kind.METADATA)
             if text and is_label and self.untranslated.get(block) == [block.segment.text.strip()]:
                 offsets = block.segment.code_offsets()
-                if set(offsets.values()) <= {0, len(block.segment.text)}:
+                if squeezed(text) == squeezed(block.segment.text):
+                    del self.untranslated[block]
+                elif set(offsets.values()) <= {0, len(block.segment.text)}:
                     before = [code for code in offsets if not offsets[code]]
                     parts: list[str | Code] = [*before, text, *block.segment.codes[len(before) :]]
                     self.translations[block].paragraphs = [Segment(parts)]

@@ -12,6 +12,7 @@ import numpy as np
 
 from shiftalign.aligner import Aligner
 from shiftalign.errors import ShiftalignError, logger_for
+from shiftalign.formats.documents import plain
 from shiftalign.formats.documents.blocks import (
     UNSEEN_KINDS,
     Block,
@@ -19,6 +20,7 @@ from shiftalign.formats.documents.blocks import (
     Kind,
     passage_of,
 )
+from shiftalign.formats.documents.unnamed_markdown import markdown_blocks
 from shiftalign.formats.files import plain_suffix
 from shiftalign.formats.outputs import open_output
 from shiftalign.formats.records import InputFile
@@ -32,8 +34,10 @@ from shiftalign.formats.table import (
     type_of_file,
 )
 from shiftalign.jobs.project.documents.assembling import Assembler, BlockLine, quoted_start
+from shiftalign.jobs.project.documents.headings import with_joined_headings
 from shiftalign.jobs.project.documents.paragraphs import match_paragraphs
 from shiftalign.jobs.project.documents.pieces import PieceCutter
+from shiftalign.jobs.project.documents.rows import paragraphs_and_cells
 from shiftalign.jobs.project.documents.sides import (
     DocumentSide,
     PairPassages,
@@ -88,7 +92,7 @@ class DocumentProjector:
                 raise ShiftalignError(f"{file_type.name} is not text. Name a file with `output`")
             document = read_formatted(file_type.parse, source)
             document.check_whole()
-            target_side = _read_translation(target)
+            target_side = _read_translation(target, document.blocks)
             source_side, lines = _lay_out(_without_absent_code(document.blocks, target_side))
             for side, file in (source_side, source), (target_side, target):
                 if not side.n_running:
@@ -135,9 +139,11 @@ class DocumentProjector:
         """Find each block's translation, and put its codes in."""
         beads = find_bead_spans(source, target, self.pair_passages)
         pipeline = self.aligner.pipeline
-        groups = match_paragraphs(source, target, beads, partial(_embed, pipeline))
+        embed = partial(_embed, pipeline)
+        groups = match_paragraphs(source, target, beads, embed)
         model = PlacingModel.from_pipeline(pipeline)
         pieces = PieceCutter(source, target, beads).cut(groups, model)
+        pieces = with_joined_headings(pieces, source, target, embed)
         assembler = Assembler(source, lines, target)
         progress = partial(self.progress or (lambda *_: None), "Projecting")
         assembler.assemble(document.blocks, pieces, model, progress)
@@ -205,8 +211,8 @@ def _without_absent_code(blocks: Sequence[Block], target: DocumentSide) -> list[
     return kept or list(blocks)
 
 
-def _read_translation(file: InputFile) -> DocumentSide:
-    """Return the paragraphs of a translation, which is a document of any type."""
+def _read_translation(file: InputFile, source: Sequence[Block]) -> DocumentSide:
+    """Return the paragraphs of a translation of these blocks, which is a document of any type."""
     if type_of_file(PairType, file.path).suffixes:
         raise ShiftalignError(
             f"{file.name} holds pairs or a table. Give the translation alone, as a document"
@@ -214,7 +220,13 @@ def _read_translation(file: InputFile) -> DocumentSide:
     file_type = type_of_file(DocumentType, file.path)
     if file_type.parse:
         return _lay_out(read_formatted(file_type.parse, file).blocks)[0]
-    return DocumentSide([passage for passage in file_type.read(file) if passage.text.strip()], [])
+    if file_type.suffixes:
+        return DocumentSide([cue for cue in file_type.read(file) if cue.text.strip()], [])
+    lines, source_text = plain.read_lines(file), "\n".join(block.segment.text for block in source)
+    if blocks := markdown_blocks(lines, file, source_text):
+        return _lay_out(blocks)[0]
+    plain.warn_of_markup(lines, file)
+    return DocumentSide(paragraphs_and_cells(lines, source), [])
 
 
 def _embed(pipeline: Pipeline, texts: Sequence[str]) -> Array:

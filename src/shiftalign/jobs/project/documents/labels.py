@@ -18,6 +18,12 @@ def typed_label(block: Block, translation: str) -> str:
     return label[0] if label and not block.segment.text.startswith(label[0].strip()) else ""
 
 
+def is_label(text: str) -> bool:
+    """Return True if a text is only a bullet, a list's number or a note's mark."""
+    patterns = _BULLET, _NUMBER, _NOTE_NUMBER
+    return any(re.fullmatch(f"{pattern.pattern}x", f"{text} x") for pattern in patterns)
+
+
 def _is_own_number(typed: str, block: Block) -> bool:
     """Return True if a typed number is the one that the format shows before a block."""
     bare, shown = typed.strip("()."), block.label.strip("().")
