@@ -16,8 +16,8 @@ from shiftalign.checks.tagger.network import RELATION_NAMES
 from shiftalign.checks.tagger.tagger import WEIGHTS_FILE, plain_encoder
 from shiftalign.runtime.ops import Weights
 
-_EPOCHS_OF_MEMBERS = 5, 2, 2
-"""How long each network of the ensemble trains. One network alone is too sure of its mistakes."""
+# On the development sets, five epochs did worse than two, and one network worse than two.
+_N_EPOCHS, _SEEDS = 2, (1, 2)
 
 
 def build(data: Path, output: Path, *, share: Path, small: bool = False) -> None:
@@ -34,10 +34,7 @@ def build(data: Path, output: Path, *, share: Path, small: bool = False) -> None
     encoder = plain_encoder(backbone, range(len(LAYERS)) if small else LAYERS)
     shard_folder = work_folder(output) / "tagger"
     examples, projection = make_examples(data, share, encoder, shard_folder, small=small)
-    members = [
-        train(examples, 1 if small else n_epochs, seed)
-        for seed, n_epochs in enumerate(_EPOCHS_OF_MEMBERS)
-    ]
+    members = [train(examples, _N_EPOCHS, seed) for seed in _SEEDS]
     save(members, projection, output)
 
 

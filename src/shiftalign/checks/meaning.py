@@ -16,17 +16,17 @@ from shiftalign.decoding.scores import sigmoid
 # so that the usual cut-off keeps nearly all good translations and rejects most damaged ones.
 _UNRELATED_SHIFT, _SURPLUS_SHIFT = 0.5, -3.0
 _SURE_CUTOFF = 0.98  # To fail a build, `check` must be surer than `filter` is.
-_FAULT_SHIFTS = np.array([[0.0, -2.65, -1.4], [0.4, -2.65, -1.4]])
+_FAULT_SHIFTS = np.array([[0.7, -2.1, -2.4], [0.8, -2.1, -2.4]])
 """What is added to each fault's logit in the source and in the target. A seemingly wrong word is
 more often harmless than a missing one."""
 _WRONG_WORD_SCALE = 0.7
-_NO_FAULT_LOGIT = -2.9  # A fault that is less likely than this does not lower the risk further.
+_NO_FAULT_LOGIT = -1.0  # A fault that is less likely than this does not lower the risk further.
 _RISK_WEIGHTS = {
-    "bias": -0.5,
-    "worst_fault": 0.23,
+    "bias": -1.0,
+    "worst_fault": 0.34,
     "has_error": 0.01,
-    "poor_quality": 0.55,
-    "needs_post_editing": 0.15,
+    "poor_quality": 0.39,
+    "needs_post_editing": 0.31,
 }
 
 

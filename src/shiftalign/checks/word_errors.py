@@ -15,8 +15,8 @@ from shiftalign.runtime.ops import Array
 Span = tuple[int, int]
 
 # These were chosen on the development sets, so that few good translations get an error.
-_ERROR_CONFIDENCE = {UNMATCHED: 0.94, WRONG: 0.94, STRAY_NEGATION: 0.75}
-_ERROR_CONFIDENCE_IN_LABEL = 0.75  # A few words give the tagger few chances to be wrong.
+_ERROR_CONFIDENCE = {UNMATCHED: 0.93, WRONG: 0.93, STRAY_NEGATION: 0.85}
+_ERROR_CONFIDENCE_IN_LABEL = 0.85  # A few words give the tagger few chances to be wrong.
 _MAX_LABEL_WORDS = 3
 _WARNING_CONFIDENCE = 0.6
 _MARKED_PROBABILITY = 0.3  # A finding's run of words extends over neighbours above this.
@@ -71,13 +71,12 @@ def _trimmed(pair: AlignedRow, side: int, indices: Sequence[int]) -> range:
 
 def _describe(pair: AlignedRow, run: _Run, all_runs: Sequence[_Run]) -> Finding:
     """Return the finding for one run of words."""
-    is_label = max(len(pair.alignment.source), len(pair.alignment.target)) <= _MAX_LABEL_WORDS
-    is_wrong_label = is_label and run.fault == WRONG
-    needed = _ERROR_CONFIDENCE_IN_LABEL if is_wrong_label else _ERROR_CONFIDENCE[run.fault]
-    severity: Severity = "error" if run.confidence >= needed else "warning"
     span = _span(pair, run.side, run.words)
     partner = _partner_words(pair, run, all_runs) if run.fault == WRONG else None
     if run.fault != STRAY_NEGATION and not partner:
+        run = run._replace(fault=UNMATCHED)
+    severity: Severity = "error" if _is_error(pair, run) else "warning"
+    if run.fault == UNMATCHED:
         return describe_surplus(pair, run.side, span, severity)
     spans: list[tuple[Span, ...]] = [(), ()]
     spans[run.side] = (span,)
@@ -89,6 +88,22 @@ def _describe(pair: AlignedRow, run: _Run, all_runs: Sequence[_Run]) -> Finding:
     source, target = (quoted(pair.texts[side][slice(*spans[side][0])]) for side in (0, 1))
     message = f"The target has {target} where the source has {source}."
     return Finding("mistranslation", severity, message, *spans)
+
+
+def _is_error(pair: AlignedRow, run: _Run) -> bool:
+    """Return True if a run is sure enough to fail a build.
+
+    Translators often spell out a word that the source only implies. So added words are an error
+    only if they are a clause of their own, as a chat model's greeting is.
+    """
+    words = pair.alignment.source, pair.alignment.target
+    if run.fault == WRONG and max(map(len, words)) <= _MAX_LABEL_WORDS:
+        return run.confidence >= _ERROR_CONFIDENCE_IN_LABEL
+    if run.fault == UNMATCHED and run.side == 1:
+        before, after = words[1][: run.words.start][-1:], words[1][run.words.stop :][:1]
+        if any(char.isalnum() for word in (*before, *after) for char in word):
+            return False
+    return run.confidence >= _ERROR_CONFIDENCE[run.fault]
 
 
 def _partner_words(pair: AlignedRow, run: _Run, all_runs: Sequence[_Run]) -> range:
@@ -117,7 +132,7 @@ def describe_surplus(pair: AlignedRow, side: int, span: Span, severity: Severity
     words = quoted(pair.texts[side][slice(*span)])
     if side == 0:
         return Finding("omission", severity, f"The target lacks {words}.", source_spans=(span,))
-    return Finding("addition", severity, f"The source lacks {words}.", target_spans=(span,))
+    return Finding("addition", severity, f"The target adds {words}.", target_spans=(span,))
 
 
 def surplus_span(pair: AlignedRow, tags: Tags, side: int) -> Span:

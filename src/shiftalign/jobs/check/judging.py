@@ -28,6 +28,10 @@ _RISK_OF_ERROR = {
     "unit": 0.7,
     "date": 0.7,
     "code": 0.5,
+    "negation": 0.7,
+    "mistranslation": 0.3,
+    "omission": 0.3,
+    "addition": 0.3,
     "url": 0.3,
     "placeholder": 0.3,
 }
@@ -180,7 +184,7 @@ def _risk_of_unaligned(finding: Finding) -> float:
 
 
 def _risk(pair: AlignedRow, findings: Iterable[Finding]) -> float:
-    """Return the model's risk, raised by each kind of exact error as by independent evidence."""
+    """Return the model's risk, raised by each kind of error as by independent evidence."""
     kinds = sorted({finding.check for finding in findings if finding.severity == "error"})
     chance_all_harmless = math.prod(1 - _RISK_OF_ERROR.get(kind, 0.0) for kind in kinds)
     return 1 - (1 - float(meaning.meaning_risk(pair))) * chance_all_harmless

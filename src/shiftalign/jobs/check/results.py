@@ -79,7 +79,7 @@ def unpaired_text_finding(source: str, target: str) -> Finding:
     if source.strip() or not target.strip():
         message = f"The target lacks {quoted(source)}."
         return Finding("omission", severity, message, source_spans=((0, len(source)),))
-    message = f"The source lacks {quoted(target)}."
+    message = f"The target adds {quoted(target)}."
     return Finding("addition", severity, message, target_spans=((0, len(target)),))
 
 
