@@ -28,6 +28,15 @@ de | We open at 3 pm. | Wir öffnen um 15 Uhr.
 de | We open at 3:30 p.m. | Wir öffnen um 15.30 Uhr.
 de | It is due on March 4, 2024. | Es ist am 04.03.2024 fällig.
 de | It is due on 4 Mar 2024. | Es ist am 2024-03-04 fällig.
+de | Mon-Fri 9-5 | Mo-Fr 9-17 Uhr
+de | Open 9 to 5. | Von 9 bis 17 Uhr geöffnet.
+de | Open 1-5. | 13-17 Uhr geöffnet.
+de | Mon-Fri 8-10 | Mo-Fr 8-22 Uhr
+de | It was 10 percent 20 years ago. | Vor 20 Jahren waren es 10 Prozent.
+de | Save 20%. | Spare 20 Prozent.
+de | Save 20% in 20 days. | In 20 Tagen 20 % sparen.
+tr | It rose 20% year on year. | Yüzde 20 yıllık artış oldu.
+ja | 30% are made in Japan. | 3割日本製です。
 de | We open at 7:30. | Wir öffnen um halb acht.
 de | Sales fell in FY19. | Der Umsatz sank 2019.
 my | It costs 30,000. | သုံးသောင်း ကျတယ်။
@@ -127,6 +136,27 @@ ja | It grew from 5 to 10. | 5から10に増えた。
 def test_a_free_translation_is_no_error(labse, language, source, target):
     findings = find_number_errors(linked_pair(labse, source, target, ("en", language)))
     assert "error" not in [finding.severity for finding in findings]
+
+
+WITHOUT_LINKS = """
+de | Save 20% | Spare 20 € | unit | error
+de | Save $20 | Spare 20 Prozent | unit | error
+fr | Add 5% | Ajoutez 5 kg | unit | error
+tr | Save $20 | %20 tasarruf edin | unit | error
+de | Pages 2-5 | Seiten 2-17 | number | error
+de | Open 9-5 | 9-18 Uhr geöffnet | number | error
+de | Available 24/7 | Rund um die Uhr verfügbar | number | warning
+de | Available 24/7 | Verfügbar | number | error
+de | Rated 4/5 | Mit der Note 4 bewertet | number | error
+de | Due 3/4/2024 | Es ist bald fällig | number | error
+"""
+
+
+@pytest.mark.parametrize("case", cases(WITHOUT_LINKS), ids=lambda case: case[2])
+def test_percentages_ranges_and_numbers_joined_by_a_slash(case):
+    language, source, target, *kind = case
+    findings = find_number_errors(unlinked_pair(source, target, ("en", language)))
+    assert kinds(findings) == [tuple(kind)]
 
 
 def test_messages_say_what_is_wrong():

@@ -170,3 +170,13 @@ def test_good_translations_seldom_have_an_error(public_data):
                     n_pairs += 1
                     n_wrong += any(finding.severity == "error" for finding in findings)
     assert n_pairs == 1200 and n_wrong < 0.01 * n_pairs
+
+
+@pytest.mark.parametrize(
+    "nested", ["$t(common.terms)", "$t(app:terms-2)", '$t(terms, {"count": {{n}} })', "@:terms"]
+)
+def test_the_key_of_a_nested_message_must_stay(nested):
+    source, target = f"See {nested}.", f"Zobacz {nested}."
+    assert find_placeholder_errors(unlinked_pair(source, target)) == []
+    findings = find_placeholder_errors(unlinked_pair(source, target.replace("terms", "warunki")))
+    assert set(kinds(findings)) == {("placeholder", "error")}

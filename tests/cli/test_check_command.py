@@ -220,7 +220,8 @@ def test_reports_keep_text_as_text_and_put_the_worst_first(check, monkeypatch):
     assert rows[0]["location"] == "<i>.po:1" and rows[-1]["target"].startswith("'=cmd")
     sheet = openpyxl.load_workbook("r.xlsx").active
     assert sheet.max_row == len(rows) + 1
-    assert {cell.data_type for row in sheet.rows for cell in row} == {"s"}
+    assert {cell.data_type for row in sheet.rows for cell in row[:-1]} == {"s"}
+    assert [cell.value for cell in sheet["H"][1:]] == [float(row["risk"]) for row in rows]
     monkeypatch.setattr(html_report, "MAX_PAIRS_SHOWN", 1)
     check({"<i>.po": entries}, *ONLY_EXACT, "--report", "r.html")
     assert html.parse("r.html").xpath("//h2/span[1]/text()") == ["<i>.po:7"]
@@ -253,7 +254,9 @@ def test_a_text_that_is_translated_in_two_ways_is_a_warning(records):
         ("a.tsv --accepted none.jsonl", "cannot read none.jsonl"),
         ("a.tsv --glossary none.csv -o out.txt", "cannot read none.csv"),
         ("a.tsv --accept", "needs a file"),
-        ("a.tsv --skip numbers", "is no check"),
+        ("a.tsv --skip numbers", "is no check. Did you mean 'number'?"),
+        ("a.tsv --skip copy", "Did you mean 'untranslated'?"),
+        ("a.tsv --skip spelling", "is no check. The checks are"),
         ("a.tsv --documents", "only one side"),
         ("a.md", "only one side"),
         ("a.json", "only one side"),

@@ -137,6 +137,9 @@ def test_the_reasons_and_the_report_keep_text_as_text(cli, write, tmp_path):
     cli("filter", path, *FLAGS, "--reasons", tmp_path / "a.jsonl")
     record = json.loads((tmp_path / "a.jsonl").read_text().splitlines()[0])
     assert record["reasons"][0]["target_spans"] == [[0, 2]]
+    cli("filter", path, *FLAGS, "--reasons", tmp_path / "a.xlsx")
+    line, *_, score = list(openpyxl.load_workbook(tmp_path / "a.xlsx").active.values)[1]
+    assert (line, score) == (2, record["score"])
 
 
 def test_what_is_refused_leaves_no_file(cli, write, tmp_path):

@@ -1,12 +1,14 @@
 """Reading glossaries, and finding their terms in a sentence."""
 
+import openpyxl
 import pytest
 from hypothesis import given, strategies as st
 
 from shiftalign import ShiftalignError
 from shiftalign.formats.cells import escape_formula, unescape_formula
 from shiftalign.formats.glossary import glossary_of, read_glossary
-from shiftalign.text.terms import find_terms
+from shiftalign.formats.terms.tables import write_xlsx
+from shiftalign.text.terms import Entry, find_terms
 
 TERMS = {"mouse": "souris", "hard drive": "disque dur, interne"}
 TBX = """<?xml version="1.0"?>{}<martif type="TBX"><text><body>
@@ -104,3 +106,10 @@ def test_a_guarded_cell_is_no_formula_and_reads_back(cell):
 def test_other_columns_do_not_mislead(write, text):
     (entry,) = read_glossary(write("a.csv", text), ("en", "fr")).entries.values()
     assert entry[:2] == ("mouse", "pointeur")
+
+
+def test_a_workbook_has_counts_as_numbers_and_terms_as_text(write):
+    entry = Entry("007", "12", "", (("count", "3"), ("p_target_given_source", "0.500000")))
+    path = write("a.xlsx", b"".join(write_xlsx([entry], None)))
+    assert list(openpyxl.load_workbook(path).active.values)[1] == ("007", "12", 3, 0.5)
+    assert list(read_glossary(path, None).entries) == ["007"]

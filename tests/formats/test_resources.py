@@ -188,6 +188,16 @@ def test_a_form_for_one_number_need_not_show_it(match):
     ]
 
 
+@pytest.mark.parametrize(
+    ("language", "source"),
+    [("ru", ("%d songs",)), ("sl", ("%d songs",)), ("pl", ("One song", "%d"))],
+)
+def test_a_form_that_is_also_for_larger_numbers_must_show_its_number(match, language, source):
+    english = {"a_one": "One song", "a_other": "%d songs"}
+    text, _, *optional = match("json", english, {"a_one": "A"}, language)[0]
+    assert (text, *optional) == source
+
+
 def test_keys_that_only_look_like_plural_forms_are_ordinary(match):
     source = {"step_one": "Mix", "step_two": "Bake", "gender_other": "Other"}
     assert match("json", source, {"step_one": "Смешать", "gender_other": "Другой"}, "ru") == [

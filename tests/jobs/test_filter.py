@@ -8,6 +8,7 @@ import pytest
 from conftest import ROOT
 
 from shiftalign import Aligner, Filter, ShiftalignError
+from shiftalign.jobs.filter.policy import chosen_rules
 
 MANUAL = [line.split("\t") for line in (ROOT / "examples/manual.tsv").read_text().splitlines()]
 
@@ -97,3 +98,12 @@ def test_counts_finds_mismatched_pairs_in_a_language_that_no_model_knows(fast):
     check = Filter(Aligner(method="counts", fast=fast), skip=["duplicate", "language", "numbers"])
     rejected = {k for k, verdict in enumerate(check.check_stream(pairs)) if not verdict.keep}
     assert len(rejected & wrong) >= 85 and len(rejected - wrong) <= 40
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"), [("omission", "missing"), ("date", "numbers"), ("duplicates", "duplicate")]
+)
+def test_an_unknown_check_gets_a_suggestion(name, meant):
+    for skip, cutoffs in ((name, None), ((), {name: 0.5})):
+        with pytest.raises(ShiftalignError, match=f"Did you mean '{meant}'"):
+            chosen_rules(skip, cutoffs)

@@ -40,6 +40,21 @@ def test_inflected_forms_are_one_row_in_the_base_form():
     assert terms["database"].example == ("Connect to the database", "Подключитесь к базе данных")
 
 
+@pytest.mark.parametrize(
+    ("verb", "participle", "german"),
+    [("Delete", "deleting", "Löschen"), ("Save", "saving", "Speichern")],
+)
+def test_a_verb_is_listed_uninflected_and_never_as_another_word(verb, participle, german):
+    alignments = [
+        linked(verb, german),
+        linked(f"Error {participle}", f"Fehler beim {german}", "1-2"),
+        linked(f"Problem {participle}", f"Problem beim {german}", "1-2"),
+    ]
+    [entry] = listed(alignments, "en,de").values()
+    assert (entry.source, entry.target) == (verb.lower(), german.lower())
+    assert entry.source_forms == (participle,)
+
+
 def test_without_dictionaries_a_form_of_the_corpus_is_listed(monkeypatch):
     monkeypatch.setitem(sys.modules, "simplemma.strategies", None)
     terms = listed(RUSSIAN, "en,ru")

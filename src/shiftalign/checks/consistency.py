@@ -43,19 +43,18 @@ class ConsistencyCheck:
         self._pairs = files.enter_context(scratch())
         self._close = finalize(self, files.close)
         self._langs: tuple[str | None, str | None] = (None, None)
+        self._last_plural_key = ""
 
     def add(self, number: int, pair: AlignedRow) -> None:
         """Take note of a pair. `number` comes back with its findings, and must rise."""
         if pair.alignment.error or not all(text.strip() for text in pair.texts):
             return
-        self._langs = pair.langs
+        if pair.row.plural_key and pair.row.plural_key == self._last_plural_key:
+            return  # The forms of a plural rightly differ, so only the first is compared.
+        self._langs, self._last_plural_key = pair.langs, pair.row.plural_key
         # Only in PO does a context say that a text has another meaning. Elsewhere it is a key.
         is_po = pair.row.original is not None and pair.row.original.file_type == "po"
-        row = Row(
-            line=pair.row.line if is_po else None,
-            context=pair.row.context if is_po else "",
-            grammar=pair.row.grammar,
-        )
+        row = Row(context=pair.row.context if is_po else "", grammar=pair.row.grammar)
         alignment = without_weak_links(pair.alignment)
         self._pairs.add((number, AlignedRow(row, pair.texts, alignment, pair.model, pair.langs)))
 

@@ -23,8 +23,7 @@ def inconsistent_segments(
     """Yield a finding for each pair whose source usually has another translation, in order.
 
     Args:
-        pairs: The pairs with their numbers. They are read three times. Rows with the same line are
-            the plural forms of one message, and only the first is checked.
+        pairs: The pairs with their numbers. They are read three times.
         forms: The forms of the target's language.
     """
     sketch = CountSketch()  # It counts each source once for each of its different targets.
@@ -53,11 +52,8 @@ def inconsistent_segments(
 
 def _segments(pairs: Iterable[tuple[int, AlignedRow]]) -> Iterator[tuple[int, str, str, str]]:
     """Yield the number, the key, the source and the target of each pair that is to be compared."""
-    previous_line = None
     for number, pair in pairs:
-        is_later_form = pair.row.line is not None and pair.row.line == previous_line
-        previous_line = pair.row.line
         source, target = (" ".join(text.split()) for text in strip_accelerators(*pair.texts))
         is_long_copy = source == target and len(source.split()) > _MAX_COPIED_WORDS
-        if pair.prose_words[0] and not is_later_form and not is_long_copy:
+        if pair.prose_words[0] and not is_long_copy:
             yield number, f"{pair.row.context}\t{source}", source, target

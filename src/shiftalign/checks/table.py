@@ -3,8 +3,9 @@
 To add a check, write a function from an `AlignedRow` to its findings, and give it a row here.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from shiftalign.checks import meaning
 from shiftalign.checks.aligned_row import AlignedRow
@@ -57,6 +58,17 @@ MISSING_PART = Check(meaning.find_missing_part, ("omission",), cutoff=0.5)
 ADDED_PART = Check(meaning.find_added_part, ("addition",), cutoff=0.5)
 WORDS = Check(meaning.find_word_errors, ("omission", "addition", "mistranslation", "negation"))
 
+# Each row has a name that `filter` uses, and then the names that `check` has for the same faults.
+_SYNONYMS = (
+    ("copy", "untranslated"),
+    ("missing", "omission"),
+    ("added", "addition"),
+    ("numbers", *NUMBERS.names),
+    ("placeholders", *PLACEHOLDERS.names),
+    ("malformed", *ENCODING.names),
+    LANGUAGE.names,
+)
+
 
 def parse_check_names(names: Iterable[str] | str, known_names: Iterable[str]) -> frozenset[str]:
     """Return the names of checks that a caller gave, or raise an error if one is not known.
@@ -70,5 +82,21 @@ def parse_check_names(names: Iterable[str] | str, known_names: Iterable[str]) ->
     parsed = [name.strip() for item in items for name in str(item).split(",")]
     for name in parsed:
         if name not in known_names:
-            raise ShiftalignError(f"{name!r} is no check. They are {', '.join(known_names)}")
+            raise unknown_check(name, known_names)
     return frozenset(parsed)
+
+
+def unknown_check(name: str, known_names: Collection[str]) -> ShiftalignError:
+    """Return the error for a name that is no check, with the name that was probably meant."""
+    meanings = {
+        synonym: known_name
+        for synonyms in _SYNONYMS
+        for known_name in reversed(synonyms)
+        if known_name in known_names
+        for synonym in synonyms
+    } | {known_name: known_name for known_name in known_names}
+    closest = get_close_matches(str(name).lower(), list(meanings), n=1, cutoff=0.75)
+    suggestion = f" Did you mean {meanings[closest[0]]!r}?" if closest else ""
+    return ShiftalignError(
+        f"{name!r} is no check.{suggestion} The checks are {', '.join(known_names)}"
+    )

@@ -15,10 +15,14 @@ _POSSIBLE_FORMULA = re.compile(r"'*\s*[=+@＝＋＠－-]")
 _WORKING_FORMULA = re.compile(r"'*(?:=|[+@-](?:[\d.$A-Z]*\d[-+*/^&]|.{0,200}(?:\w\(|\|\S)))")
 
 
-def table_line(cells: Iterable[str], delimiter: str) -> str:
-    """Format cells as one line of CSV or TSV, with its ending and with formulas escaped."""
+def table_line(cells: Iterable[str | float], delimiter: str) -> str:
+    """Format cells as one line of CSV or TSV, with its ending and with formulas escaped.
+
+    A float gets three decimals.
+    """
     needs_quotes = _NEEDS_QUOTES_IN_TSV if delimiter == "\t" else _NEEDS_QUOTES_IN_CSV
-    texts = (escape_formula(writable(cell, "CSV")) for cell in cells)
+    written = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    texts = (escape_formula(writable(cell, "CSV")) for cell in written)
     quoted = (quote_cell(text) if needs_quotes.search(text) else text for text in texts)
     return delimiter.join(quoted) + "\n"
 

@@ -167,6 +167,8 @@ class Row(NamedTuple):
     """Why the filter is to pass it through without judging it, if it is."""
     headings: tuple[str, str] | None = None
     """Its two cells, if it is the header of a file that gets a line of output for each line."""
+    plural_key: str = ""
+    """What it shares with the rows beside it that are forms of the same plural, if it is one."""
 
     @property
     def is_exempt(self) -> bool:

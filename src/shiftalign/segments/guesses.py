@@ -63,6 +63,8 @@ _NAMED = (
     rf"%(?=\w{{4}}){_NAME}%(?=%{_NAME}%|[A-Z])",
     r"(?<![\w$])\$[A-Z][A-Z_0-9]{1,60}\$?(?![a-z])",  # $NAME and $NAME$
     r"\{\{\{[^{}\n]{1,120}\}\}\}|\{\{[^{}\n]{1,120}\}\}",  # {{ name }}
+    r"\$t\([^()\n]{1,200}\)",  # i18next nests another message as $t(key) or $t(key, {options}).
+    rf"(?<![\w%])@(?:\.[a-z]{{1,12}})?:{_NAME}",  # Vue I18n does so as @:key or @.lower:key.
     r"\{% [^{}\n]{1,120} %\}",  # {% tag %}
     r"\{ ?\$[\w-]{1,60} ?\}",  # { $name }
     r"<%[=-] ?[\w.]{1,60} ?%>",  # <%= name %>

@@ -30,7 +30,6 @@ _LITERALS = (
     r"(?<![^\s(\[])--[a-z][\w-]+",  # --option
     # The rest may be placeholders or plain text, so a translation may keep them but need not.
     r"(?<![\w$])\$[1-4](?![.,]?\d|\w| [bm]illion)",  # $1
-    r"\$t\([\w.:]{1,80}\)",  # $t(key)
     r"(?<!\S):[a-z_]{3,30}\b",  # :name
     r"&lt;/?[a-z]\w{0,20} ?/?&gt;",  # An escaped tag.
 )

@@ -1,5 +1,6 @@
 """Compare the quantities of a source and its target, and put the differences into words."""
 
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from itertools import product
@@ -19,6 +20,7 @@ from shiftalign.text.numbers import read_digits, unmatched_numbers
 _OFTEN_IMPLIED = {0, 1}  # A translation may say 'no' or 'a' for these.
 _MAX_NUMBERS = 40  # A judgement. Past it, as in a table, only the digits are compared.
 _MAX_PARTICLE_BYTES = 3  # A judgement. So short a word, such as 'for', is no part of a number.
+_JOINED_BY_SLASH = re.compile(r"(?<![\d/])\d{1,3}(?:/\d{1,3})+(?![\d/])")  # A year makes it a date.
 
 
 def find_number_errors(pair: AlignedRow) -> list[Finding]:
@@ -58,6 +60,15 @@ def _is_next_rank(first: Quantity, second: Quantity) -> bool:
     """Return True for ordinals that differ by one, as floors do from one country to another."""
     differences = {abs(one - other) for one, other in product(first.values, second.values)}
     return "ordinal" in (first.kind, second.kind) and 1 in differences
+
+
+def _is_share_for_amount(
+    first: Quantity, first_side: SideQuantities, second: Quantity, second_side: SideQuantities
+) -> bool:
+    """Return True if the first quantity is a percentage, and the second has another unit."""
+    is_amount = bool(second_side.units(second)) and not second_side.is_share(second)
+    has_same_unit = not first_side.units(first).isdisjoint(second_side.units(second))
+    return is_amount and not has_same_unit and _says_much(first) and first_side.is_share(first)
 
 
 class _NumberComparison:
@@ -166,9 +177,11 @@ class _NumberComparison:
         """Return True if the other side has this number only with a unit that cannot be its own."""
         this_side, other = self.sides[side], self.sides[1 - side]
         rivals = [rival for rival in other.all if have_same_value(quantity, rival)]
-        units = this_side.units(quantity)
-        return bool(units and rivals) and all(
-            units_clash(units, other.units(rival)) for rival in rivals
+        return bool(rivals) and all(
+            units_clash(this_side.units(quantity), other.units(rival))
+            or _is_share_for_amount(quantity, this_side, rival, other)
+            or _is_share_for_amount(rival, other, quantity, this_side)
+            for rival in rivals
         )
 
     def _unexplained(self, side: int) -> list[Quantity]:
@@ -290,6 +303,18 @@ class _NumberComparison:
         word = self.sides[1 - side].text[slice(*partners[0])] if is_free else ""
         return any(map(str.isalpha, word)) and not any(map(str.isdecimal, word))
 
+    def _may_be_idiom(self, span: tuple[int, int]) -> bool:
+        """Return True for a part of the likes of 24/7, if the target has only words for it all."""
+        for joined in _JOINED_BY_SLASH.finditer(self.source.text):
+            if joined.start() <= span[0] < joined.end():
+                parts = [part for part in self.source.all if part.start in range(*joined.span())]
+                source_words, target_words = self.pair.prose_words
+                has_words_instead = len(target_words) > len(source_words) or any(
+                    self._is_said(part, 0) for part in parts
+                )
+                return has_words_instead and not any(self._is_repeat(part, 0) for part in parts)
+        return False
+
     def _unpaired(self, numbers: list[list[Quantity]]) -> Iterator[Finding]:
         """Yield a finding for the numbers in digits that are left on one side or on both."""
         if all(numbers):
@@ -308,7 +333,8 @@ class _NumberComparison:
             yield Finding("number", "warning", message, target_spans=spans)
         elif spans:
             # Without rules for the target's language, the number may be there in words.
-            severity: Severity = "error" if can_spell(self.target.language) else "warning"
+            is_sure = can_spell(self.target.language) and not all(map(self._may_be_idiom, spans))
+            severity: Severity = "error" if is_sure else "warning"
             yield Finding(
                 "number", severity, f"The target lacks {quote_spans(self.pair, 0, spans)}.", spans
             )

@@ -13,6 +13,8 @@ from shiftalign.text.numbers import significant_digits
 
 _MINUTES = re.compile(r" ?[:.h] ?[0-5]\d(?!\d)")
 _TIME = re.compile(r"(?<![\d.:])(\d\d?)[:.][0-5]\d(?!\d)")
+_HOUR = r"(?<![\d.,:])([01]?\d|2[0-4])(?:[:.][0-5]\d)?(?![.,:]?\d)"
+_RANGE_OF_HOURS = re.compile(rf"(?={_HOUR}[^\d,.;:/]{{1,9}}{_HOUR})")  # As in 9-5 and 9 to 17:00.
 _SHORT_YEAR_PREFIX = re.compile(r"['’A-Z]")  # Examples are '19 and FY19.
 _MAX_COMPOUND_GAP = 2  # This many characters may stand between the halves of '5 feet, 10 inches'.
 _USUAL_CONVERSIONS = {
@@ -178,7 +180,34 @@ def _is_same_hour(
         or first.kind == "words"
         or any(_has_minutes(*hour) for hour in ((first, first_side), (second, second_side)))
         or first_side.folded.startswith(" o'clock", first.end)
+        or _are_in_same_hours(first, first_side, second, second_side)
     )
+
+
+def _are_in_same_hours(
+    first: Quantity, first_side: SideQuantities, second: Quantity, second_side: SideQuantities
+) -> bool:
+    """Return True if two numbers are in one range of hours, on the 12-hour and the 24-hour clock.
+
+    A range is taken for hours if it falls, as 9-5 does, if both its ends are 12 more on the other
+    side, or if its text names a weekday.
+    """
+    has_weekday = any(quantity.kind == "weekday" for quantity in first_side.in_words)
+    ranges = product(_ranges_of_hours(first, first_side), _ranges_of_hours(second, second_side))
+    return any(
+        (start - other_start) % 12 == (end - other_end) % 12 == 0
+        and (start >= end or start != other_start or has_weekday)
+        for (start, end), (other_start, other_end) in ranges
+    )
+
+
+def _ranges_of_hours(quantity: Quantity, side: SideQuantities) -> list[tuple[int, int]]:
+    """Return the two ends of each range that may be of hours, and that a quantity is an end of."""
+    return [
+        (int(hours[1]), int(hours[2]))
+        for hours in _RANGE_OF_HOURS.finditer(side.text)
+        if quantity.start in (hours.start(1), hours.start(2))
+    ]
 
 
 def _is_hour_from_six(

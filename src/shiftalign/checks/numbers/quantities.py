@@ -18,6 +18,7 @@ from shiftalign.checks.numbers.numerals import (
     scale_words,
 )
 from shiftalign.checks.numbers.units import (
+    SHARE,
     MeasureUnit,
     currency_before,
     names_unit_first,
@@ -39,6 +40,7 @@ _HAN_CHARACTER = re.compile(f"[{HAN}]")
 _NO_UNIT = re.compile(r"(?<=0)['’]?s\b|(?<=1)st\b")  # These end '1990s' and '21st'.
 # East Asian languages count shares in tenths. A price of 8 tenths is also 20% off.
 _TENTHS = re.compile(r" ?(?:[割成할]|(?P<price>折))(?:(?P<hundredths>\d)分?)?")
+_PERCENT_BEFORE = re.compile(r"(?:(?<!\d)(?<!\d\s)[%％٪]\s?|分之)$")  # As in %20 and 百分之20.
 
 
 @dataclass(eq=False)
@@ -209,6 +211,16 @@ class SideQuantities:
     def units(self, quantity: Quantity) -> set[MeasureUnit]:
         """Return the units and currencies that a quantity may have."""
         return self._read_unit(quantity)[0]
+
+    def is_share(self, quantity: Quantity) -> bool:
+        """Return True for a percentage or the like, whichever side its sign or its word is on."""
+        start, end = quantity.start, quantity.end
+        units = self.units(quantity) | unit_before(self.folded, start, self.language)[0]
+        return bool(
+            any(unit.dimension == SHARE for unit in units)
+            or _PERCENT_BEFORE.search(self.text, max(start - 2, 0), start)
+            or _TENTHS.search(self.text, start, end)
+        )
 
     def span_with_unit(self, quantity: Quantity) -> tuple[int, int]:
         """Return where a quantity starts and ends, with its unit or currency."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from shiftalign.checks.numbers.cldr import PhraseTable, fold, format_each, words_around_number
 from shiftalign.text.languages import cldr_locales
 
-CURRENCY, DURATION, TEMPERATURE = "currency", "duration", "temperature"
+CURRENCY, DURATION, SHARE, TEMPERATURE = "currency", "duration", "share", "temperature"
 
 # Each unit has its name in CLDR, and its size in the base unit of its dimension.
 _SIZES: dict[str, dict[str, float]] = {
@@ -50,7 +50,7 @@ _SIZES: dict[str, dict[str, float]] = {
         "pound-force-per-square-inch": 6894.76,
     },
     "electricity": {"ampere": 1, "milliampere": 1e-3},
-    "share": {"percent": 0.01, "permille": 1e-3},
+    SHARE: {"percent": 0.01, "permille": 1e-3},
     TEMPERATURE: {"celsius": 1, "fahrenheit": 5 / 9},
 }
 _OTHER_SYMBOLS = {  # These are in international use, but not in CLDR's English.

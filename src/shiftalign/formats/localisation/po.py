@@ -121,6 +121,7 @@ def _to_rows(entry: PoEntry, file: InputFile) -> list[Row]:
         row = row_from_segments(Segment(source), Segment(target), entry.grammar)
         rows.append(
             row._replace(
+                plural_key=str(entry.line) if "msgid_plural" in entry.fields else "",
                 extra=None if context is None else {"context": context},
                 line=entry.line,
                 langs=file.langs or declared_langs,

@@ -127,6 +127,7 @@ def _to_row(pair: XliffPair, file: InputFile) -> Row:
         sides = pair.target, pair.source
     row = row_from_segments(*sides, _grammar(pair, file))
     return row._replace(
+        plural_key=pair.plural_key,
         id=pair.id,
         langs=langs,
         side_langs=langs or declared,

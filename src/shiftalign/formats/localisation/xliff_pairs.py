@@ -25,6 +25,7 @@ WAITING_STATES = ("new", "needs-translation", "initial")
 
 _PLURAL_GROUP = "x-gettext-plurals"  # Qt and the gettext converters give a group this restype.
 # Xcode ends the id of a plural form in one of these two ways.
+_XCODE_FORM = re.compile(r"(?:plural\.|/)(?:zero|one|two|few|many|other)(?::dict/:string)?$")
 _XCODE_FORM_FOR_FEW_NUMBERS = re.compile(r"(?:plural\.|/)(?:zero|one|two)(?::dict/:string)?$")
 _KEY_CONTEXT_TYPES = ("x-gettext-msgctxt", "x-key")  # Qt writes the first, and Phrase the second.
 _SERIAL_NUMBER = re.compile("[0-9]{1,6}")
@@ -84,6 +85,15 @@ class XliffPair(NamedTuple):
     def is_copy(self) -> bool:
         """Return True if the target has the same words as the source."""
         return self.source.text.split() == self.target.text.split()
+
+    @property
+    def plural_key(self) -> str:
+        """Return what all forms of the pair's plural share, or '' if it is no plural form."""
+        parent = self.container.parent
+        if parent is not None and _is_plural_group(parent):
+            return str(parent.start)
+        form = _XCODE_FORM.search(self.id)
+        return self.id[: form.start()] if form else ""
 
     @property
     def may_omit_number(self) -> bool:

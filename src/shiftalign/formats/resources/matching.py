@@ -9,7 +9,7 @@ from shiftalign.formats.resources.texts import PLURAL_CATEGORIES, ResourceText
 from shiftalign.segments.placeholders import find_placeholders
 from shiftalign.text.languages import base_language, language_named, region_of
 
-_N_NUMBERS_TRIED = 200  # A form that no smaller whole number takes is seldom needed.
+_N_NUMBERS_TRIED = 300  # A form that no smaller whole number takes is seldom needed.
 _FORMS_OF_ONE_NUMBER = ("zero", "one", "two")
 
 PluralForms = Mapping[str, ResourceText]
@@ -25,6 +25,8 @@ class KeyMatch(NamedTuple):
     """The placeholders that only one side need have, as a form for one number may spell it out."""
     missing_category: str | None = None
     """The plural form that the target's language needs, if the target has only other forms."""
+    plural_key: str = ""
+    """The key that all forms of its plural share, if the texts are plural forms."""
 
 
 def match_keys(
@@ -106,15 +108,21 @@ def _match_forms(
     n_numbers = _n_numbers_by_category(language, other.plural.is_ordinal)
     for category, target in target_forms.items():
         source = source_forms.get(category, other)
-        has_count = any(count in target.text for count in counts)
-        if has_count and not any(count in source.text for count in counts):
-            source = other  # In Russian, say, the form for one is also that for 21.
         is_for_one_number = category in _FORMS_OF_ONE_NUMBER and n_numbers.get(category, 1) <= 2
+        needs_count = bool(counts) and (_has_any(target, counts) or not is_for_one_number)
+        if needs_count and not _has_any(source, counts):
+            source = other  # In Russian, say, the form for one is also that for 21.
         if target.is_translatable:
-            yield KeyMatch(source, target, counts if is_for_one_number else ())
+            optional = counts if is_for_one_number else ()
+            yield KeyMatch(source, target, optional, plural_key=other.plural.plural_key)
     for category in PLURAL_CATEGORIES:
         if category not in target_forms and (category in n_numbers or category == "other"):
             yield KeyMatch(source_forms.get(category, other), None, missing_category=category)
+
+
+def _has_any(text: ResourceText, placeholders: Iterable[str]) -> bool:
+    """Return True if a text has at least one of these placeholders."""
+    return any(placeholder in text.text for placeholder in placeholders)
 
 
 def _count_placeholders(text: ResourceText) -> list[str]:

@@ -34,6 +34,8 @@ _OTHER_HEADINGS = (
     "forbidden",
 )
 
+_NUMERIC_HEADINGS = ("count", "p_target_given_source", "p_source_given_target")
+
 
 def read(file: InputFile) -> Iterator[Entry]:
     """Yield the glossary entries of a TSV or CSV file."""
@@ -59,7 +61,23 @@ def write_commas(entries: Iterable[Entry], langs: tuple[str, str] | None) -> Ite
 
 def write_xlsx(entries: Iterable[Entry], langs: tuple[str, str] | None) -> Iterator[bytes]:
     """Yield the bytes of an Excel glossary with a header. A table does not name its `langs`."""
-    yield workbook_bytes(_table_rows(entries))
+    yield workbook_bytes(_with_numbers(iter(_table_rows(entries))))
+
+
+def _with_numbers(rows: Iterator[Sequence[str]]) -> Iterator[Sequence[str | float]]:
+    """Yield a header and its rows, with a lexicon's counts and probabilities as numbers."""
+    headings = next(rows, ())
+    yield headings
+    columns = {index for index, heading in enumerate(headings) if heading in _NUMERIC_HEADINGS}
+    for row in rows:
+        yield [_as_number(cell) if index in columns else cell for index, cell in enumerate(row)]
+
+
+def _as_number(cell: str) -> str | float:
+    """Return the number that a cell spells, or else the cell."""
+    if not re.fullmatch(r"[0-9]{1,15}(\.[0-9]+)?", cell):
+        return cell
+    return float(cell) if "." in cell else int(cell)
 
 
 def _read_entries(

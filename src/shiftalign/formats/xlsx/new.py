@@ -1,4 +1,4 @@
-"""Write a new Excel workbook with one sheet of text.
+"""Write a new Excel workbook with one sheet of text and numbers.
 
 openpyxl is not used, since it does not escape text such as _x0020_, cuts long cells without a word,
 and stamps the time into the file.
@@ -7,6 +7,7 @@ and stamps the time into the file.
 import io
 import re
 from collections.abc import Iterable, Sequence
+from itertools import count
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
@@ -18,6 +19,9 @@ log = logger_for(__name__)
 
 # These are Excel's limits. It counts a cell's length in UTF-16 units.
 MAX_ROWS, MAX_COLUMNS, MAX_CELL_LENGTH = 1_048_576, 16_384, 32_767
+
+_RowNumbers = tuple[float | None, ...]
+"""The number in each cell of a row, with None for a cell of text."""
 
 _STARTS_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")  # Excel reads _x0020_ as a space.
 _SCHEMAS = "http://schemas.openxmlformats.org"
@@ -64,8 +68,8 @@ _FIXED_PARTS = {
 }
 
 
-def workbook_bytes(rows: Iterable[Sequence[str]]) -> bytes:
-    """Return an xlsx file of one sheet. Every cell is text, even one that looks like a formula.
+def workbook_bytes(rows: Iterable[Sequence[str | float]]) -> bytes:
+    """Return an xlsx file of one sheet. Every string is text, even one that looks like a formula.
 
     A text that is too long for a cell is cut, with a warning.
     """
@@ -74,9 +78,9 @@ def workbook_bytes(rows: Iterable[Sequence[str]]) -> bytes:
         for name, content in _FIXED_PARTS.items():
             archive.writestr(new_part(name), DECLARATION + content)
         with archive.open(new_part("xl/sharedStrings.xml"), "w") as part:
-            row_widths = _write_strings(rows, part)
+            numbers = _write_strings(rows, part)
         with archive.open(new_part("xl/worksheets/sheet1.xml"), "w") as part:
-            _write_sheet(row_widths, part)
+            _write_sheet(numbers, part)
     return file.getvalue()
 
 
@@ -87,9 +91,10 @@ def new_part(name: str) -> ZipInfo:
     return entry
 
 
-def _write_strings(rows: Iterable[Sequence[str]], part: IO[bytes]) -> list[int]:
-    """Write the text of every cell in order, and return the number of cells in each row."""
-    row_widths, cut_rows = [], []
+def _write_strings(rows: Iterable[Sequence[str | float]], part: IO[bytes]) -> list[_RowNumbers]:
+    """Write every string in order, and return what else the sheet needs to know of each row."""
+    numbers: list[_RowNumbers] = []
+    cut_rows = []
     part.write(f'{DECLARATION}<sst xmlns="{_MAIN}">'.encode())
     for number, row in enumerate(rows, 1):
         if number > MAX_ROWS or len(row) > MAX_COLUMNS:
@@ -97,12 +102,12 @@ def _write_strings(rows: Iterable[Sequence[str]], part: IO[bytes]) -> list[int]:
                 f"a workbook holds {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns at most, so "
                 "write CSV or JSONL"
             )
-        texts = [writable(text, "xlsx") for text in row]
+        texts = [writable(text, "xlsx") for text in row if isinstance(text, str)]
         cells = [_cut_to_cell(text) for text in texts]
         if cells != texts:
             cut_rows.append(number)
         part.write("".join(map(_string_item, cells)).encode())
-        row_widths.append(len(row))
+        numbers.append(tuple(None if isinstance(cell, str) else cell for cell in row))
     part.write(b"</sst>")
     if cut_rows:
         log.warning(
@@ -112,7 +117,7 @@ def _write_strings(rows: Iterable[Sequence[str]], part: IO[bytes]) -> list[int]:
             cut_rows[0],
             len(cut_rows),
         )
-    return row_widths
+    return numbers
 
 
 def _cut_to_cell(text: str) -> str:
@@ -126,21 +131,20 @@ def _string_item(text: str) -> str:
     return f'<si><t xml:space="preserve">{content}</t></si>'
 
 
-def _write_sheet(row_widths: Sequence[int], part: IO[bytes]) -> None:
-    """Write a sheet whose cells refer, in order, to the items of the table of strings."""
+def _write_sheet(rows: Sequence[_RowNumbers], part: IO[bytes]) -> None:
+    """Write a sheet whose cells of text refer, in order, to the items of the table of strings."""
     from openpyxl.utils import get_column_letter
 
-    last_cell = f"{get_column_letter(max([1, *row_widths]))}{len(row_widths) or 1}"
+    last_cell = f"{get_column_letter(max([1, *map(len, rows)]))}{len(rows) or 1}"
     part.write(
         f'{DECLARATION}<worksheet xmlns="{_MAIN}"><dimension ref="A1:{last_cell}"/>'
         "<sheetData>".encode()
     )
-    n_cells = 0
-    for number, width in enumerate(row_widths, 1):
-        cells = "".join(
-            f'<c r="{get_column_letter(column + 1)}{number}" t="s"><v>{n_cells + column}</v></c>'
-            for column in range(width)
-        )
+    string_indices = count()
+    for number, row in enumerate(rows, 1):
+        cells = ""
+        for column, amount in enumerate(row, 1):
+            kind, value = ("s", next(string_indices)) if amount is None else ("n", amount)
+            cells += f'<c r="{get_column_letter(column)}{number}" t="{kind}"><v>{value}</v></c>'
         part.write(f'<row r="{number}">{cells}</row>'.encode())
-        n_cells += width
     part.write(b"</sheetData></worksheet>")

@@ -164,6 +164,7 @@ def _row_of_match(
         side_langs=langs,
         grammar=(source or either).grammar,
         optional_placeholders=match.optional_placeholders,
+        plural_key=match.plural_key,
     )
     return LocatedRow(
         row,

@@ -57,7 +57,7 @@ def json_line(result: CheckResult) -> str:
     return as_json_line(record) + "\n"
 
 
-def sheet_rows(result: CheckResult) -> Iterator[list[str]]:
+def sheet_rows(result: CheckResult) -> Iterator[list[str | float]]:
     """Yield the cells under `SHEET_HEADINGS` for each finding of a pair."""
     for finding in result.findings:
         yield [
@@ -68,5 +68,5 @@ def sheet_rows(result: CheckResult) -> Iterator[list[str]]:
             finding.message,
             with_brackets(result.source, finding.source_spans),
             with_brackets(result.target, finding.target_spans),
-            f"{result.risk:.3f}",
+            round(result.risk, 3),
         ]

@@ -74,13 +74,16 @@ class CheckOutputs:
         self, format_name: str, results: Iterable[CheckResult], summary: CheckSummary
     ) -> Iterator[str | bytes]:
         """Yield the parts of one report."""
-        rows = chain([SHEET_HEADINGS], chain.from_iterable(map(sheet_rows, results)))
+        rows: Iterable[Sequence[str | float]] = chain(
+            [SHEET_HEADINGS], chain.from_iterable(map(sheet_rows, results))
+        )
         if format_name == "html":
             yield from html_page(self.input_name, results, summary)
         elif format_name == "xlsx":
             yield workbook_bytes(rows)
         else:
-            yield from (table_line(row, "," if format_name == "csv" else "\t") for row in rows)
+            delimiter = "," if format_name == "csv" else "\t"
+            yield from (table_line(row, delimiter) for row in rows)
 
 
 @contextmanager

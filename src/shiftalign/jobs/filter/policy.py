@@ -74,7 +74,7 @@ def chosen_rules(
 def _validate_cutoff(name: str, cutoff: object) -> None:
     """Raise an error unless the rule of this name takes a cut-off, and this is one in its range."""
     if name not in RULES:
-        raise ShiftalignError(f"{name!r} is no check. They are {', '.join(RULES)}")
+        raise table.unknown_check(name, RULES)
     check = RULES[name].check
     if check is None or check.cutoff is None:
         raise ShiftalignError(f"the check {name} has no cut-off. It can only be skipped")

@@ -239,12 +239,12 @@ def open_reasons(
     yield write_line
 
 
-def _reasons_as_cells(judged: JudgedRow) -> list[str]:
+def _reasons_as_cells(judged: JudgedRow) -> list[str | float]:
     """Return a rejected row's number, id, source, target, failed checks, reasons and score."""
     number, row, verdict = judged
     checks = " ".join(reason.check for reason in verdict.reasons)
     texts = for_other_file_type(row).texts
-    return [str(number), row.id, *texts, checks, str(verdict), f"{verdict.score:.3f}"]
+    return [number, row.id, *texts, checks, str(verdict), round(verdict.score, 3)]
 
 
 def _reasons_as_json(judged: JudgedRow, unit: str) -> str:

@@ -52,6 +52,8 @@ class BaseForms:
 
     def choose(self, spellings: Mapping[Spelling, int]) -> tuple[ListedForm, ListedForm]:
         """Return a term's source and target, given how often each of its spellings occurs."""
+        for side, forms in enumerate(self._forms):
+            spellings = _without_verb_forms(spellings, side, forms)
         sources, targets = _one_side(spellings, 0), _one_side(spellings, 1)
         if _is_invariable([sources, targets]):
             source, target = self._source.best_form(sources), self._target.best_form(targets)
@@ -112,7 +114,11 @@ class _FormChooser:
         )
         if (others and not is_english_compound) or not (lemma := self.lemmas.of(last)):
             return form
-        return ListedForm(" ".join([*others, lemma]), is_inflected=False)
+        text = " ".join([*others, lemma])
+        is_in_corpus = any(text.casefold() == other.casefold() for other, _ in spellings)
+        if not is_in_corpus and self.lemmas.may_be_other_word(last):
+            return form
+        return ListedForm(text, is_inflected=False)
 
     def best_form(self, spellings: _SideSpellings) -> ListedForm:
         """Return the spelling that is nearest to a base form, in the term's usual letter case."""
@@ -181,6 +187,33 @@ def _one_side(
         if not partners or other.casefold() in map(str.casefold, partners):
             counts[text, is_at_start] += count
     return counts
+
+
+def _without_verb_forms(
+    spellings: Mapping[Spelling, int], side: int, forms: WordForms
+) -> Mapping[Spelling, int]:
+    """Leave out the likes of 'saving' on one side, if 'save' has the same translation.
+
+    A participle with a translation of its own, as 'setting' may have, is a term and stays.
+    """
+
+    def has_participle(spelling: Spelling) -> bool:
+        """Return True if the side's text has an English participle."""
+        text = spelling.target if side else spelling.source
+        return any(map(forms.is_participle, text.lower().split()))
+
+    translations = {
+        spelling: (spelling.source if side else spelling.target).casefold()
+        for spelling in spellings
+    }
+    of_bare_verbs = {
+        text for spelling, text in translations.items() if not has_participle(spelling)
+    }
+    return {
+        spelling: count
+        for spelling, count in spellings.items()
+        if not has_participle(spelling) or translations[spelling] not in of_bare_verbs
+    }
 
 
 def _is_invariable(sides: Sequence[Counter[tuple[str, bool]]]) -> bool:

@@ -41,6 +41,15 @@ class Lemmas:
         is_rival = abs(len(commonest) - len(lemma)) <= 1 and count > votes[self._forms.lower(lemma)]
         return _in_case_of(word, commonest) if is_rival else lemma
 
+    def may_be_other_word(self, word: str) -> bool:
+        """Return True if a word is an inflected form, but in lower case is a lemma of its own.
+
+        German Speichern is a plural of Speicher, and is also the verb speichern.
+        """
+        lower = self._forms.lower(word)
+        is_inflected = self._lemmas.get(word, word) != word
+        return is_inflected and self._look_up is not None and self._look_up(lower) == lower
+
     def is_lower_case(self, word: str) -> bool:
         """Return True if the dictionary has a word, and has it without a capital."""
         return (
