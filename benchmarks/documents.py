@@ -198,7 +198,7 @@ def scale(data: Path, sentences: int) -> None:
             path.write_text("".join(book_paragraphs(lines, path is book)), encoding="utf-8")
         print_header(["", "seconds", "GB"])
         for command, output in ("pair", "pairs.tsv"), ("project", "out.md"):
-            cost = run([*SHIFTALIGN, command, book, plain, "-o", Path(scratch, output)])
+            cost = run(*SHIFTALIGN, command, book, plain, "-o", Path(scratch, output))
             print_row([command, cost.seconds, f"{cost.peak_gb:.2f}"])
 
 

@@ -11,7 +11,7 @@ from recipes.tagger import real_errors
 from recipes.tagger.edited_pairs import Editor
 from recipes.tagger.english import WordNet
 from recipes.tagger.examples import Example, SentenceEncoder
-from recipes.tagger.labels import LookalikeWords
+from recipes.tagger.lookalikes import LookalikeWords
 from recipes.tagger.texts import (
     ENGLISH,
     Passage,
@@ -21,13 +21,16 @@ from recipes.tagger.texts import (
     read_works,
     split_words,
 )
+from recipes.texts import Translations
 from shiftalign.backbones.encoder import Encoder
 from shiftalign.checks.tagger.inputs import Projection
+from shiftalign.text.words import Words
 from shiftalign.training.loop.workspace import write_whole
 
 log = logging.getLogger("shiftalign.recipes")
 
 Item = TypeVar("Item")
+_Works = dict[str, list[Translations]]
 
 # These sizes are judgements, and are what about an hour of one core can encode.
 _N_SHARDS = 40
@@ -68,28 +71,13 @@ def make_examples(
     )
     rng.shuffle(post_edits)
     languages = learn_languages(works.values(), (passage.english for passage in post_edits), rng)
-    sample = [
-        words
-        for name, n_sentences in _N_SENTENCES_FOR_PROJECTION.items()
-        for passage in draw_sentences(works[name], 2 if small else n_sentences, 3, rng)
-        for words in (passage.english, *passage.translations.values())
-    ]
-    sentence_encoder = SentenceEncoder(encoder, sample)
+    sentence_encoder = SentenceEncoder(encoder, _sample_sentences(works, rng, small=small))
     wordnet = WordNet(share / "wordnet", languages[ENGLISH].counts)
     labels = [split_words(label[ENGLISH]) for label in works["labels"]]
     editor = Editor(
         sentence_encoder, languages, wordnet, LookalikeWords(labels, sentence_encoder, wordnet)
     )
-    passages: dict[str, tuple[list[Passage], int]] = {
-        name: (list(draw_sentences(works[name], n_passages, n_languages, rng)), n_edits)
-        for name, (n_passages, n_languages, n_edits) in _SENTENCES.items()
-    }
-    paragraphs = [
-        passage
-        for name in ("news", "manuals")
-        for passage in draw_paragraphs(works[name], _N_PARAGRAPHS, rng)
-    ]
-    passages["paragraphs"] = paragraphs, _N_EDITS_OF_A_PARAGRAPH
+    passages = _draw_passages(works, rng)
     passages["post-edits"] = post_edits[:_N_POST_EDITS], _N_EDITS_OF_A_POST_EDIT
     mqm = {pair: _draw_marked_records(data, pair, rng) for pair in _N_MQM_RECORDS}
 
@@ -117,6 +105,30 @@ def make_examples(
             log.info("Made shard %s of %s of the tagger's examples.", number + 1, _N_SHARDS)
         examples += pickle.loads(path.read_bytes())
     return examples, sentence_encoder.projection
+
+
+def _sample_sentences(works: _Works, rng: random.Random, *, small: bool) -> list[Words]:
+    """Draw the sentences, in many languages, to which the projection of word vectors is fitted."""
+    return [
+        words
+        for name, n_sentences in _N_SENTENCES_FOR_PROJECTION.items()
+        for passage in draw_sentences(works[name], 2 if small else n_sentences, 3, rng)
+        for words in (passage.english, *passage.translations.values())
+    ]
+
+
+def _draw_passages(works: _Works, rng: random.Random) -> dict[str, tuple[list[Passage], int]]:
+    """Draw the passages of each work, and paragraphs, each with how often it is to be edited."""
+    passages = {
+        name: (list(draw_sentences(works[name], n_passages, n_languages, rng)), n_edits)
+        for name, (n_passages, n_languages, n_edits) in _SENTENCES.items()
+    }
+    paragraphs = [
+        passage
+        for name in ("news", "manuals")
+        for passage in draw_paragraphs(works[name], _N_PARAGRAPHS, rng)
+    ]
+    return passages | {"paragraphs": (paragraphs, _N_EDITS_OF_A_PARAGRAPH)}
 
 
 def _draw_marked_records(data: Path, pair: str, rng: random.Random) -> list[real_errors.Record]:

@@ -1,8 +1,4 @@
-"""Turn good translations into training examples, by editing one side of them.
-
-The links of the good pair label each edit. If words are removed, their partners on the other side
-have no counterpart any more. If a word is replaced, both it and its partners are wrong.
-"""
+"""Turn good translations into training examples, by editing one side of them."""
 
 import random
 from collections import Counter, defaultdict
@@ -15,20 +11,14 @@ import numpy as np
 from recipes.tagger.edits import Edit, Fault, Language, with_case_of
 from recipes.tagger.english import AUXILIARIES, WordNet, is_negative, reverse_negation
 from recipes.tagger.examples import UNKNOWN, Example, SentenceEncoder
-from recipes.tagger.labels import LookalikeWords
+from recipes.tagger.labelling import POSSIBLE_LINK, SURE_LINK, can_be_labelled, label_edit
+from recipes.tagger.lookalikes import LookalikeWords
 from recipes.tagger.texts import ENGLISH, Passage
 from shiftalign.checks.tagger.inputs import ComparedPair, EncodedSentence
-from shiftalign.checks.tagger.tags import STRAY_NEGATION, UNMATCHED, WRONG
+from shiftalign.checks.tagger.tags import STRAY_NEGATION
 from shiftalign.runtime.ops import Array
 from shiftalign.text.words import Words
 
-_FAULT_COLUMNS = {
-    Fault.REMOVED_WORDS: UNMATCHED,
-    Fault.ADDED_WORDS: UNMATCHED,
-    Fault.REPLACED_WORDS: WRONG,
-    Fault.REMOVED_NEGATION: STRAY_NEGATION,
-    Fault.ADDED_NEGATION: STRAY_NEGATION,
-}
 # All of these are judgements.
 _HOW_OFTEN = {
     "remove_word": 5,
@@ -46,8 +36,6 @@ _HOW_OFTEN = {
     "replace_with_synonym": 4,
     "remove_unlinked_word": 0.7,
 }
-_SURE_LINK, _POSSIBLE_LINK = 0.6, 0.15
-_LARGE_SHARE, _SMALL_SHARE, _MIN_WORDS_OF_LARGE_PART = 0.28, 0.17, 3
 _SHARE_WITH_UNRELATED_PAIR = 0.35
 _N_PARTNERS_OF_AN_EDIT = 2
 
@@ -160,7 +148,11 @@ class Editor:
         for name in rng.choices(list(_HOW_OFTEN), list(_HOW_OFTEN.values()), k=12):
             make_edit = special_edits.get(name) or getattr(self._languages[code], name, None)
             if make_edit and (edit := make_edit(words, rng)):
-                labelled = [partner for partner in partners if _is_labelled(edit, *partner)]
+                labelled = [
+                    (partner, pair)
+                    for partner, pair in partners
+                    if can_be_labelled(edit, partner.sentence.words, pair)
+                ]
                 if labelled:
                     return _PlannedEdit(name, edit, labelled)
         return None
@@ -188,7 +180,7 @@ class Editor:
         """Swap a word for a known translation of the opposite of its English partner."""
         choices = [
             Edit(words, range(j, j + 1), (with_case_of(words[j], new_word),), Fault.REPLACED_WORDS)
-            for i, j in np.argwhere(links > _SURE_LINK).tolist()
+            for i, j in np.argwhere(links > SURE_LINK).tolist()
             if self._languages[ENGLISH].is_content_word(english[i])
             for opposite in self._wordnet.opposites(english[i].lower())
             if (new_word := self._commonest_translation(language, opposite))
@@ -210,7 +202,7 @@ class Editor:
             return Edit(words, range(places[0], places[0] + 1), (), Fault.REMOVED_NEGATION)
         verbs = [
             j
-            for i, j in np.argwhere(links > _SURE_LINK).tolist()
+            for i, j in np.argwhere(links > SURE_LINK).tolist()
             if j and i and not AUXILIARIES.isdisjoint(english[i - 1 : i + 1])
         ]
         if places or not verbs:
@@ -227,7 +219,7 @@ class Editor:
         self, language: str, pair: ComparedPair, words: Words, rng: random.Random
     ) -> Edit | None:
         """Remove punctuation or an unlinked function word, which harms only the grammar."""
-        is_unlinked = pair.target_choices.sum(0) < _POSSIBLE_LINK
+        is_unlinked = pair.target_choices.sum(0) < POSSIBLE_LINK
         negator = self._commonest_translation(language, "not")
         indices = [
             index
@@ -255,7 +247,7 @@ class Editor:
             [(encoded[edit.words], partner.sentence) for _, edit, partner, _ in pairings]
         )
         return [
-            _label_edit(f"{work}/{name}", edit, partner.sentence.words, good_pair, pair)
+            label_edit(f"{work}/{name}", edit, partner.sentence.words, good_pair, pair)
             for (name, edit, partner, good_pair), pair in zip(pairings, compared, strict=True)
         ]
 
@@ -293,60 +285,3 @@ def _remove_sentence(starts: list[int] | None, words: Words, rng: random.Random)
     number = rng.randrange(len(starts))
     place = range(starts[number], [*starts, len(words)][number + 1])
     return Edit(words, place, (), Fault.REMOVED_WORDS)
-
-
-def _partner_strengths(edit: Edit, good_pair: ComparedPair) -> Array:
-    """Return how probably each word of the partner translates one of the removed words."""
-    removed = slice(edit.removed.start, edit.removed.stop)
-    return good_pair.target_choices[:, removed].sum(1, dtype=np.float32)
-
-
-def _is_labelled(edit: Edit, partner: _Version, good_pair: ComparedPair) -> bool:
-    """Return False if the edit removes or replaces words that the partner does not translate."""
-    if edit.fault not in (Fault.REMOVED_WORDS, Fault.REPLACED_WORDS):
-        return True
-    links = good_pair.link_probabilities[edit.removed.start : edit.removed.stop]
-    return any(partner.sentence.words[j][0].isalnum() for _, j in np.argwhere(links > _SURE_LINK))
-
-
-def _label_edit(
-    kind: str, edit: Edit, partner: Words, good_pair: ComparedPair, pair: ComparedPair
-) -> Example:
-    """Return the example of an edited sentence, as the source, with one of its partners."""
-    faults = np.zeros((len(pair.features), 3), np.float16)
-    if edit.fault is Fault.NONE:
-        return Example(kind, pair, faults, has_error=0.0)
-    n_edited, column = len(edit.words), _FAULT_COLUMNS[edit.fault]
-    edited_faults, partner_faults = faults[:n_edited, column], faults[n_edited:, column]
-    strengths = _partner_strengths(edit, good_pair)
-    if edit.fault is Fault.ADDED_NEGATION:
-        new_negators = [k for k in edit.inserted if is_negative(edit.words[k])]
-        edited_faults[new_negators or edit.inserted] = 1
-    elif edit.fault is not Fault.REMOVED_NEGATION:
-        edited_faults[edit.inserted] = 1
-    if edit.fault is not Fault.ADDED_NEGATION:
-        partner_faults[strengths > _POSSIBLE_LINK] = UNKNOWN
-        partner_faults[strengths > _SURE_LINK] = 1
-    if edit.fault is Fault.REMOVED_NEGATION and not (partner_faults == 1).any():
-        partner_faults[:] = UNKNOWN  # The negation is there, but perhaps as a part of a word.
-    is_punctuation = [not any(map(str.isalnum, word)) for word in (*edit.words, *partner)]
-    faults[np.array(is_punctuation) & (faults[:, column] == 1), column] = UNKNOWN
-    source_surplus, target_surplus = map(_is_large, np.split(faults[:, UNMATCHED], [n_edited]))
-    # A label with one of its two words replaced may or may not count as a translation.
-    is_mostly_wrong = (faults[:, WRONG] == 1).mean() > _LARGE_SHARE
-    return Example(
-        kind,
-        pair,
-        faults,
-        has_error=1.0,
-        is_unrelated=UNKNOWN if is_mostly_wrong else 0.0,
-        has_large_surplus=(source_surplus, target_surplus),
-    )
-
-
-def _is_large(unmatched: Array) -> float:
-    """Return the label for whether a side's unmatched words are a large part of it."""
-    n_unmatched = (unmatched == 1).sum()
-    if n_unmatched >= max(_MIN_WORDS_OF_LARGE_PART, _LARGE_SHARE * len(unmatched)):
-        return 1.0
-    return 0.0 if n_unmatched <= max(1, _SMALL_SHARE * len(unmatched)) else UNKNOWN

@@ -110,7 +110,7 @@ class Language:
     def remove_word(self, words: Words, rng: random.Random) -> Edit | None:
         """Remove one content word."""
         place = self._draw_content_word(words, rng)
-        return place and self._remove(words, place)
+        return self._remove(words, place) if place else None
 
     def remove_name(self, words: Words, rng: random.Random) -> Edit | None:
         """Remove a name."""

@@ -111,7 +111,7 @@ class WordNet:
         """Return the verb of which a word is the form with this suffix, or None."""
         analyses = self._analyse(word)
         return next(
-            (lemma for part, lemma, found in analyses if (part, found) == ("verb", suffix)), None
+            (lemma for part, lemma, ending in analyses if (part, ending) == ("verb", suffix)), None
         )
 
     def _analyse(self, word: str) -> Iterator[tuple[str, str, str]]:
@@ -201,28 +201,37 @@ def _added_negations(words: Words, wordnet: WordNet, rng: random.Random) -> Iter
     if words[-1] == "?":
         return
     for index, word in enumerate(words[:-1]):
-        folded, place = word.lower(), range(index, index + 1)
-        following = words[index + 1].lower()
-        has_subject = index > 0 and (
-            words[index - 1][0].isupper() or words[index - 1] in ("he", "she", "it", "we", "they")
-        )
-        new_words: Words
+        folded = word.lower()
         if folded in AUXILIARIES:
-            can_contract = folded not in ("am", "can", "will", "shall", "may", "might")
-            new_words = word, rng.choice(["not", "not", "not", "never"])
-            if can_contract and rng.random() < 0.25:
-                new_words = (word + "n't",)
+            new_words = _negated_auxiliary(word, rng)
         elif folded in _NEGATIVE_OF and rng.random() < 0.3:
             new_words = (with_case_of(word, _NEGATIVE_OF[folded]),)
-        elif has_subject and (lemma := wordnet.verb_lemma(word, "ed")):
-            new_words = "did", "not", lemma
-        elif has_subject and (lemma := wordnet.verb_lemma(word, "s")):
-            new_words = "does", "not", lemma
-        elif index == 0 and following in _OBJECT_STARTS and wordnet.verb_lemma(folded, ""):
-            new_words = "Do", "not", folded
         else:
-            continue
-        yield Edit(words, place, new_words, Fault.ADDED_NEGATION)
+            new_words = _negated_main_verb(words, index, wordnet)
+        if new_words:
+            yield Edit(words, range(index, index + 1), new_words, Fault.ADDED_NEGATION)
+
+
+def _negated_auxiliary(word: str, rng: random.Random) -> Words:
+    """Return an auxiliary verb with 'not', 'never' or "n't" after it."""
+    can_contract = word.lower() not in ("am", "can", "will", "shall", "may", "might")
+    if can_contract and rng.random() < 0.25:
+        return (word + "n't",)
+    return word, rng.choice(["not", "not", "not", "never"])
+
+
+def _negated_main_verb(words: Words, index: int, wordnet: WordNet) -> Words:
+    """Return a word negated with 'do' if it seems to be a main verb, or else no words."""
+    word = words[index]
+    if index == 0:
+        is_command = words[1].lower() in _OBJECT_STARTS and wordnet.verb_lemma(word.lower(), "")
+        return ("Do", "not", word.lower()) if is_command else ()
+    subject = words[index - 1]
+    if subject[0].isupper() or subject in ("he", "she", "it", "we", "they"):
+        for suffix, auxiliary in ("ed", "did"), ("s", "does"):
+            if lemma := wordnet.verb_lemma(word, suffix):
+                return auxiliary, "not", lemma
+    return ()
 
 
 def is_negative(word: str) -> bool:

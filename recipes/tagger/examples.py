@@ -47,7 +47,9 @@ class SentenceEncoder:
     def __init__(self, encoder: Encoder, sample: Iterable[Words]) -> None:
         """Fit the projection of word vectors to a sample of sentences in many languages."""
         self._encoder = encoder
-        vectors = np.concatenate([found.joined_vectors for found in self.encode(sample).values()])
+        vectors = np.concatenate(
+            [sentence.joined_vectors for sentence in self.encode(sample).values()]
+        )
         mean = vectors.mean(0)
         variances, axes = np.linalg.eigh((vectors - mean).T @ (vectors - mean) / len(vectors))
         variances, axes = variances[::-1][:_N_COMPONENTS], axes[:, ::-1][:, :_N_COMPONENTS]

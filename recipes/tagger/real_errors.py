@@ -47,7 +47,9 @@ def make_examples(
     pairs = [(split_words(record["source"]), split_words(record["target"])) for record in records]
     encoded = encoder.encode(side for pair in pairs for side in pair)
     usable = [index for index, pair in enumerate(pairs) if all(side in encoded for side in pair)]
-    compared = encoder.compare([(encoded[pairs[k][0]], encoded[pairs[k][1]]) for k in usable])
+    compared = encoder.compare(
+        [(encoded[source], encoded[target]) for source, target in map(pairs.__getitem__, usable)]
+    )
     return [label(records[index], pair) for index, pair in zip(usable, compared, strict=True)]
 
 

@@ -50,7 +50,9 @@ def train(examples: Sequence[Example], n_epochs: int, seed: int) -> dict[str, Ar
             progress = (epoch + (number + 1) / len(batches)) / n_epochs
             inputs = network.batch_inputs([example.pair for example in batch])
             inputs["features"] = ((inputs["features"] - means) / deviations).astype(np.float32)
-            outputs = network.tag_words(ops, {k: torch.from_numpy(v) for k, v in inputs.items()})
+            outputs = network.tag_words(
+                ops, {name: torch.from_numpy(array) for name, array in inputs.items()}
+            )
             loss = _loss(batch, outputs, set_scales)
             loss.backward()
             torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
@@ -145,7 +147,8 @@ def _loss(batch: Sequence[Example], outputs: dict[str, Tensor], set_scales: Tens
         + _cross_entropy(outputs["sides"][..., 0], np.array(side_labels)).sum()
     )
     if scored := [index for index, example in enumerate(batch) if example.kind in _QUALITY_SETS]:
-        log_scales, offsets = set_scales[[_QUALITY_SETS.index(batch[k].kind) for k in scored]].T
+        set_numbers = [_QUALITY_SETS.index(batch[index].kind) for index in scored]
+        log_scales, offsets = set_scales[set_numbers].T
         predicted = offsets * 3 - outputs["pair"][scored, 2] * log_scales.exp()
         qualities = torch.tensor([batch[index].quality for index in scored])
         loss = loss + _QUALITY_WEIGHT * functional.mse_loss(predicted, qualities, reduction="sum")

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from small_data_tagger import write_wordnet
 
-from recipes.tagger.edited_pairs import _label_edit
 from recipes.tagger.edits import Edit, Fault, Language
 from recipes.tagger.english import WordNet, reverse_negation
+from recipes.tagger.labelling import label_edit
 from shiftalign.checks.tagger.inputs import ComparedPair
 from shiftalign.checks.tagger.tags import STRAY_NEGATION, UNMATCHED, WRONG
 
@@ -80,7 +80,7 @@ def linked_in_reverse(n_source, n_target):
 def test_the_links_say_which_words_an_edit_makes_faulty(removed, new_words, fault, expected):
     edit, partner = Edit(tuple("abc"), removed, new_words, fault), tuple("CBA")
     edited_pair = linked_in_reverse(len(edit.words), 3)
-    example = _label_edit("", edit, partner, linked_in_reverse(3, 3), edited_pair)
+    example = label_edit("", edit, partner, linked_in_reverse(3, 3), edited_pair)
     words = *edit.words, *partner
     faulty = {(words[row], column) for row, column in np.argwhere(example.word_faults == 1)}
     assert faulty == expected and example.has_error == bool(expected)

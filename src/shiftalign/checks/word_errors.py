@@ -65,7 +65,7 @@ def _trimmed(pair: AlignedRow, side: int, indices: Sequence[int]) -> range:
     Placeholders, code and addresses have exact checks of their own.
     """
     offsets, prose = pair.offsets(side), pair.prose[side]
-    kept = [k for k in indices if any(map(str.isalnum, prose[slice(*offsets[k])]))]
+    kept = [index for index in indices if any(map(str.isalnum, prose[slice(*offsets[index])]))]
     return range(kept[0], kept[-1] + 1) if kept else range(0)
 
 

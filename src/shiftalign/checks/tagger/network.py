@@ -87,11 +87,11 @@ def tag_words(ops: Ops, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
 
 def _embed_words(ops: Ops, inputs: Mapping[str, Tensor]) -> Tensor:
     """Embed each word's features, its own vector, and how that differs from its partners'."""
-    own = ops.linear(ops.dropout(inputs["vectors"]), "words.own")
+    word_vectors = ops.linear(ops.dropout(inputs["vectors"]), "words.own")
     compared = ops.linear(inputs["vectors"], "words.compared")
     difference = compared - inputs["choices"] @ compared
     features = ops.activate(ops.linear(inputs["features"], "words.features"), "gelu")
-    parts = [features, ops.dropout(own), ops.dropout(difference), difference * difference]
+    parts = [features, ops.dropout(word_vectors), ops.dropout(difference), difference * difference]
     return ops.linear(ops.concat([*parts, inputs["is_target"]], 2), "words.mix")
 
 

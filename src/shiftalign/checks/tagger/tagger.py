@@ -106,10 +106,13 @@ class Tagger(LinkerFactory):
             n_source, n_target = compared.source_choices.shape
             word_logits = outputs["words"][index, : n_source + n_target]
             faults, post_edits = np.split(word_logits, [len(FAULTS)], axis=1)
+            is_unrelated, has_error, poor_quality = outputs["pair"][index].tolist()
             tags = Tags(
-                (faults[:n_source], faults[n_source:]),
-                outputs["sides"][index, :, 0],
-                *outputs["pair"][index].tolist(),
+                words=(faults[:n_source], faults[n_source:]),
+                has_large_surplus=outputs["sides"][index, :, 0],
+                is_unrelated=is_unrelated,
+                has_error=has_error,
+                poor_quality=poor_quality,
                 needs_post_editing=float(np.logaddexp.reduce(post_edits[:n_source, 0])),
             )
             results.append((_scored_links(compared), tags))

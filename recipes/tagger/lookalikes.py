@@ -26,7 +26,7 @@ class LookalikeWords:
         vocabulary = {word.lower() for words in labels for word in words if word.isalpha()}
         encoded = encoder.encode((word.title(),) for word in sorted(vocabulary) if len(word) > 2)
         words = [word.lower() for (word,) in encoded]
-        vectors = np.array([found.sentence_vectors.ravel() for found in encoded.values()])
+        vectors = np.array([sentence.sentence_vectors.ravel() for sentence in encoded.values()])
         self._neighbours = {}
         for word, similarities in zip(words, vectors @ vectors.T, strict=True):
             closest = [words[index] for index in np.argsort(-similarities)[:_N_NEIGHBOURS]]
