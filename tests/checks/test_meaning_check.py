@@ -127,3 +127,20 @@ def test_risk_ranks_the_errors_of_demetr_above_its_good_pairs(checker, public_da
     risks = np.array([result.risk for result in results])
     is_good = np.array([record["kind"].startswith("good") for record in records])
     assert (risks[~is_good, None] > risks[is_good]).mean() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("langs", "source", "target"),
+    [
+        (
+            "en,zh",
+            "He died at Dresden on 1 December 1980.",
+            "他于 1980 年 12 月 1 日在德累斯顿去世。",
+        ),
+        ("en,zh", "They hauled out 50,000 logs.", "他们拖出了  5  万根原木。"),
+        ("ro,en", "Erau 470 de milioane de biciclete.", "There were 470 million bicycles."),
+    ],
+)
+def test_the_links_of_the_tagger_raise_no_false_error_in_numbers(labse, langs, source, target):
+    findings = Checker(labse, langs=langs).check(source, target).findings
+    assert not [finding for finding in findings if finding.check in ("number", "date")]

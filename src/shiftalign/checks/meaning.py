@@ -8,7 +8,7 @@ import numpy as np
 
 from shiftalign.checks.aligned_row import AlignedRow
 from shiftalign.checks.finding import Finding
-from shiftalign.checks.tagger.tags import WRONG, TaggedAlignment, Tags
+from shiftalign.checks.tagger.tags import TaggedAlignment, Tags
 from shiftalign.checks.word_errors import describe_surplus, find_tagged_errors, surplus_span
 from shiftalign.decoding.scores import sigmoid
 
@@ -16,18 +16,11 @@ from shiftalign.decoding.scores import sigmoid
 # so that the usual cut-off keeps nearly all good translations and rejects most damaged ones.
 _UNRELATED_SHIFT, _SURPLUS_SHIFT = 0.5, -3.0
 _SURE_CUTOFF = 0.98  # To fail a build, `check` must be surer than `filter` is.
-_FAULT_SHIFTS = np.array([[0.7, -2.1, -2.4], [0.8, -2.1, -2.4]])
-"""What is added to each fault's logit in the source and in the target. A seemingly wrong word is
-more often harmless than a missing one."""
-_WRONG_WORD_SCALE = 0.7
-_NO_FAULT_LOGIT = -1.0  # A fault that is less likely than this does not lower the risk further.
-_RISK_WEIGHTS = {
-    "bias": -1.0,
-    "worst_fault": 0.34,
-    "has_error": 0.01,
-    "poor_quality": 0.39,
-    "needs_post_editing": 0.31,
-}
+_FAULT_SHIFTS = np.array([[0.3, -2.7, -3.6], [0.6, -2.7, -3.6]])
+"""What is added to each fault's logit, in the source and in the target, for a pair's risk. Real
+omissions get far lower logits than real wrong words and negations do."""
+_FAULT_SHARPNESS = 1.1
+_RISK_WEIGHTS = {"bias": -0.5, "has_fault": 1.18, "poor_quality": 0.61, "needs_post_editing": 0.08}
 
 
 def find_mismatch(pair: AlignedRow, cutoff: float) -> list[Finding]:
@@ -83,11 +76,10 @@ def meaning_risk(pair: AlignedRow) -> float:
     if not (tags := _tags_of(pair)):
         return max(pair.adequacy.mismatch, *pair.adequacy.surplus)
     faults = np.array([np.logaddexp.reduce(logits) for logits in tags.words])
-    faults[:, WRONG] *= _WRONG_WORD_SCALE
+    any_fault = np.logaddexp.reduce((faults + _FAULT_SHIFTS).ravel())
     features = {
         "bias": 1.0,
-        "worst_fault": np.logaddexp.reduce([*(faults + _FAULT_SHIFTS).ravel(), _NO_FAULT_LOGIT]),
-        "has_error": tags.has_error,
+        "has_fault": float(sigmoid(_FAULT_SHARPNESS * any_fault)),
         "poor_quality": tags.poor_quality,
         "needs_post_editing": tags.needs_post_editing,
     }

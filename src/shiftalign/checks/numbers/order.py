@@ -28,6 +28,8 @@ def find_swaps(
         for match in matches
         if match[0].kind == match[1].kind == "digits"
         and sum(have_same_value(match[0], other) for other in source.in_digits) == 1
+        and not _is_in_date(match[0], source)
+        and not _is_in_date(match[1], target)
     ]
     for first, second in combinations(unique, 2):
         for step in (1, -1):
@@ -38,6 +40,15 @@ def find_swaps(
             if all(crossings) and max(crossings) == 2:
                 yield first, second
                 break
+
+
+def _is_in_date(number: Quantity, side: SideQuantities) -> bool:
+    """Return True for a day or a year beside a month's name. Languages order those differently."""
+    return any(
+        name.kind == "month"
+        and max(number.start - name.end, name.start - number.end) <= _MAX_DAY_GAP
+        for name in side.in_words
+    )
 
 
 def _crossing(

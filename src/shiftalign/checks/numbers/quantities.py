@@ -39,6 +39,7 @@ _DIGIT = re.compile(r"\d")
 _HAN_CHARACTER = re.compile(f"[{HAN}]")
 _NO_UNIT = re.compile(r"(?<=0)['’]?s\b|(?<=1)st\b")  # These end '1990s' and '21st'.
 # East Asian languages count shares in tenths. A price of 8 tenths is also 20% off.
+_PARTICLE = re.compile(r" [^\W\d]{2} ")  # As in Romanian "90 de milioane".
 _TENTHS = re.compile(r" ?(?:[割成할]|(?P<price>折))(?:(?P<hundredths>\d)分?)?")
 _PERCENT_BEFORE = re.compile(r"(?:(?<!\d)(?<!\d\s)[%％٪]\s?|分之)$")  # As in %20 and 百分之20.
 
@@ -111,12 +112,14 @@ class SideQuantities:
         if end == number.end:  # Some languages put the word first.
             table = scale_words(self.language)
             factors, _ = table.match_before(self.folded, start - 1, _MAX_SCALE_WORD_LENGTH)
+            if not factors and (particle := _PARTICLE.match(self.text, end)):
+                factors, _ = table.match(self.folded, particle.end())
             values |= {value * factor for value in values for factor in factors}
         return Quantity("digits", start, end, values, is_scaled=end > number.end)
 
     def _scale_after(self, offset: int) -> tuple[set[int], int]:
         """Return the factors that a word such as 'million' at an offset may mean, and its end."""
-        start = offset + (self.folded[offset : offset + 1] == " ")
+        start = len(self.folded) - len(self.folded[offset:].lstrip(" "))
         factors, end = scale_words(self.language).match(self.folded, start)
         powers, guessed_end = guess_scale(self.text, offset)
         if factors and end >= guessed_end:

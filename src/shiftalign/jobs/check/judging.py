@@ -19,19 +19,17 @@ from shiftalign.jobs.check.results import CheckResult, LocatedRow, unpaired_text
 from shiftalign.pipeline.pipeline import Pipeline
 from shiftalign.pipeline.workers import shards
 
-# These are judgements of how likely the meaning is wrong, given one such error and nothing else.
-# The other errors, such as a wrong script or lost emphasis, say nothing of the meaning.
+# Each kind of error closes this share of the gap between a pair's risk and 1. Higher values for
+# numbers followed people's scores less well. The model's own risk covers the other faults of
+# meaning, and errors such as a wrong script or lost emphasis say nothing of the meaning.
 _RISK_OF_ERROR = {
     "untranslated": 0.9,
     "language": 0.7,
-    "number": 0.7,
-    "unit": 0.7,
-    "date": 0.7,
-    "code": 0.5,
-    "negation": 0.7,
-    "mistranslation": 0.3,
-    "omission": 0.3,
-    "addition": 0.3,
+    "number": 0.35,
+    "unit": 0.35,
+    "date": 0.35,
+    "negation": 0.35,
+    "code": 0.35,
     "url": 0.3,
     "placeholder": 0.3,
 }
