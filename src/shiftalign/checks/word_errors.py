@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from shiftalign.checks.aligned_row import SIDE_NAMES, AlignedRow
 from shiftalign.checks.finding import Finding, Severity, quoted
@@ -21,6 +22,7 @@ _MAX_LABEL_WORDS = 3
 _WARNING_CONFIDENCE = 0.6
 _MARKED_PROBABILITY = 0.3  # A finding's run of words extends over neighbours above this.
 _MIN_PARTNER_LINK = 0.3
+_CLAUSE_EDGE = regex.compile(r"[\p{Terminal_Punctuation}\p{Ps}\p{Pe}]+")  # Stops and brackets.
 
 
 class _Run(NamedTuple):
@@ -101,7 +103,7 @@ def _is_error(pair: AlignedRow, run: _Run) -> bool:
         return run.confidence >= _ERROR_CONFIDENCE_IN_LABEL
     if run.fault == UNMATCHED and run.side == 1:
         before, after = words[1][: run.words.start][-1:], words[1][run.words.stop :][:1]
-        if any(char.isalnum() for word in (*before, *after) for char in word):
+        if not all(map(_CLAUSE_EDGE.fullmatch, (*before, *after))):
             return False
     return run.confidence >= _ERROR_CONFIDENCE[run.fault]
 
