@@ -20,15 +20,14 @@ from shiftalign.pipeline.pipeline import Pipeline
 from shiftalign.pipeline.workers import shards
 
 # Each kind of error closes this share of the gap between a pair's risk and 1. Higher values for
-# numbers followed people's scores less well. The model's own risk covers the other faults of
-# meaning, and errors such as a wrong script or lost emphasis say nothing of the meaning.
+# numbers followed people's scores less well. The model's own risk covers wrong and missing
+# words, and errors such as a wrong script or lost emphasis say nothing of the meaning.
 _RISK_OF_ERROR = {
     "untranslated": 0.9,
     "language": 0.7,
     "number": 0.35,
     "unit": 0.35,
     "date": 0.35,
-    "negation": 0.35,
     "code": 0.35,
     "url": 0.3,
     "placeholder": 0.3,
@@ -182,7 +181,7 @@ def _risk_of_unaligned(finding: Finding) -> float:
 
 
 def _risk(pair: AlignedRow, findings: Iterable[Finding]) -> float:
-    """Return the model's risk, raised by each kind of error as by independent evidence."""
+    """Return the model's risk, raised by each kind of exact error as by independent evidence."""
     kinds = sorted({finding.check for finding in findings if finding.severity == "error"})
     chance_all_harmless = math.prod(1 - _RISK_OF_ERROR.get(kind, 0.0) for kind in kinds)
     return 1 - (1 - float(meaning.meaning_risk(pair))) * chance_all_harmless
