@@ -23,7 +23,7 @@ from recipes.tagger.texts import (
 )
 from recipes.texts import Translations
 from shiftalign.backbones.encoder import Encoder
-from shiftalign.checks.tagger.inputs import Projection
+from shiftalign.checks.tagger.inputs import PrincipalComponents
 from shiftalign.text.words import Words
 from shiftalign.training.loop.workspace import write_whole
 
@@ -51,7 +51,7 @@ _N_SENTENCES_FOR_PROJECTION = {"news": 110, "everyday": 160, "manuals": 30, "mes
 
 def make_examples(
     data: Path, share: Path, encoder: Encoder, folder: Path, *, small: bool = False
-) -> tuple[list[Example], Projection]:
+) -> tuple[list[Example], PrincipalComponents]:
     """Make or load the training examples, and return them with the projection that they use.
 
     Args:

@@ -6,7 +6,12 @@ from dataclasses import dataclass, field, fields
 import numpy as np
 
 from shiftalign.backbones.encoder import Encoder
-from shiftalign.checks.tagger.inputs import ComparedPair, EncodedSentence, Projection, compare_pairs
+from shiftalign.checks.tagger.inputs import (
+    ComparedPair,
+    EncodedSentence,
+    PrincipalComponents,
+    compare_pairs,
+)
 from shiftalign.runtime.ops import Array
 from shiftalign.text.subwords import WINDOW_SUBWORDS
 from shiftalign.text.words import Words
@@ -57,7 +62,7 @@ class SentenceEncoder:
         scales = variances.clip(1e-8) ** -0.25
         scales /= np.sqrt(np.mean(variances * scales**2))
         matrix = (axes * scales).T.astype(np.float16).astype(np.float32)  # As it is stored.
-        self.projection = Projection(matrix, -matrix @ mean)
+        self.projection = PrincipalComponents(matrix, -matrix @ mean)
 
     def encode(self, sentences: Iterable[Words]) -> dict[Words, EncodedSentence]:
         """Encode sentences, but leave out any that is too long or has an invisible word."""

@@ -11,7 +11,7 @@ from recipes.provenance import write_provenance
 from recipes.regression import load_fitting_model
 from recipes.tagger.collection import make_examples
 from recipes.tagger.training import train
-from shiftalign.checks.tagger.inputs import FEATURE_NAMES, LAYERS, Projection
+from shiftalign.checks.tagger.inputs import FEATURE_NAMES, LAYERS, PrincipalComponents
 from shiftalign.checks.tagger.network import RELATION_NAMES
 from shiftalign.checks.tagger.tagger import WEIGHTS_FILE, plain_encoder
 from shiftalign.runtime.ops import Weights
@@ -38,7 +38,7 @@ def build(data: Path, output: Path, *, share: Path, small: bool = False) -> None
     save(members, projection, output)
 
 
-def save(members: Sequence[Weights], projection: Projection, output: Path) -> None:
+def save(members: Sequence[Weights], projection: PrincipalComponents, output: Path) -> None:
     """Write the networks' weights and the projection, with a record of what they read."""
     path = output / WEIGHTS_FILE
     path.parent.mkdir(exist_ok=True)

@@ -43,7 +43,7 @@ def write_data(data):
     for source, target in pairs:
         catalogue.add(source, target)
     (data / "locale/de/LC_MESSAGES").mkdir(parents=True, exist_ok=True)
-    with (data / "locale/de/LC_MESSAGES/gtk30.mo").open("wb") as file:
+    with (data / "locale/de/LC_MESSAGES/gtk30-properties.mo").open("wb") as file:
         write_mo(file, catalogue)
     omission = {"category": "Accuracy/Omission", "severity": "Major", "rater": "1"}
     labels = {"quality": 0.5, "source_bad": [0], "target_bad": [], "n_raters": 1}

@@ -299,7 +299,7 @@ def test_a_long_pair_can_be_read_and_keeps_its_headers(page, write):
     held = []
     page.route("**/page/check", lambda route: held.append(route))
     with page.expect_request("**/page/check"):
-        choose(page, write("a.tsv", f"{words}\t{words}\t0-0 99-99\n"))
+        choose(page, write("a.tsv", f"{words}\t{words.replace('w50', '%s')}\t0-0 99-99\n"))
     tops = page.locator(".word").evaluate_all("all => all.map(own => own.offsetTop)")
     assert len(set(tops[:100])) == 100
     press(page, "v", ",")

@@ -29,6 +29,11 @@ def find_mismatch(pair: AlignedRow, cutoff: float) -> list[Finding]:
         return []
     if tags := _tags_of(pair):
         suspicion = float(sigmoid(tags.is_unrelated - _UNRELATED_SHIFT))
+        alignment = pair.alignment
+        if len(alignment.source) == len(alignment.target) == 1:
+            # The tagger calls a lone word wrong, whether it is only amiss or quite unlike.
+            unlikeness = 1 - alignment.mean_link_strength
+            suspicion = max(suspicion, float(sigmoid(tags.has_error)) * unlikeness)
     else:  # A missing or an added part describes a partial translation better.
         suspicion = 0.0 if pair.adequacy.is_partial_translation else pair.adequacy.mismatch
     if suspicion <= cutoff:

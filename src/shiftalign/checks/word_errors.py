@@ -25,7 +25,7 @@ _MIN_PARTNER_LINK = 0.3
 _CLAUSE_EDGE = regex.compile(r"[\p{Terminal_Punctuation}\p{Ps}\p{Pe}]+")  # Stops and brackets.
 
 
-class _Run(NamedTuple):
+class _FaultyRun(NamedTuple):
     """Some neighbouring words of the source (0) or the target (1) that share a fault."""
 
     side: int
@@ -48,7 +48,7 @@ def find_tagged_errors(
     return findings[len(already_found) :]
 
 
-def _faulty_runs(pair: AlignedRow, tags: Tags, side: int) -> Iterator[_Run]:
+def _faulty_runs(pair: AlignedRow, tags: Tags, side: int) -> Iterator[_FaultyRun]:
     """Yield each run of one side's words that may have a fault, without punctuation at its ends."""
     probabilities = sigmoid(tags.words[side])
     any_fault = 1 - (1 - probabilities).prod(1)
@@ -58,7 +58,7 @@ def _faulty_runs(pair: AlignedRow, tags: Tags, side: int) -> Iterator[_Run]:
         if marked and (words := _trimmed(pair, side, list(group))):
             fault = int(probabilities[words].max(0).argmax())
             confidence = np.sqrt(any_fault[words].max() * sigmoid(tags.has_error))
-            yield _Run(side, words, fault, float(confidence))
+            yield _FaultyRun(side, words, fault, float(confidence))
 
 
 def _trimmed(pair: AlignedRow, side: int, indices: Sequence[int]) -> range:
@@ -71,7 +71,7 @@ def _trimmed(pair: AlignedRow, side: int, indices: Sequence[int]) -> range:
     return range(kept[0], kept[-1] + 1) if kept else range(0)
 
 
-def _describe(pair: AlignedRow, run: _Run, all_runs: Sequence[_Run]) -> Finding:
+def _describe(pair: AlignedRow, run: _FaultyRun, all_runs: Sequence[_FaultyRun]) -> Finding:
     """Return the finding for one run of words."""
     span = _span(pair, run.side, run.words)
     partner = _partner_words(pair, run, all_runs) if run.fault == WRONG else None
@@ -92,7 +92,7 @@ def _describe(pair: AlignedRow, run: _Run, all_runs: Sequence[_Run]) -> Finding:
     return Finding("mistranslation", severity, message, *spans)
 
 
-def _is_error(pair: AlignedRow, run: _Run) -> bool:
+def _is_error(pair: AlignedRow, run: _FaultyRun) -> bool:
     """Return True if a run is sure enough to fail a build.
 
     Translators often spell out a word that the source only implies. So added words are an error
@@ -108,7 +108,7 @@ def _is_error(pair: AlignedRow, run: _Run) -> bool:
     return run.confidence >= _ERROR_CONFIDENCE[run.fault]
 
 
-def _partner_words(pair: AlignedRow, run: _Run, all_runs: Sequence[_Run]) -> range:
+def _partner_words(pair: AlignedRow, run: _FaultyRun, all_runs: Sequence[_FaultyRun]) -> range:
     """Return the other side's words that stand for a run of wrong ones, or an empty range.
 
     They are a faulty run that it is linked to, or else the only run of wrong words on that side,

@@ -4,6 +4,7 @@ The scorer rates every gap, and rates the likeliest again once an encoder has tr
 placeholders of a pair are then placed together, since they seldom share a gap or change places.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -33,6 +34,8 @@ _CLEAR_OMISSION = 2.25
 _NO_PLACE_LOG_ODDS = -12.0
 _NEIGHBOUR_LOG_ODDS = 1.5  # For each source neighbour that the placeholder keeps.
 _LOST_CAPITAL_LOG_ODDS = 4.5  # For the start of a target that lacks its source's capital.
+_LOOSE_HYPHEN_LOG_ODDS = 8.0  # A judgement, for a compound that lacks its first part.
+_LOOSE_HYPHEN = re.compile(r"\s-[^\W\d]")
 _NEIGHBOUR_LINKS = (
     "link of the previous word to the left word",
     "link of the next word to the right word",
@@ -199,10 +202,24 @@ def _plain_evidence(pair: CodedPair, features: Features) -> Array:
     for gap, (left, right) in enumerate(pairwise(pair.words.target), 1):
         if left[-1:].islower() and right in ("'", "’") and not pair.target_spaces[gap]:
             bonus[gap] += _NO_PLACE_LOG_ODDS
+    bonus[_gaps_before_loose_hyphens(pair)] += _LOOSE_HYPHEN_LOG_ODDS
     for opener, closer in bracket_pairs(pair.words.target):
         if "".join(pair.words.target[opener : closer + 1]) in pair.segment.masked_text:
             bonus[opener + 1 : closer + 1] += _NO_PLACE_LOG_ODDS
     return bonus
+
+
+def _gaps_before_loose_hyphens(pair: CodedPair) -> list[int]:
+    """Return each gap before a hyphen that starts a word, unless the source has such words too."""
+    if _LOOSE_HYPHEN.search(pair.segment.masked_text):  # They may be a command's options.
+        return []
+    words, spaces = pair.words.target, pair.target_spaces
+    spaced_words = [" " * bool(spaces[index]) + word for index, word in enumerate(words)]
+    return [
+        gap
+        for gap in range(len(words))
+        if _LOOSE_HYPHEN.match("".join(spaced_words[gap : gap + 2]))
+    ]
 
 
 def _find_anchors(

@@ -140,7 +140,7 @@ class ComparedPair:
 
 
 @dataclass(frozen=True)
-class Projection:
+class PrincipalComponents:
     """Reduces word vectors to their principal components."""
 
     matrix: Array
@@ -153,7 +153,7 @@ class Projection:
 
 
 def compare_pairs(
-    pairs: Sequence[tuple[EncodedSentence, EncodedSentence]], project: Projection
+    pairs: Sequence[tuple[EncodedSentence, EncodedSentence]], project: PrincipalComponents
 ) -> list[ComparedPair]:
     """Link the words of each pair, and describe how well each word is matched."""
     all_cosines = [_Cosines.between(source, target) for source, target in pairs]

@@ -16,7 +16,7 @@ from shiftalign.checks.tagger.inputs import (
     LAYERS,
     ComparedPair,
     EncodedSentence,
-    Projection,
+    PrincipalComponents,
     compare_pairs,
 )
 from shiftalign.checks.tagger.tags import FAULTS, TaggedAlignment, Tags
@@ -55,7 +55,9 @@ class Tagger(LinkerFactory):
         """Load the tagger's weights for LaBSE. Nothing is compiled until the first pair."""
         stored = safetensors.numpy.load((weights_folder / WEIGHTS_FILE).read_bytes())
         weights = {name: array.astype(np.float32) for name, array in stored.items()}
-        self._projection = Projection(weights["projection.weight"], weights["projection.bias"])
+        self._projection = PrincipalComponents(
+            weights["projection.weight"], weights["projection.bias"]
+        )
         self._encoder, self._engine = plain_encoder(backbone), backbone.engine
         self._networks = [
             self._engine.compile(network.tag_words, member) for member in _members(weights)

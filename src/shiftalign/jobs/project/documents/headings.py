@@ -28,7 +28,7 @@ _DOUBLED_WORD = re.compile(r"(\w{3,}) \1$")
 _SPACE = re.compile(r"(?:\s+[-–—])?\s+(?=\S)|：(?=\S)")
 
 
-class _Candidate(NamedTuple):
+class _HeadingCandidate(NamedTuple):
     """A heading, and the piece after it with all the text that the two may have to share."""
 
     heading: range
@@ -76,7 +76,7 @@ def with_joined_headings(
 
 def _find_candidates(
     pieces: Sequence[Piece], source: DocumentSide, target: DocumentSide
-) -> Iterator[_Candidate]:
+) -> Iterator[_HeadingCandidate]:
     """Yield each short paragraph with no stop whose translation may start the next piece's."""
     translated = {source.paragraph_at(piece.source.start) for piece in pieces}
     for before, piece in zip([None, *pieces], pieces, strict=False):
@@ -96,7 +96,7 @@ def _find_candidates(
         translation = target.text_of(span)
         cuts = {cut for cut in cuts if _may_start_sentence(translation, cut - span.start, sentence)}
         if cuts or span != piece.target:
-            yield _Candidate(heading, piece._replace(target=span), sorted(cuts))
+            yield _HeadingCandidate(heading, piece._replace(target=span), sorted(cuts))
 
 
 def _heading_before(piece: Piece, source: DocumentSide) -> range:
