@@ -18,7 +18,7 @@ _UNRELATED_SHIFT, _SURPLUS_SHIFT = 0.5, -3.0
 _SURE_CUTOFF = 0.98  # To fail a build, `check` must be surer than `filter` is.
 _FAULT_SHIFTS = np.array([[0.3, -2.7, -3.6], [0.6, -2.7, -3.6]])
 """What is added to each fault's logit, in the source and in the target, for a pair's risk. Real
-omissions get far lower logits than real wrong words and negations do."""
+omissions get low logits, and good pairs often have a word that seems wrong."""
 _FAULT_SHARPNESS = 1.1
 _RISK_WEIGHTS = {"bias": -0.5, "has_fault": 1.18, "poor_quality": 0.61, "needs_post_editing": 0.08}
 
