@@ -31,7 +31,7 @@ def test_counts_is_trained_and_then_tuned_on_gold(corpus, tmp_path, capsys):
     ("call", "arguments", "message"),
     [
         ("train", {"method": "similarity"}, "`method` is one of shift-aet"),
-        ("train", {"preset": "huge"}, "`preset` is cpu or paper"),
+        ("train", {"preset": "huge"}, "`preset` is one of cpu, paper-cpu, paper"),
         ("train", {"method": "counts", "seed": 0}, "`seed` is not for counts"),
         ("train", {"teach": 100}, "`teach` is not for shift-aet"),
         ("train", {"minutes": -1}, "`minutes` is a number above 0"),

@@ -27,7 +27,9 @@ def method_option(kinds: Collection[ModelKind], help_text: str) -> options.Decor
 @options.bitext
 @options.model_folder
 @click.option(
-    "--preset", type=click.Choice(["cpu", "paper"]), help="[paper on a CUDA GPU, otherwise cpu]"
+    "--preset",
+    type=click.Choice(["cpu", "paper-cpu", "paper"]),
+    help="[paper on a CUDA GPU, otherwise cpu]",
 )
 @method_option(list(ModelKind), "The method to train.")
 @options.training

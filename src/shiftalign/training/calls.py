@@ -33,7 +33,7 @@ from shiftalign.training.request import GoldRequest, GoldResult, TrainingRequest
 
 log = logger_for(__name__)
 
-PRESETS = ("cpu", "paper")
+PRESETS = ("cpu", "paper-cpu", "paper")
 
 
 class TrainingSummary(NamedTuple):
@@ -81,7 +81,7 @@ def train(
     Args:
         output: The model folder to write.
         method: The method to train. The default is "shift-aet".
-        preset: "cpu" or "paper". The default is "paper" on a CUDA GPU.
+        preset: "cpu", "paper-cpu" or "paper". The default is "paper" on a CUDA GPU.
         minutes: A time budget for the whole call.
         labels: A file of another aligner's links to learn from, or two for its two directions.
         config: A TOML file that overrides the preset's settings.
@@ -239,7 +239,7 @@ def _train_translation_models(
     _check_labels(request.labels, request.method)
     preset = preset or ("paper" if request.engine.device.startswith("cuda") else "cpu")
     if preset not in PRESETS:
-        raise ShiftalignError(f"`preset` is {' or '.join(PRESETS)}, not {preset!r:.40}")
+        raise ShiftalignError(f"`preset` is one of {', '.join(PRESETS)}, not {preset!r:.40}")
     config_path = _optional_path("config", config)
     settings = load(TrainConfig, preset, config_path, request.training, minutes=minutes, seed=seed)
     request.bitext.check_readable()
