@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from operator import mul
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from shiftalign.links.grid import MAX_DRAWN_WORDS, draw_grids
 from shiftalign.links.groups import Group, group_indices, spans_of_words
 from shiftalign.text.passages import DocumentSentence
+
+_Similarity = TypeVar("_Similarity", bound=Any)  # It is one number, or an array of them.
 
 Cell = tuple[int, int]
 """A source word's index and a target word's index, both from 0."""
@@ -73,7 +75,7 @@ class Alignment:
         With the default model, a link counts for less if the encoder finds its two words unlike.
         """
         total = 0.0
-        best_by_side = self._best_strengths(map(_link_weight, self.link_similarities))
+        best_by_side = self._best_strengths(map(link_weight, self.link_similarities))
         for words, strengths in zip((self.source, self.target), best_by_side, strict=True):
             lengths = list(map(len, words))
             linked_share = sum(map(mul, lengths, strengths)) / (sum(lengths) or 1)
@@ -175,7 +177,7 @@ def transpose(cells: Iterable[Cell]) -> frozenset[Cell]:
     return frozenset((j, i) for i, j in cells)
 
 
-def _link_weight(similarity: float) -> float:
+def link_weight(similarity: _Similarity) -> _Similarity:
     """Return how much a link between words of this similarity counts in a score, from 0 to 1."""
     return similarity / (similarity + _HALF_WEIGHT_SIMILARITY * (1 - similarity))
 

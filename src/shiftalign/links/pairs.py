@@ -7,7 +7,7 @@ from typing import NamedTuple
 from shiftalign.errors import ShiftalignError
 from shiftalign.links.alignment import Alignment
 from shiftalign.text.numbers import differing_numbers
-from shiftalign.text.segmenter import Offsets, find_word_offsets, joined_words, words_at
+from shiftalign.text.segmenter import Offsets, find_word_offsets, find_words, joined_words, words_at
 from shiftalign.text.words import Pair, Sentence, looks_raw, split
 
 _INNER_BREAK = re.compile(r"[^\s][\r\n][^\s]")
@@ -23,20 +23,29 @@ class RawPair(NamedTuple):
     @classmethod
     def of(cls, source: Sentence, target: Sentence, segmenter: str = "icu") -> "RawPair":
         """Segment two untokenised strings into words, with the segmenter of the given name."""
-        if not isinstance(source, str) or not isinstance(target, str):
-            raise ShiftalignError(f"raw text is a string, not {(source, target)!r:.60}")
-        source_offsets, target_offsets = (
-            find_word_offsets(source, segmenter),
-            find_word_offsets(target, segmenter),
-        )
-        words = Pair(words_at(source, source_offsets), words_at(target, target_offsets))
+        texts = _checked_texts(source, target)
+        source_offsets, target_offsets = (find_word_offsets(text, segmenter) for text in texts)
+        words = Pair(words_at(texts[0], source_offsets), words_at(texts[1], target_offsets))
         return cls(words, source_offsets, target_offsets)
+
+    @staticmethod
+    def words_of(source: Sentence, target: Sentence, segmenter: str = "icu") -> Pair:
+        """Return only the words that `of` finds, which takes half the time."""
+        source, target = _checked_texts(source, target)
+        return Pair(find_words(source, segmenter), find_words(target, segmenter))
 
     def locate(self, alignment: Alignment) -> Alignment:
         """Return the alignment with each word's start and end in the raw text added."""
         return replace(
             alignment, source_offsets=self.source_offsets, target_offsets=self.target_offsets
         )
+
+
+def _checked_texts(source: Sentence, target: Sentence) -> tuple[str, str]:
+    """Return the two sides of a raw pair, or raise an error unless both are strings."""
+    if not isinstance(source, str) or not isinstance(target, str):
+        raise ShiftalignError(f"raw text is a string, not {(source, target)!r:.60}")
+    return source, target
 
 
 class TokenisedPair(NamedTuple):

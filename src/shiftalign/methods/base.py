@@ -14,6 +14,7 @@ from shiftalign.backbones.backbone import Backbone
 from shiftalign.decoding.scores import Scores
 from shiftalign.folders.head_folder import LinkHead
 from shiftalign.links.alignment import Alignment, Line
+from shiftalign.links.batch import AlignmentBatch
 from shiftalign.methods.language_check import LanguageCheck
 from shiftalign.methods.models import Model
 from shiftalign.methods.settings import LinkChoice, Settings
@@ -71,6 +72,8 @@ class WindowLinker:
     """A function that returns a digest of what was learned, if the weights do not cover that."""
     pharaoh: Callable[[Sequence[Pair]], list[Line]] | None = None
     """A function that returns `align`'s results as Pharaoh lines, if it is the quicker way."""
+    batch: Callable[[Sequence[Pair]], AlignmentBatch] | None = None
+    """A function that returns `align`'s links as arrays, if it is the quicker way."""
 
 
 class LinkerFactory(ABC):

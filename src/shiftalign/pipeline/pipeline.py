@@ -13,6 +13,7 @@ from shiftalign.backbones.encoder import Encoder
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.folders import description
 from shiftalign.links.alignment import Alignment, Line
+from shiftalign.links.batch import AlignmentBatch
 from shiftalign.links.pairs import RawPair, TokenisedPair, with_number_warning
 from shiftalign.methods.base import LinkerFactory, Progress, TeachHead, WindowLinker
 from shiftalign.methods.linking import linker_factory
@@ -258,6 +259,18 @@ class Session:
         for window in windows(pairs, max(len(pairs), WINDOW_PAIRS)):
             yield from self._align_window(window)
 
+    def align_as_batch(self, pairs: Sequence[Pair]) -> AlignmentBatch:
+        """Align pairs that are already split into words, and return all their links as arrays."""
+        if self._linker is None and self.pipeline.learns_from_input:
+            self.start(*self.learn(pairs, raw=False))
+        if self._linker is None or self._linker.batch is None:
+            return AlignmentBatch.of(list(self.align_words(pairs)))
+        batch, check = self._linker.batch(pairs), self._linker.language_check
+        first_alignments = map(batch.alignment, range(min(len(pairs), WINDOW_PAIRS)))
+        if check and (warning := check.warning(first_alignments)):
+            self._on_doubt(warning)
+        return batch
+
     def pharaoh(self, pairs: Iterable[tuple[Sentence, Sentence]]) -> list[Line] | None:
         """Return the Pharaoh lines of tokenised pairs, if the linker has a quick way to them.
 
@@ -297,8 +310,8 @@ class Session:
         return TokenisedPair.of(source, target)
 
     def _words(self, pair: Sequence[Sentence], raw: bool) -> Pair:
-        """Return only the words that `_split` finds, which is quicker for tokenised text."""
-        if raw:
-            return self._split(pair, raw).words
+        """Return only the words that `_split` finds, which is quicker."""
         source, target = checked_pair(pair)
+        if raw:
+            return RawPair.words_of(source, target, self.pipeline.segmenter)
         return Pair(split(source), split(target))

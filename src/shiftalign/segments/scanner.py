@@ -67,7 +67,11 @@ _RULES = {
 _MARKUP = re.compile(
     "|".join(f"(?P<{rule}>{'|'.join(patterns)})" for rule, patterns in _RULES.items()), re.ASCII
 )
-_SIGN_OF_PROTECTED = re.compile(r"[%{}<&@`\\/$]|www\.|--| :\w|^:|\]\]>|\| ?[:\[\]]")
+# A pattern that starts with one class of characters is searched for ten times as fast.
+_SIGN_OF_PROTECTED = re.compile(
+    r"[%{}<&@`\\/$.:>|-]"
+    r"(?:(?<![.:>|-])|(?<=www\.)|(?<=--)|(?<= :)\w|(?<=^:)|(?<=\]\]>)|(?<=\|) ?[:\[\]])"
+)
 _MAY_BE_AMOUNT = re.compile(r"[%$]\d")
 
 _ESCAPES = {"n": "\n", "N": "\n", "r": "\r", "t": "\t", "h": "\xa0"}  # Subtitles use N and h.

@@ -7,14 +7,21 @@ import unicodedata
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from shiftalign.characters import HAN, continues_word
 from shiftalign.errors import ShiftalignError, missing_extra
 from shiftalign.segments.accelerators import find_accelerator
-from shiftalign.segments.scanner import ProtectedSpan, SpanKind, decode_character, find_protected
+from shiftalign.segments.scanner import (
+    ProtectedSpan,
+    SpanKind,
+    decode_character,
+    find_protected,
+    may_have_protected,
+)
 from shiftalign.segments.tags import STYLES, tag_name
 from shiftalign.text.japanese import japanese_tokens, load_sudachi
+from shiftalign.text.word_cache import word_cache
 from shiftalign.text.words import MAX_CHARACTERS, Words, is_text
 
 Offsets = tuple[tuple[int, int], ...]
@@ -23,7 +30,6 @@ Offsets = tuple[tuple[int, int], ...]
 SEGMENTERS = ("icu", "jieba", "sudachi")
 
 _HAN_RUN = re.compile(f"([{HAN}]+)")
-_NON_SPACES = re.compile(r"\S+")
 # ICU keeps l'homme and John's whole. We cut after a French or Italian elided word, and before an
 # English clitic.
 _ELIDED = r"[cdjlmnst]|qu|(?:jus|lors|puis|quoi)qu|(?:a|da|de|ne|su|que)ll|un|quest|anch|com|dov"
@@ -32,6 +38,30 @@ _APOSTROPHE_CUT = re.compile(
     r"|(?=['’](?:s|re|ll|ve|d|m)$)",
     re.IGNORECASE,
 )
+
+
+def find_words(text: str, segmenter: str = "icu") -> Words:
+    """Return the words at the offsets that `find_word_offsets` gives, in less time."""
+    if is_plain_text(text):
+        return _words_of_plain_text(text, segmenter)
+    return words_at(text, find_word_offsets(text, segmenter))
+
+
+def is_plain_text(text: str) -> bool:
+    """Return True if a quick look shows that a text is valid, and has no markup of any kind."""
+    if len(text) > MAX_CHARACTERS or "~" in text or "(_" in text:
+        return False
+    return not may_have_protected(text) and is_text(text)
+
+
+def locate_words(text: str, words: Words) -> Offsets:
+    """Return the offsets of all the words of a plain text, given those words."""
+    offsets, end = [], 0
+    for word in words:
+        start = text.index(word, end)
+        end = start + len(word)
+        offsets.append((start, end))
+    return tuple(offsets)
 
 
 def find_word_offsets(text: str, segmenter: str = "icu", *, with_markup: bool = False) -> Offsets:
@@ -49,7 +79,7 @@ def find_word_offsets(text: str, segmenter: str = "icu", *, with_markup: bool = 
     if ("&" in text or "~" in text or "(_" in text) and (mark := find_accelerator(text)):
         return _words_of_label(text, mark, segmenter, with_markup)
     if not (spans := find_protected(text)):
-        return _words_of_plain_text(text, segmenter)
+        return locate_words(text, _words_of_plain_text(text, segmenter))
     offsets: list[tuple[int, int]] = []
     start, inner_spans = 0, []
     for span in spans:
@@ -128,36 +158,46 @@ def _words_between(
             parts.append(decoded[0])
             origins.append((span.start, span.end))
         start = span.end
-    for word_start, word_end in _words_of_plain_text("".join(parts), segmenter):
+    shown = "".join(parts)
+    for word_start, word_end in locate_words(shown, _words_of_plain_text(shown, segmenter)):
         yield origins[word_start][0], origins[word_end - 1][1]
 
 
-def _words_of_plain_text(text: str, segmenter: str) -> Offsets:
-    """Return the offsets of the words of a text that holds no markup or placeholders."""
-    offsets: list[tuple[int, int]] = []
-    start = 0
-    for token in _tokens(text, segmenter):
-        if token.isalnum():  # Most tokens take this quick path.
-            offsets.append((start, start + len(token)))
-        elif token != " ":
-            offsets += _words_in_token(token, start)
-        start += len(token)
-    return tuple(offsets)
+def _words_of_plain_text(text: str, segmenter: str) -> Words:
+    """Return the words of a text that holds no markup or placeholders."""
+    if segmenter == "icu":  # No rule of ICU's looks across a space.
+        return tuple(chain.from_iterable(map(_words_between_spaces, text.split(" "))))
+    return _words_in_tokens(_tokens(text, segmenter))
 
 
-def _words_in_token(token: str, start: int) -> Iterator[tuple[int, int]]:
-    """Yield the offsets of the visible words in a segmenter's token that begins at `start`."""
-    for run in _NON_SPACES.finditer(token):
-        if any(unicodedata.category(char) not in ("Cc", "Cf") for char in run[0]):
-            cuts = [0, *_apostrophe_cuts(run[0]), len(run[0])]
-            yield from pairwise(start + run.start() + cut for cut in cuts)
+@word_cache
+def _words_between_spaces(stretch: str) -> Words:
+    """Return the words that ICU finds in a stretch of text that has no space."""
+    if stretch.isascii() and stretch.isalnum():
+        return (stretch,)
+    return _words_in_tokens(_tokens(f" {stretch}", "icu"))
+
+
+def _words_in_tokens(tokens: Iterable[str]) -> Words:
+    """Return the words in all of a segmenter's tokens."""
+    return tuple(chain.from_iterable(map(_words_in_token, tokens)))
+
+
+@word_cache
+def _words_in_token(token: str) -> Words:
+    """Return the visible words in one of a segmenter's tokens."""
+    if token.isalnum():
+        return (token,)
+    return tuple(
+        run[start:end]
+        for run in token.split()
+        if any(unicodedata.category(char) not in ("Cc", "Cf") for char in run)
+        for start, end in pairwise([0, *_apostrophe_cuts(run), len(run)])
+    )
 
 
 def _tokens(text: str, segmenter: str) -> Iterator[str]:
-    """Yield the segmenter's tokens, spaces included, which join to give the text again.
-
-    ICU's own offsets are not used, because they count UTF-16 units.
-    """
+    """Yield the segmenter's tokens, spaces included, which join to give the text again."""
     from icu4py.breakers import WordBreaker
 
     if segmenter == "jieba":

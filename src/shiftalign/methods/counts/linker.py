@@ -3,13 +3,14 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache, partial
-from itertools import chain, pairwise, repeat
+from itertools import chain, compress, pairwise, repeat
 from typing import TypeVar
 
 import numpy as np
 
 from shiftalign.decoding.scores import Direction, Scores, SubwordScores
 from shiftalign.links.alignment import Alignment, Line, Link, pharaoh
+from shiftalign.links.batch import AlignmentBatch, LinkArrays
 from shiftalign.methods.base import BatchScorer
 from shiftalign.methods.counts.blocks import BLOCK_PAIRS, BlockLinks
 from shiftalign.methods.counts.candidates import FusedLinks
@@ -70,6 +71,21 @@ class CountsLinker:
         """Align each pair straight to a line such as "0-0 1-2", which is faster than `link`."""
         results = self._align_pairs(pairs, threshold, None, _as_pharaoh)
         return [Line(f"{text or ''}\n", error, warnings) for text, error, warnings in results]
+
+    def batch(self, pairs: Sequence[Pair], threshold: float) -> AlignmentBatch:
+        """Align all the pairs straight to arrays, with no warnings, which is faster than `link`."""
+        errors = list(map(why_unalignable, pairs))
+        is_alignable = [error is None for error in errors]
+        alignable = list(compress(pairs, is_alignable))
+        blocks = [alignable[k : k + BLOCK_PAIRS] for k in range(0, len(alignable), BLOCK_PAIRS)]
+        linked = self._engine.map(lambda part: self._align_block(part, threshold, None)[0], blocks)
+        linked = linked or [BlockLinks.allocate(0, 0)]
+        n_links = np.zeros(1 + len(pairs), np.intp)
+        n_links[1:][is_alignable] = np.concatenate([np.diff(links.starts) for links in linked])
+        cells = np.concatenate([links.cells for links in linked])
+        probabilities = np.concatenate([links.probabilities for links in linked], dtype=float)
+        arrays = LinkArrays(cells, probabilities, np.ones(len(cells)), np.cumsum(n_links))
+        return AlignmentBatch(pairs, errors, arrays)
 
     def _align_pairs(
         self,

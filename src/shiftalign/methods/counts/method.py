@@ -179,6 +179,7 @@ class _CountsLinkerFactory(LinkerFactory):
             linker = WindowLinker(
                 lambda pairs: counts.link(pairs, threshold, None),
                 pharaoh=lambda pairs: counts.pharaoh(pairs, threshold),
+                batch=lambda pairs: counts.batch(pairs, threshold),
             )
         can_check = with_head and keeps_usual_links(choice)
         return replace(
