@@ -78,6 +78,8 @@ class Aligner:
         samples: The number of noisy copies that SmoothGrad averages. The default is 30.
         teach: The number of pairs that the default model labels, so that the head of the counts
             method can adapt to their languages.
+        memory: The gigabytes that the counts method may take to learn. From a larger corpus, it
+            learns on a random sample. The default is 1.5.
         segmenter: What finds the words of raw text: "icu", or "jieba" for its Chinese, or "sudachi"
             for whole Japanese words.
         device: "cpu", "cuda", "cuda:1" or "mps". The default is a GPU if there is one.
@@ -108,6 +110,7 @@ class Aligner:
         fast: bool = False,
         samples: int | None = None,
         teach: int | None = None,
+        memory: float | None = None,
         segmenter: str = "icu",
         device: str | None = None,
         float32: bool = False,
@@ -127,6 +130,7 @@ class Aligner:
             fast=yes_or_no("`fast`", fast),
             samples=to_builtin(samples),
             teach=None if teach is None else whole_number("`teach`", teach, MAX_TAUGHT_PAIRS),
+            memory=to_builtin(memory),
         )
         check_segmenter(segmenter)
         if model is None:
@@ -223,7 +227,8 @@ class Aligner:
     ) -> Iterator[Alignment]:
         """Align any number of pairs as they come, in memory that does not grow with their number.
 
-        A method that learns from its input is the exception, since it first reads all the pairs.
+        A method that learns from its input first reads all the pairs. Of those methods, only
+        "counts" bounds its memory.
 
         Args:
             pairs: The (source, target) pairs, with each side as `align` takes it.

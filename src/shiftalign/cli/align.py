@@ -32,7 +32,7 @@ _FORMATS = [name for name, row in file_types(LinkType).items() if row.has_line_p
     help="Link the pieces of this SentencePiece model. Give it twice for the two sides.",
 )
 @click.option("--pieces", is_flag=True, help="The text is in SentencePiece pieces: link those.")
-@options.with_aligner(*options.METHOD_DETAILS, "gloss", "samples", "teach")
+@options.with_aligner(*options.METHOD_DETAILS, "gloss", "samples", "learning")
 def align(
     aligner: "Aligner",
     input_path: str,

@@ -45,7 +45,7 @@ _DEFAULT_CUTOFFS = ", ".join(
 )
 @options.resume
 @options.ray
-@options.with_aligner(*_HIDDEN_OPTIONS, "teach")
+@options.with_aligner(*_HIDDEN_OPTIONS, "learning")
 def filter_pairs(
     aligner: "Aligner",
     input_path: str,

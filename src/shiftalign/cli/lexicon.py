@@ -29,7 +29,7 @@ from shiftalign.cli.reporting import progress_bars
     help="Find terms of up to N words (1 to 8, or 4 if left out), and list the likeliest first.",
 )
 @click.option("--lookup", metavar="TERM", help="Show how this is translated, with examples.")
-@options.with_aligner(*options.METHOD_DETAILS, "samples", "teach", can_read_links=True)
+@options.with_aligner(*options.METHOD_DETAILS, "samples", "learning", can_read_links=True)
 def lexicon(
     input_path: str,
     target_path: str | None,

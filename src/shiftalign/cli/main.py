@@ -1,5 +1,7 @@
 """The `shiftalign` command, which gathers the subcommands and reports their errors."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -38,6 +40,7 @@ class _MainGroup(click.Group):
     def main(self, *arguments: Any, **options: Any) -> Any:
         """Run the command line, and report a failure to write as one line and status 1."""
         _check_writes_to_stdout()
+        atexit.register(gc.freeze)  # Collecting garbage at exit would only take time.
         try:
             return super().main(*arguments, **options)
         except WriteError as error:  # Even --help can raise this, on a full disk.

@@ -9,7 +9,7 @@ import click
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.files import display_name
-from shiftalign.methods.settings import DECODERS, MERGES
+from shiftalign.methods.settings import DECODERS, DEFAULT_MEMORY_GB, MERGES
 from shiftalign.methods.table import METHODS
 from shiftalign.text.segmenter import SEGMENTERS
 
@@ -150,6 +150,12 @@ raw = click.option("--raw", is_flag=True, help="The text is not tokenised: find 
 teach = click.option(
     "--teach", type=int, metavar="N", help="Adapt counts to N pairs that the default model labels."
 )
+memory = click.option(
+    "--memory",
+    type=float,
+    metavar="GB",
+    help=f"The memory in which counts learns, from a sample if need be. [{DEFAULT_MEMORY_GB}]",
+)
 ray = together(
     click.option(
         "--ray", "address", metavar="ADDRESS", help="Run on Ray: local, auto or HOST:PORT."
@@ -217,7 +223,7 @@ _ALIGNER_OPTIONS: dict[str, Decorator] = {
     "fast": click.option(
         "--fast", is_flag=True, help="Run a smaller default model, or counts without its head."
     ),
-    "teach": teach,
+    "learning": together(teach, memory),
     "segmenter": click.option(
         "--segmenter",
         type=click.Choice(SEGMENTERS),
@@ -247,7 +253,7 @@ def with_aligner(*extra: str, can_read_links: bool = False) -> Decorator:
     decorator nearest to the command's function.
 
     Args:
-        extra: Keys of `_ALIGNER_OPTIONS` to offer beside the usual ones, such as "teach".
+        extra: Keys of `_ALIGNER_OPTIONS` to offer beside the usual ones, such as "gloss".
         can_read_links: Whether the command has --links, which makes a model optional. It then also
             gets `langs` and `segmenter`, and its aligner is None if --links comes with no --model.
     """

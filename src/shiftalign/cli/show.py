@@ -29,7 +29,7 @@ from shiftalign.jobs.pictures.scene import FORMATS
 @options.gold_base
 @options.output
 @click.option("--format", type=click.Choice(FORMATS), help="[by OUT's name, or text]")
-@options.with_aligner(*options.METHOD_DETAILS, "gloss", "samples", "teach", can_read_links=True)
+@options.with_aligner(*options.METHOD_DETAILS, "gloss", "samples", "learning", can_read_links=True)
 def show(input_path: str, target_path: str | None, **flags: Any) -> None:
     """Show one pair's links: in the terminal, or as a grid in SVG, PNG or HTML.
 

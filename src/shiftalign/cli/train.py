@@ -38,6 +38,7 @@ def method_option(kinds: Collection[ModelKind], help_text: str) -> options.Decor
 )
 @options.raw
 @options.teach
+@options.memory
 @options.ray
 @options.engine
 def train(input_path: str, target_path: str | None, address: str | None, **flags: Any) -> None:

@@ -167,9 +167,14 @@ class OpenText:
                 )
             yield line
             line = following
+        read_line = self._file.readline
         while line:
-            yield line if len(line.rstrip("\r\n")) <= max_characters else None
-            line = self._line_after(line, size)
+            if len(line) <= max_characters:  # Nearly every line takes this quick path.
+                yield line
+                line = read_line(size)
+            else:
+                yield line if len(line.rstrip("\r\n")) <= max_characters else None
+                line = self._line_after(line, size)
 
     def _line_after(self, line: str, size: int) -> str:
         """Skip the unread rest of `line`, and return up to `size` characters of the next line."""

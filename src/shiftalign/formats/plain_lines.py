@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import TypeVar
 
 from shiftalign.errors import ShiftalignError
@@ -29,9 +30,15 @@ _SIGNS_OF_TABLE = {".csv": re.compile(r'^"|[,;\t]\S'), ".tsv": re.compile(r"\t\S
 
 
 def plain_lines(lines: Iterable[TextLine], name: str) -> Iterator[TextLine]:
-    """Yield the same lines, but raise an error if the first few show a structured document."""
+    """Return the same lines, which raise an error if the first few show a structured document."""
+    lines = iter(lines)
+    return chain(_refuse_document(islice(lines, _N_LINES_CHECKED), name), lines)
+
+
+def _refuse_document(lines: Iterable[TextLine], name: str) -> Iterator[TextLine]:
+    """Yield a file's first lines, but raise an error at one that shows a structured document."""
     for number, line in enumerate(lines, 1):
-        if line and number <= _N_LINES_CHECKED and (kind := document_kind(line, number)):
+        if line and (kind := document_kind(line, number)):
             raise ShiftalignError(
                 f"{name}, line {number}: this seems to be {kind}, and is not read as lines of "
                 "text. Give its sentences, one on each line; 'pair' makes those from two "
@@ -49,14 +56,16 @@ def lines_of_one_side(
     """
     hint = ". For two parallel TSV files, `columns='2,2'` reads the second column of each"
     table_sign = _SIGNS_OF_TABLE.get(plain_suffix(name))
-    for number, line in enumerate(plain_lines(lines, name), 1):
-        if number == 1 and line and table_sign and table_sign.search(line):
+    lines = plain_lines(lines, name)
+    for line in islice(lines, 1):
+        if line and table_sign and table_sign.search(line):
             raise ShiftalignError(
                 f"{name}, line 1: this seems to be a table, and is not read as lines of text. Save "
                 "its column of sentences as a text file, or rename it if it is one"
                 + (hint if is_parallel else "")
             )
         yield line
+    yield from lines
 
 
 def document_kind(line: str, number: int) -> str | None:

@@ -23,7 +23,7 @@ from shiftalign.runtime.engine import Engine
 from shiftalign.runtime.ops import Weights
 from shiftalign.runtime.replicas import Replicate
 from shiftalign.text.subwords import Tokenizers
-from shiftalign.text.words import Pair
+from shiftalign.text.words import Pair, SentencePair
 
 BatchScorer = Callable[[Sequence[Pair]], list[Scores]]
 """A function that returns the score matrices of each pair in a batch."""
@@ -70,8 +70,11 @@ class WindowLinker:
     """A check that watches the input's alignments for a language that the model does not know."""
     learned_digest: Callable[[], str] | None = None
     """A function that returns a digest of what was learned, if the weights do not cover that."""
-    pharaoh: Callable[[Sequence[Pair]], list[Line]] | None = None
-    """A function that returns `align`'s results as Pharaoh lines, if it is the quicker way."""
+    pharaoh: Callable[[Sequence[SentencePair]], list[Line]] | None = None
+    """A function that returns `align`'s results as Pharaoh lines, if it is the quicker way.
+
+    It splits any strings into words itself.
+    """
     batch: Callable[[Sequence[Pair]], AlignmentBatch] | None = None
     """A function that returns `align`'s links as arrays, if it is the quicker way."""
 
@@ -90,9 +93,11 @@ class LinkerFactory(ABC):
 
     @abstractmethod
     def learn(
-        self, pairs: Iterable[Pair], progress: Progress | None, replicate: Replicate
+        self, pairs: Iterable[SentencePair], progress: Progress | None, replicate: Replicate
     ) -> tuple[list[Pair], Any]:
         """Read as much of an input as the method needs before it can align any of it.
+
+        The pairs' strings are not yet split into words, since a method may do that faster itself.
 
         Returns:
             The pairs on which open choices are to be made, and whatever else was learned. Both can

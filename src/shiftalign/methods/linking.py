@@ -24,7 +24,7 @@ from shiftalign.methods.settings import LinkChoice, Settings
 from shiftalign.methods.windows import align_window, windows
 from shiftalign.runtime.engine import Engine
 from shiftalign.runtime.replicas import Replicate
-from shiftalign.text.words import Pair
+from shiftalign.text.words import Pair, SentencePair, as_pair
 
 _DEFAULT_THRESHOLD = 0.5  # A link is kept if it is more likely than not.
 WEAK_THRESHOLD = 0.02  # A judgement. The jobs' weights were fitted to links down to this.
@@ -59,10 +59,11 @@ class _DecodingFactory(LinkerFactory):
         self.can_gloss = self._decoding.can_gloss
 
     def learn(
-        self, pairs: Iterable[Pair], progress: Progress | None, replicate: Replicate
+        self, pairs: Iterable[SentencePair], progress: Progress | None, replicate: Replicate
     ) -> tuple[list[Pair], Any]:
         """Return the first window of pairs, or all pairs if a scorer learns from them, and None."""
-        return list(pairs) if self._learns_from_input else next(windows(pairs), []), None
+        words = map(as_pair, pairs)
+        return list(words) if self._learns_from_input else next(windows(words), []), None
 
     def linker(self, first_pairs: Sequence[Pair], learned: Any, choice: LinkChoice) -> WindowLinker:
         """Return a linker whose scorers have made their choices on the first pairs."""

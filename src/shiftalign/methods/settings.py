@@ -15,6 +15,10 @@ MAX_SAMPLES = 1000
 MAX_TAUGHT_PAIRS = 50_000
 _MAX_LAYER_DIGITS = 8
 
+DEFAULT_MEMORY_GB = 1.5
+"""The memory for learning counts, which leaves a whole process under 2 GB."""
+_MIN_MEMORY_GB, _MAX_MEMORY_GB = 0.001, 1000
+
 DECODERS = ("argmax", "hmm", "learned")
 MERGES = (*RULES, "forward", "reverse")
 """The values of `symmetrize`: a rule that merges the two directions, or one direction alone."""
@@ -42,6 +46,7 @@ class Settings:
     fast: bool = False
     samples: int | None = None
     teach: int | None = None
+    memory: float | None = None
 
     @property
     def names_layers(self) -> bool:
@@ -70,6 +75,8 @@ class Settings:
             self._check_samples()
         if self.teach is not None:
             self._check_teach()
+        if self.memory is not None:
+            self._check_memory()
 
     def _check_decoding(self) -> None:
         """Check `decoder`, `symmetrize`, `threshold` and `gloss`."""
@@ -116,6 +123,19 @@ class Settings:
         if self.decoder_name(has_link_head=not self.fast) != "learned":
             raise ShiftalignError(
                 "`teach` adapts the head, which `fast` and the other decoders leave out"
+            )
+
+    def _check_memory(self) -> None:
+        """Check that the method can keep to a memory budget, and that the budget is in range."""
+        if self.method is None or not self.method.links_itself:
+            bounded = [method.as_argument for method in METHODS.values() if method.links_itself]
+            raise ShiftalignError(f"`memory` is for {' or '.join(bounded)}")
+        memory = self.memory
+        is_number = isinstance(memory, int | float) and not isinstance(memory, bool)
+        if memory is None or not (is_number and _MIN_MEMORY_GB <= memory <= _MAX_MEMORY_GB):
+            raise ShiftalignError(
+                f"`memory` is in gigabytes, from {_MIN_MEMORY_GB} to {_MAX_MEMORY_GB}, "
+                f"not {memory!r:.40}"
             )
 
 

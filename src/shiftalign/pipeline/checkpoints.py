@@ -110,6 +110,9 @@ def checkpoint_path(partial: Path) -> Path:
 def hashed_form(row: Row) -> bytes:
     """Return the bytes that a row adds to a checkpoint's hash of the finished rows."""
     source, target = row.headings or (row.source, row.target)  # Old releases aligned a header.
+    if isinstance(source, str) and isinstance(target, str):  # This is the same, but much faster.
+        quoted = json.encoder.encode_basestring_ascii
+        return f"[{quoted(source)}, {quoted(target)}, {quoted(row.id)}]".encode()
     return json.dumps([source, target, row.id]).encode()
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
-from itertools import starmap, tee
+from itertools import tee
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,9 +12,10 @@ from shiftalign.backbones.backbone import Backbone, whole_digest
 from shiftalign.backbones.encoder import Encoder
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.folders import description
+from shiftalign.formats.scratch import scratch
 from shiftalign.links.alignment import Alignment, Line
 from shiftalign.links.batch import AlignmentBatch
-from shiftalign.links.pairs import RawPair, TokenisedPair, with_number_warning
+from shiftalign.links.pairs import RawPair, TokenisedPair, is_plainly_tokenised, with_number_warning
 from shiftalign.methods.base import LinkerFactory, Progress, TeachHead, WindowLinker
 from shiftalign.methods.linking import linker_factory
 from shiftalign.methods.loading import learns_from_input, load_methods
@@ -27,7 +28,7 @@ from shiftalign.runtime.engine import Engine
 from shiftalign.runtime.replicas import Replicate
 from shiftalign.text.arguments import each_checked, to_builtin, yes_or_no
 from shiftalign.text.unspaced import unspaced_side, why_unspaced
-from shiftalign.text.words import Pair, Sentence, split
+from shiftalign.text.words import Pair, Sentence, SentencePair, as_pair, split
 
 log = logger_for(__name__)
 
@@ -226,8 +227,8 @@ class Session:
         Returns:
             The two arguments of `start`: the first pairs, and whatever was learned.
         """
-        words = each_checked(lambda pair: self._words(pair, raw), pairs, "pair")
-        return self._factory.learn(words, progress, replicate)
+        check = self._raw_words if raw else _checked_sentences
+        return self._factory.learn(each_checked(check, pairs, "pair"), progress, replicate)
 
     def start(self, first_pairs: Sequence[Pair], learned: Any = None) -> None:
         """Get ready to align, from what `learn` returned. If this is not called, aligning does it.
@@ -245,8 +246,18 @@ class Session:
         With `needs_spaces`, a pair fails if it is not raw and has no spaces between its words.
         """
         if self._linker is None and self.pipeline.learns_from_input:
-            pairs = list(pairs)
-            self.start(*self.learn(pairs, raw=raw))
+            with scratch() as stored_pairs:  # They are read twice, and may not fit in memory.
+                for pair in each_checked(_checked_sentences, pairs, "pair"):
+                    stored_pairs.add(pair)
+                self.start(*self.learn(stored_pairs, raw=raw))
+                yield from self._align_all(stored_pairs, raw, window, needs_spaces)
+        else:
+            yield from self._align_all(pairs, raw, window, needs_spaces)
+
+    def _align_all(
+        self, pairs: Pairs, raw: bool, window: int, needs_spaces: bool
+    ) -> Iterator[list[Alignment]]:
+        """Do the work of `align`, once there is nothing more to learn."""
         checks_numbers = raw or self._factory.checks_tokenised_numbers
         split_pairs = each_checked(lambda pair: self._split(pair, raw, needs_spaces), pairs, "pair")
         to_align, to_locate = tee(split_pairs)
@@ -271,7 +282,7 @@ class Session:
             self._on_doubt(warning)
         return batch
 
-    def pharaoh(self, pairs: Iterable[tuple[Sentence, Sentence]]) -> list[Line] | None:
+    def pharaoh(self, pairs: Sequence[SentencePair]) -> list[Line] | None:
         """Return the Pharaoh lines of tokenised pairs, if the linker has a quick way to them.
 
         Otherwise return None, and the caller formats what `align` gives, which is the same.
@@ -279,13 +290,18 @@ class Session:
         linker = self._linker
         if linker is None or linker.pharaoh is None:
             return None
-        if linker.language_check and not linker.language_check.has_decided:
-            return None  # The check needs whole alignments.
-        split_pairs = list(starmap(TokenisedPair.of, pairs))
-        lines = linker.pharaoh([pair.words for pair in split_pairs])
-        for index, (pair, line) in enumerate(zip(split_pairs, lines, strict=True)):
-            if pair.warnings and not line.error:
-                lines[index] = line._replace(warnings=line.warnings + pair.warnings)
+        check = linker.language_check
+        if check and not check.has_decided:
+            for window in windows(map(as_pair, pairs)):
+                self._align_window(window)  # The check needs whole alignments.
+                if check.has_decided:
+                    break
+        lines = linker.pharaoh(pairs)
+        for index, (source, target) in enumerate(pairs):
+            if not (is_plainly_tokenised(source) and is_plainly_tokenised(target)):
+                line, warnings = lines[index], TokenisedPair.of(source, target).warnings
+                if warnings and not line.error:
+                    lines[index] = line._replace(warnings=line.warnings + warnings)
         return lines
 
     def _align_window(self, window: Sequence[Pair]) -> list[Alignment]:
@@ -309,9 +325,15 @@ class Session:
             return _RefusedPair(Pair(split(source), split(target)), why_unspaced(side))
         return TokenisedPair.of(source, target)
 
-    def _words(self, pair: Sequence[Sentence], raw: bool) -> Pair:
-        """Return only the words that `_split` finds, which is quicker."""
-        source, target = checked_pair(pair)
-        if raw:
-            return RawPair.words_of(source, target, self.pipeline.segmenter)
-        return Pair(split(source), split(target))
+    def _raw_words(self, pair: Sequence[Sentence]) -> Pair:
+        """Check a caller's pair of untokenised strings, and return their words."""
+        return RawPair.words_of(*checked_pair(pair), self.pipeline.segmenter)
+
+
+def _checked_sentences(pair: Sequence[Sentence]) -> SentencePair:
+    """Check a caller's pair, and return it with each side as a string or a tuple of words."""
+    source, target = checked_pair(pair)
+    return (
+        source if isinstance(source, str) else split(source),
+        target if isinstance(target, str) else split(target),
+    )

@@ -175,6 +175,7 @@ def resume_settings(spec: AlignerSpec, bitext: Bitext) -> dict[str, Any]:
         "samples": settings.samples,
         "fast": settings.fast,
         "teach": settings.teach,
+        "memory": settings.memory,
         "segmenter": spec.segmenter,
         "float32": spec.float32,
         "raw": bitext.raw,
@@ -208,6 +209,6 @@ class _Spool:
         if self._whole_rows:
             return iter(self._storage)
         return (
-            Row(source=source, target=target, error=error, id=row_id, line=line, headings=headings)
+            Row(source, target, error, row_id, line=line, headings=headings)
             for source, target, error, row_id, line, headings in self._storage
         )

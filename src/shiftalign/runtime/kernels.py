@@ -15,6 +15,8 @@ log = logger_for(__name__)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_SOURCE_PATTERNS = ("runtime/*.py", "methods/counts/*.py")
+_SIGNS_OF_COMPILED_CODE = (b"numba", b"shiftalign.runtime.kernels", b"N_KEYS")
 _ADVICE = (
     "Every run will spend half a minute compiling, unless you set NUMBA_CACHE_DIR to a writable "
     "folder with room"
@@ -24,9 +26,11 @@ _ADVICE = (
 def _sources_digest() -> str:
     """Return a hash of all the source files that compiled code is made from."""
     package, digest = Path(__file__).parent.parent, hashlib.sha256()
-    for pattern in ("runtime/simd.py", "runtime/kernels.py", "methods/counts/*.py"):
+    for pattern in _SOURCE_PATTERNS:
         for path in sorted(package.glob(pattern)):
-            digest.update(path.read_bytes())
+            source = path.read_bytes()
+            if any(sign in source for sign in _SIGNS_OF_COMPILED_CODE):
+                digest.update(source)
     return digest.hexdigest()[:12]
 
 
@@ -60,6 +64,15 @@ event.register("numba:compile", _NOTICE)
 
 class _KernelCache(caching.FunctionCache):
     """numba's cache of one function's machine code, in which a failed write does not end a run."""
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        """Return the code that is stored for a signature, or None.
+
+        numba would first import all that it can compile, which takes half a second. Kernels that
+        allocate no memory need none of that to run.
+        """
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, target_context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         """Store compiled code on disk. If that fails, as on a full disk, log one warning."""

@@ -46,7 +46,7 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(_FLOAT32, vector.size))
 
 
-def _emit_pointer(
+def emit_pointer(
     context: Any, builder: Any, array_type: Any, array: Any, offset: Any, pointee_type: Any
 ) -> Any:
     """Emit LLVM code for a pointer to a `pointee_type` that starts at `offset` in an array."""
@@ -68,7 +68,7 @@ def _emit_shuffle(builder: Any, first: Any, second: Any, order: tuple[int, ...])
     return builder.shuffle_vector(first, second, picks)
 
 
-def _emit_call(builder: Any, name: str, result_type: Any, *arguments: Any, **flags: Any) -> Any:
+def emit_call(builder: Any, name: str, result_type: Any, *arguments: Any, **flags: Any) -> Any:
     """Emit a call of the built-in LLVM function that has this name."""
     signature = ir.FunctionType(result_type, [argument.type for argument in arguments])
     function = cgutils.get_or_insert_function(builder.module, signature, name)
@@ -86,7 +86,7 @@ def make_loader(size: int) -> Any:
             """Emit an unaligned vector load."""
             array_value, offset_value = arguments
             vector_type = ir.VectorType(_FLOAT32, size)
-            pointer = _emit_pointer(context, builder, array, array_value, offset_value, vector_type)
+            pointer = emit_pointer(context, builder, array, array_value, offset_value, vector_type)
             return builder.load(pointer, align=4)
 
         assert array.dtype == types.float32 and array.layout == "C"
@@ -105,7 +105,7 @@ def store(_typing: Any, array: Any, offset: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         """Emit an unaligned vector store."""
         array_value, offset_value, elements = arguments
-        pointer = _emit_pointer(context, builder, array, array_value, offset_value, elements.type)
+        pointer = emit_pointer(context, builder, array, array_value, offset_value, elements.type)
         builder.store(elements, pointer, align=4)
 
     assert array.dtype == types.float32 and array.layout == "C"
@@ -131,7 +131,7 @@ def sum_elements(_typing: Any, vector: Any) -> Any:
         """Emit a sum that LLVM may add up in any order."""
         name = f"llvm.vector.reduce.fadd.v{vector.size}f32"
         start = _FLOAT32(-0.0)
-        return _emit_call(builder, name, _FLOAT32, start, arguments[0], fastmath=["reassoc"])
+        return emit_call(builder, name, _FLOAT32, start, arguments[0], fastmath=["reassoc"])
 
     return types.float32(vector), emit
 
@@ -142,7 +142,7 @@ def square_root(_typing: Any, vector: Any) -> Any:
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         """Emit a call of LLVM's square root."""
-        return _emit_call(builder, f"llvm.sqrt.v{vector.size}f32", arguments[0].type, arguments[0])
+        return emit_call(builder, f"llvm.sqrt.v{vector.size}f32", arguments[0].type, arguments[0])
 
     return vector(vector), emit
 
@@ -168,8 +168,8 @@ def look_up_keys(
         """Emit the look-ups of all the keys, without a branch."""
         buckets_value, first, size, keys_value, offset_value = arguments
         half_bucket = ir.VectorType(_INT32, VECTOR_SIZE)
-        table = _emit_pointer(context, builder, buckets, buckets_value, _INT64(0), half_bucket)
-        first_key = _emit_pointer(context, builder, keys, keys_value, offset_value, _INT32)
+        table = emit_pointer(context, builder, buckets, buckets_value, _INT64(0), half_bucket)
+        first_key = emit_pointer(context, builder, keys, keys_value, offset_value, _INT32)
         matches = []  # For each key, its bucket's values, with 0 for those of other keys.
         for index in range(VECTOR_SIZE):
             key = builder.load(builder.gep(first_key, [_INT32(index)]))
@@ -208,7 +208,7 @@ def transpose_tile(_typing: Any, rows: Any, width: Any, columns: Any, height: An
         tile = []
         for k in range(VECTOR_SIZE):
             offset = builder.mul(width_value, width_value.type(k))
-            pointer = _emit_pointer(context, builder, rows, rows_value, offset, vector_type)
+            pointer = emit_pointer(context, builder, rows, rows_value, offset, vector_type)
             tile.append(builder.load(pointer, align=4))
         for _round in range(3):
             tile = [
@@ -218,7 +218,7 @@ def transpose_tile(_typing: Any, rows: Any, width: Any, columns: Any, height: An
             ]
         for k, vector in enumerate(tile):
             offset = builder.mul(height_value, height_value.type(k))
-            pointer = _emit_pointer(context, builder, columns, columns_value, offset, vector_type)
+            pointer = emit_pointer(context, builder, columns, columns_value, offset, vector_type)
             builder.store(vector, pointer, align=4)
 
     return types.none(rows, types.intp, columns, types.intp), emit

@@ -85,7 +85,7 @@ def _words_around(
     return words, [(edges[word] + edges[word + 1]) / (2 * total) for word in words]
 
 
-_MANY_UNKNOWN = 0.3  # A judgement: the share of a side's words that earns a warning if unknown.
+MANY_UNKNOWN = 0.3  # A judgement: the share of a side's words that earns a warning if unknown.
 
 
 class WordTokenizer(Protocol):
@@ -174,7 +174,7 @@ def word_warnings(pair: Pair, n_unknown: Sequence[int]) -> tuple[str, ...]:
             warnings.append(
                 f"the {side} is a single word; if it is not split by plain spaces, use `raw=True`"
             )
-        if n_unknown[k] >= _MANY_UNKNOWN * len(pair[k]):
+        if n_unknown[k] >= MANY_UNKNOWN * len(pair[k]):
             share = n_unknown[k] / len(pair[k])
             warnings.append(f"{share:.0%} of the {side}'s words are unknown to the model")
     return tuple(warnings)

@@ -21,11 +21,12 @@ MAX_CHARACTERS = 200_000
 
 Sentence = str | Sequence[str]
 """A sentence as the user gives it: a string, or a list of words."""
+SentencePair = tuple[Sentence, Sentence]
 Words = tuple[str, ...]
 
 _OTHER_SPACE = re.compile(r"[^\S \t]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _LONE_PUNCTUATION = frozenset(LATIN_SENTENCE_ENDS + "," + CJK_COMMAS + "。")
+_LONE_ENDINGS = frozenset(" " + mark for mark in _LONE_PUNCTUATION)
 # The numbers of letters are judgements, which keep abbreviations such as 'etc.' from counting.
 _ATTACHED_PUNCTUATION = re.compile(
     r"[^\W\d_]{2}[,!?](?: |$)|[^\W\d_]{5}\.$"
@@ -54,6 +55,11 @@ def split(sentence: Sentence) -> Words:
     raise ShiftalignError(f"a sentence is a string or a list of strings, not {sentence!r:.60}")
 
 
+def as_pair(sentences: SentencePair) -> Pair:
+    """Split a source and a target into words, unless they are a `Pair` already."""
+    return sentences if isinstance(sentences, Pair) else Pair(*map(split, sentences))
+
+
 def is_punctuation(word: str) -> bool:
     """Return True if the word is not empty and has only punctuation characters."""
     return bool(word) and all(unicodedata.category(char)[0] == "P" for char in word)
@@ -61,7 +67,10 @@ def is_punctuation(word: str) -> bool:
 
 def is_text(string: str) -> bool:
     """Return True unless the string holds a lone surrogate, as undecodable bytes leave behind."""
-    return string.isascii() or not _SURROGATE.search(string)
+    try:
+        return string.isascii() or bool(string.encode())  # This is quicker than a search.
+    except UnicodeError:
+        return False
 
 
 def why_unalignable(pair: Pair) -> str | None:
@@ -88,6 +97,11 @@ def looks_raw(sentence: Sentence, words: Words) -> bool:
     if not _LONE_PUNCTUATION.isdisjoint(reversed(words)):  # It is usually last, so start there.
         return False
     return bool(_ATTACHED_PUNCTUATION.search(sentence.strip()))
+
+
+def ends_with_lone_punctuation(sentence: str) -> bool:
+    """Return True if a string's last word is a stop or a comma, so that it cannot look raw."""
+    return sentence.rstrip(" ")[-2:] in _LONE_ENDINGS
 
 
 def looks_unsegmented(words: Words, other_side: Words) -> bool:

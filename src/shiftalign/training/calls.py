@@ -67,6 +67,7 @@ def train(
     columns: str | None = None,
     raw: bool = False,
     teach: int | None = None,
+    memory: float | None = None,
     ray: str | None = None,
     workers: int | None = None,
     device: str | None = None,
@@ -100,7 +101,7 @@ def train(
     chosen_method.check_installed()
     not_for_method = f"is not for {chosen_method.name}"
     if not chosen_method.links_itself:
-        _refuse(not_for_method, raw=raw, teach=teach, ray=ray)
+        _refuse(not_for_method, raw=raw, teach=teach, memory=memory, ray=ray)
     if ray and threads is None:
         threads = 1  # This is the number for each worker.
     bitext = _open_corpus(path, target, encoding, columns, langs, raw=raw)
@@ -110,6 +111,7 @@ def train(
         langs=_language_names(langs, bitext),
         labels=label_paths,
         teach=teach,
+        memory=to_builtin(memory),
         ray_address=ray,
         n_workers=workers,
         output=Path(path_text("output", output)),

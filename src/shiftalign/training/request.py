@@ -39,6 +39,8 @@ class TrainingRequest(RunRequest):
     """The paths of files with another aligner's links, to learn from."""
     teach: int | None = None
     """How many pairs the default model is to label."""
+    memory: float | None = None
+    """The gigabytes in which counts are to be learned, or None for the default."""
     ray_address: str | None = None
     n_workers: int | None = None
 

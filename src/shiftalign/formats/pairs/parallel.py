@@ -19,7 +19,7 @@ from shiftalign.formats.plain_lines import lines_of_one_side, plain_lines
 from shiftalign.formats.records import InputFile, Original, Row
 from shiftalign.formats.spreadsheets import SheetRow, unquoted_cell
 from shiftalign.reporting import counted
-from shiftalign.text.words import MAX_CHARACTERS
+from shiftalign.text.words import MAX_CHARACTERS, is_text
 
 log = logger_for(__name__)
 
@@ -58,16 +58,17 @@ def pairs_of_whole_lines(source_file: InputFile, target_file: InputFile) -> Iter
             counts = (fewer, more) if source is _ENDED else (more, fewer)
             raise unequal_lengths((source_file.path, target_file.path), counts)
         original = Original(PARALLEL, source, second=target) if source_file.is_copied else None
-        if error := source_file.why_unreadable(source, MAX_CHARACTERS):
-            yield Row(error=f"the source is {error}", original=original)
-        elif error := target_file.why_unreadable(target, MAX_CHARACTERS):
-            yield Row(error=f"the target is {error}", original=original)
-        else:
-            source, target = source.rstrip("\r\n"), target.rstrip("\r\n")
+        if source and target and is_text(source) and is_text(target):
+            source, target, error = source.rstrip("\r\n"), target.rstrip("\r\n"), None
             if "\r" in source and "\r" in target:
                 error = "both sides hold a CR, as if lines ended in CR alone; use LF or CRLF"
                 source = target = ""
             yield Row(source, target, error, original=original)
+        elif error := source_file.why_unreadable(source, MAX_CHARACTERS):
+            yield Row(error=f"the source is {error}", original=original)
+        else:
+            error = target_file.why_unreadable(target, MAX_CHARACTERS)
+            yield Row(error=f"the target is {error}", original=original)
 
 
 def unequal_lengths(paths: Sequence[str], counts: Sequence[int]) -> ShiftalignError:

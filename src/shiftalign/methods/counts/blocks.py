@@ -1,9 +1,11 @@
 """Blocks of sentence pairs and of their links, as the flat arrays that compiled code works on."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from shiftalign.methods.counts.encoded import mix
 from shiftalign.runtime.kernels import kernel, subroutine
 from shiftalign.runtime.ops import Array
 from shiftalign.runtime.ragged import Ragged
@@ -11,6 +13,8 @@ from shiftalign.runtime.ragged import Ragged
 BLOCK_PAIRS = 128
 """A judgement: enough pairs to make a kernel's call cheap, and few enough for threads to share."""
 NO_PACKED_LINKS = np.zeros(0, np.uint32)
+_MAX_LINK_BYTES = len("4095-4095 ")
+_ZERO, _HYPHEN, _SPACE, _LINE_FEED = b"0- \n"
 
 
 class PairBlock(NamedTuple):
@@ -67,6 +71,13 @@ class BlockLinks(NamedTuple):
         starts = np.zeros(n_pairs + 1, np.int64)
         return cls(np.empty((n_links, 2), np.int32), np.empty(n_links, np.float32), starts)
 
+    @classmethod
+    def joined(cls, blocks: Sequence["BlockLinks"]) -> "BlockLinks":
+        """Return the links of all the pairs of several blocks, in order."""
+        cells, probabilities, starts = zip(cls.allocate(0, 0), *blocks, strict=True)
+        n_links = np.concatenate([[0], *map(np.diff, starts)])
+        return cls(np.concatenate(cells), np.concatenate(probabilities), np.cumsum(n_links))
+
     def swapped(self) -> "BlockLinks":
         """Return the links with source and target exchanged, and sorted anew."""
         pair_of_link = np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
@@ -77,6 +88,18 @@ class BlockLinks(NamedTuple):
         """Return the links without the allocated space that the kernel did not fill."""
         n_links = self.starts[-1]
         return BlockLinks(self.cells[:n_links], self.probabilities[:n_links], self.starts)
+
+    def spread(self, indices: Array, n_pairs: int) -> "BlockLinks":
+        """Return these as the links of the pairs at ascending `indices`, among `n_pairs` pairs."""
+        n_links = np.zeros(n_pairs + 1, np.int64)
+        n_links[indices + 1] = np.diff(self.starts)
+        return self._replace(starts=np.cumsum(n_links))
+
+    def lines(self) -> list[str]:
+        """Return a Pharaoh line for each pair, such as "0-0 1-2" and a line feed."""
+        text = np.empty(_MAX_LINK_BYTES * len(self.cells) + len(self.starts), np.uint8)
+        n_bytes = _write_lines(self, text)
+        return str(text[:n_bytes].data, "ascii").splitlines(keepends=True)
 
 
 def pack_links(cells: Array, counts: Array) -> Array:
@@ -114,7 +137,32 @@ def _write_fingerprints(block: PairBlock, fingerprints: Array) -> None:
         for words in words_of(block, pair):
             for k in range(len(words) + 1):
                 key = words[k].keys[0] + 1 if k < len(words) else 0  # 0 ends the sentence.
-                # The multiplier is 2⁶⁴ over the golden ratio.
-                hashed = (hashed ^ np.uint64(key)) * np.uint64(0x9E3779B97F4A7C15)
-                hashed ^= hashed >> np.uint64(29)
+                hashed = mix(hashed, np.uint64(key))
         fingerprints[pair] = hashed
+
+
+@kernel
+def _write_lines(links: BlockLinks, text: Array) -> int:
+    """Write each pair's links to `text` as a Pharaoh line, and return the number of bytes."""
+    end = 0
+    for pair in range(len(links.starts) - 1):
+        for k in range(links.starts[pair], links.starts[pair + 1]):
+            end = _write_number(text, end, links.cells[k, 0])
+            text[end] = _HYPHEN
+            end = _write_number(text, end + 1, links.cells[k, 1])
+            text[end] = _SPACE
+            end += 1
+        if links.starts[pair] == links.starts[pair + 1]:
+            end += 1
+        text[end - 1] = _LINE_FEED  # This replaces the space after the last link, if there is one.
+    return end
+
+
+@subroutine
+def _write_number(text: Array, start: int, number: int) -> int:
+    """Write a number below 10,000 in decimal digits from `start` on, and return where they stop."""
+    stop = start + 1 + (number >= 10) + (number >= 100) + (number >= 1000)
+    for position in range(stop - 1, start - 1, -1):
+        text[position] = _ZERO + number % 10
+        number //= 10
+    return stop

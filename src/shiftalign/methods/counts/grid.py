@@ -34,8 +34,6 @@ from shiftalign.runtime.simd import (
     transpose_tile,
 )
 
-NO_JUMP_COUNTS = np.zeros((2, 0))
-"""Passing this as the jump counts tells the HMMs not to count jumps."""
 AGREEMENT_POWER = 0.4
 """The product of a cell's two posteriors, raised to this, is a calibrated link probability. Half of
 the cells whose product is 0.18 are links."""
@@ -50,7 +48,6 @@ _MAX_NULL_EMISSION = 0.75  # A word that is never linked emits this if it picks 
 _PRIOR_OCCURRENCES = 5.0
 _PRIOR_LINK_RATE = 0.6
 _MIN_EMISSION = 1e-9  # This only keeps a path's probability above zero.
-_JUMP_SAMPLE_PAIRS = 32  # Jumps are few and slow to count, so only so many pairs of a block count.
 
 
 class HmmCounts(NamedTuple):
@@ -96,6 +93,8 @@ class PairGrid(NamedTuple):
     scratch: Array
     next_with_stem: Array
     """[side, word]: links the words that share a shorter stem into a circular list."""
+    jump_counts: Array
+    """[side that picks, N_JUMPS]: the expected number of each kind of jump, over several pairs."""
 
     @classmethod
     def allocate(cls, block: PairBlock) -> "PairGrid":
@@ -116,28 +115,27 @@ class PairGrid(NamedTuple):
             null_emissions=np.empty((2, n_words), np.float32),
             scratch=np.empty(scratch_size(n_cells, n_words), np.float32),
             next_with_stem=np.empty((2, n_words), np.int64),
+            jump_counts=np.zeros((2, N_JUMPS)),
         )
 
 
 def agreed_links(
-    counts: HmmCounts, block: PairBlock, min_product: float
+    counts: HmmCounts, block: PairBlock, min_product: float, n_jump_pairs: int
 ) -> tuple[BlockLinks, Array]:
     """Find the cells in which the product of the two HMMs' posteriors is above `min_product`.
 
     Returns:
         Those cells, with the product as their probability, and the expected jump counts of the
-        block's first few pairs, as [side that picks, N_JUMPS].
+        block's first `n_jump_pairs` pairs, as [side that picks, N_JUMPS].
     """
-    sizes, jump_counts = block.sizes, np.zeros((2, N_JUMPS))
+    sizes = block.sizes
     # One of the two posteriors is above the root of the product, and a word's sum to 1 at most.
     min_posterior = max(min_product, 1e-12) ** 0.5
     max_links = np.minimum(sizes.prod(axis=1), sizes.sum(axis=1) / min_posterior + 1)
-    links, grid = (
-        BlockLinks.allocate(int(max_links.sum()) + 1, len(sizes)),
-        PairGrid.allocate(block),
-    )
-    _write_agreed_links(counts, block, grid, min_product, jump_counts, NO_JUMP_COUNTS, links)
-    return links.trimmed(), jump_counts
+    links = BlockLinks.allocate(int(max_links.sum()) + 1, len(sizes))
+    grid = PairGrid.allocate(block)
+    _write_agreed_links(counts, block, grid, min_product, n_jump_pairs, links)
+    return links.trimmed(), grid.jump_counts
 
 
 def posteriors(counts: HmmCounts, block: PairBlock) -> tuple[Array, Array]:
@@ -147,7 +145,7 @@ def posteriors(counts: HmmCounts, block: PairBlock) -> tuple[Array, Array]:
     """
     grid, no_links = PairGrid.allocate(block), BlockLinks.allocate(0, 1)
     # No product is above 2, so this only fills the grid.
-    _write_agreed_links(counts, block, grid, 2.0, NO_JUMP_COUNTS, NO_JUMP_COUNTS, no_links)
+    _write_agreed_links(counts, block, grid, 2.0, 0, no_links)
     n, m = block.sizes[0]
     width = (m + VECTOR_SIZE - 1) // VECTOR_SIZE * VECTOR_SIZE
     reverse, forward = grid.posteriors[:2, : n * width].reshape(2, n, width)[:, :, :m]
@@ -160,15 +158,13 @@ def _write_agreed_links(
     block: PairBlock,
     grid: PairGrid,
     min_product: float,
-    jump_counts: Array,
-    no_jump_counts: Array,
+    n_jump_pairs: int,
     links: BlockLinks,
 ) -> None:
     """Run the HMMs on each pair, and write to `links` the cells on which their posteriors agree."""
     n_links = 0
     for pair in range(len(block.counted_spans)):
-        pair_jump_counts = jump_counts if pair < _JUMP_SAMPLE_PAIRS else no_jump_counts
-        n, m = run_hmms(grid, counts, block, pair, pair_jump_counts)
+        n, m = run_hmms(grid, counts, block, pair, pair < n_jump_pairs)
         width, reverse, forward = padded(m), grid.posteriors[0], grid.posteriors[1]
         for i in range(n):
             for start in range(i * width, (i + 1) * width, VECTOR_SIZE):
@@ -184,11 +180,11 @@ def _write_agreed_links(
 
 @subroutine
 def run_hmms(
-    grid: PairGrid, counts: HmmCounts, block: PairBlock, pair: int, jump_counts: Array
+    grid: PairGrid, counts: HmmCounts, block: PairBlock, pair: int, counts_jumps: bool
 ) -> tuple[int, int]:
     """Fill the grid for one pair of a block, up to both HMMs' posteriors.
 
-    The pair's expected jumps are added to `jump_counts`, unless its rows are empty.
+    If `counts_jumps`, the pair's expected jumps are added to `grid.jump_counts`.
 
     Returns:
         The number of source words, and of target words.
@@ -213,7 +209,7 @@ def run_hmms(
             n + m - n_steps,
             counts.jumps[side],
             grid.posteriors[2 * side],  # The target's come out as m × n, so they go to scratch.
-            jump_counts[side],
+            grid.jump_counts[side, : N_JUMPS if counts_jumps else 0],
             grid.scratch,
         )
     clear(grid.posteriors[2, m * padded(n) :], (padded(m) - m) * padded(n))

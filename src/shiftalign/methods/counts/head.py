@@ -23,13 +23,7 @@ from shiftalign.methods.counts.candidates import (
     describe_words,
     max_candidates,
 )
-from shiftalign.methods.counts.grid import (
-    AGREEMENT_POWER,
-    NO_JUMP_COUNTS,
-    HmmCounts,
-    PairGrid,
-    run_hmms,
-)
+from shiftalign.methods.counts.grid import AGREEMENT_POWER, HmmCounts, PairGrid, run_hmms
 from shiftalign.methods.counts.hmm import padded
 from shiftalign.runtime.kernels import kernel, subroutine
 from shiftalign.runtime.ops import Array, Weights
@@ -155,7 +149,7 @@ def head_links(
         indices=np.arange(max(n_cells, n_words), dtype=np.int32),
     )
     links = BlockLinks.allocate(max_candidates(block, fused_links).sum(), len(fused_links.scores))
-    buffers = PairGrid.allocate(block), NO_JUMP_COUNTS, candidates, activations
+    buffers = PairGrid.allocate(block), candidates, activations
     _write_head_links(head, counts, block, fused_links, float(threshold), *buffers, links)
     return links.trimmed(), candidates
 
@@ -168,7 +162,6 @@ def _write_head_links(
     fused_links: FusedLinks,
     threshold: float,
     grid: PairGrid,
-    no_jump_counts: Array,
     candidates: CandidateCells,
     activations: _Activations,
     links: BlockLinks,
@@ -176,7 +169,7 @@ def _write_head_links(
     """Run the HMMs and the head on each pair, and write to `links` the cells above `threshold`."""
     n_links = 0
     for pair in range(len(block.counted_spans)):
-        n, m = run_hmms(grid, counts, block, pair, no_jump_counts)
+        n, m = run_hmms(grid, counts, block, pair, np.bool_(False))
         n_cells = choose_candidates(candidates, grid, n, m, fused_links, pair, head.is_wide)
         describe_words(candidates, grid, counts, words_of(block, pair))
         describe_cells(candidates, n_cells, grid, n, m, fused_links, pair)

@@ -8,7 +8,7 @@ but the corpus.
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -33,14 +33,16 @@ from shiftalign.runtime.ops import Array
 from shiftalign.runtime.ragged import Ragged
 from shiftalign.runtime.replicas import Replicate
 
-# For each pass: about how many of the first pairs it aligns, and the `power` of its assignments.
-_PASSES = ((math.inf, 0.55), (20_000, 0.7), (10_000, 0.75))
+_FIRST_POWER = 0.55  # The `power` of the assignments of the pass over all the pairs.
+# For each later pass: about how many of the first pairs it aligns again, and its `power`.
+_LATER_PASSES = ((20_000, 0.7), (10_000, 0.75))
 _MIN_LINK_COUNT = 0.012  # A link that would count for less is dropped.
 # A step has this share of the number of pairs before it, within these limits.
 _STEP_SHARE = 1 / 8
 _MIN_STEP_PAIRS, _MAX_STEP_PAIRS = 16, 8192
 _JUMP_PRIOR_COUNT = 300  # The first guess at the jumps counts as this many observed ones.
 _JUMP_MEMORY_PAIRS = 5000  # Jump counts decay by a factor of e over so many pairs.
+_JUMP_SAMPLE_PAIRS = 32  # Jumps are few and slow to count, so only so many pairs of a block count.
 
 
 class BlockAssignment(NamedTuple):
@@ -74,6 +76,7 @@ def learn(
     """Learn from a corpus how often its words are linked, and how its word order jumps.
 
     A pair that is repeated counts once, since its copy would otherwise be evidence for its links.
+    If the counts use up the corpus's spare memory, the remaining pairs are not counted.
 
     Args:
         corpus: The pairs to learn from.
@@ -84,34 +87,50 @@ def learn(
     # A fingerprint is a hash, so sorting by it shuffles the pairs.
     fingerprints, shuffled_indices = np.unique(corpus.fingerprints(), return_index=True)
     learner = _Learner(corpus, shuffled_indices, engine)
-    steps = list(_schedule(len(shuffled_indices)))
-    n_done, n_in_all = 0, sum(map(_n_pairs_in, steps))
+    steps, n_done = list(_first_pass(len(shuffled_indices))), 0
+    n_in_all = sum(map(_n_pairs_in, chain(steps, _later_passes(steps))))
     with replicate(learner) as replica:
-        for assignments in steps:
+
+        def take_step(assignments: Sequence[BlockAssignment]) -> None:
+            """Align the blocks of one step, add their counts, and report the progress."""
+            nonlocal n_done
             replica.absorb(assignments, replica.work(assignments))
             n_done += _n_pairs_in(assignments)
             if progress:
                 progress(n_done, n_in_all)
-    return CountsModel(corpus.vocabularies, learner.counts, fingerprints, *learner.take_links())
+
+        steps_taken = []
+        for assignments in steps:
+            take_step(assignments)
+            steps_taken.append(assignments)
+            if learner.is_finished_with_new_pairs:
+                break
+        for assignments in _later_passes(steps_taken):
+            take_step(assignments)
+    links, spans = learner.take_links()
+    is_partial = corpus.is_partial or len(spans) < len(fingerprints)
+    counted = fingerprints[: len(spans)], links, spans
+    return CountsModel(corpus.vocabularies, learner.counts, *counted, is_partial=is_partial)
 
 
-def _schedule(n_pairs: int) -> Iterator[list[BlockAssignment]]:
-    """Yield the blocks of each step of learning. The counts are updated after every step.
-
-    Steps start small and grow. The first pairs were aligned when little was known, so later passes
-    align them again.
-    """
-    steps, start = [], 0
+def _first_pass(n_pairs: int) -> Iterator[list[BlockAssignment]]:
+    """Yield the blocks of each step that aligns new pairs. Steps start small and grow."""
+    start = 0
     while start < n_pairs:
         size = int(_STEP_SHARE * min(start, n_pairs / 2))
         stop = min(start + min(max(size, _MIN_STEP_PAIRS), _MAX_STEP_PAIRS), n_pairs)
         n_blocks = math.ceil((stop - start) / BLOCK_PAIRS)
-        steps.append(np.linspace(start, stop, n_blocks + 1, dtype=int).tolist())
+        block_edges = np.linspace(start, stop, n_blocks + 1, dtype=int).tolist()
+        yield [BlockAssignment(*edges, _FIRST_POWER) for edges in pairwise(block_edges)]
         start = stop
-    for n_first_pairs, power in _PASSES:
-        for block_edges in steps:
-            if block_edges[0] < n_first_pairs:
-                yield [BlockAssignment(start, stop, power) for start, stop in pairwise(block_edges)]
+
+
+def _later_passes(first_pass: Sequence[list[BlockAssignment]]) -> Iterator[list[BlockAssignment]]:
+    """Yield the steps that align the first pairs again, since little was known the first time."""
+    for n_first_pairs, power in _LATER_PASSES:
+        for step in first_pass:
+            if step[0].start < n_first_pairs:
+                yield [assignment._replace(power=power) for assignment in step]
 
 
 def _n_pairs_in(step: Sequence[BlockAssignment]) -> int:
@@ -125,16 +144,22 @@ class _Learner:
     def __init__(self, corpus: NumberedCorpus, shuffled_indices: Array, engine: Engine) -> None:
         self._corpus, self._shuffled_indices, self._engine = corpus, shuffled_indices, engine
         self._links_by_block_start: dict[int, Ragged] = {}
-        frequencies, jumps = corpus.key_frequencies(np.sort(shuffled_indices)), _initial_jumps()
+        self._n_counted = self._link_bytes = 0
+        frequencies, jumps = corpus.key_frequencies(shuffled_indices), _initial_jumps()
         self._jump_counts = _JUMP_PRIOR_COUNT * jumps
         self.counts = HmmCounts(
             table=empty_table(frequencies.shape[1]),
             frequencies=frequencies,
             linked=np.zeros(frequencies.shape),
-            n_words=frequencies.sum(axis=1, dtype=float) / N_KEYS + 1,
+            n_words=_n_words(frequencies),
             jumps=jumps.astype(np.float32),
             share_counted=0.0,
         )
+
+    @property
+    def is_finished_with_new_pairs(self) -> bool:
+        """Return True if all the pairs are counted that can be."""
+        return self._n_counted == len(self._shuffled_indices)
 
     def work(self, assignments: Sequence[BlockAssignment]) -> list[ExpectedCounts]:
         """Run EM's expectation step on these blocks in parallel, without changing the counts."""
@@ -146,7 +171,7 @@ class _Learner:
         if assignment.start in self._links_by_block_start:
             block = block.with_counted(self._links_by_block_start[assignment.start])
         min_product = _MIN_LINK_COUNT ** (1 / assignment.power)
-        agreed, jumps = agreed_links(self.counts, block, min_product)
+        agreed, jumps = agreed_links(self.counts, block, min_product, _JUMP_SAMPLE_PAIRS)
         link_counts = agreed.probabilities**assignment.power
         links = Ragged(pack_links(agreed.cells, link_counts), agreed.starts)
         n_entries = N_KEYS * (len(block.counted_links) + len(links.values))
@@ -161,6 +186,9 @@ class _Learner:
         table, n_pairs = self.counts.table, len(self._shuffled_indices)
         self._jump_counts *= np.exp(-_n_pairs_in(assignments) / min(n_pairs, _JUMP_MEMORY_PAIRS))
         for assignment, expected in zip(assignments, results, strict=True):
+            if assignment.stop > self._n_counted:
+                self._n_counted = assignment.stop
+                self._link_bytes += expected.links.values.nbytes
             self._links_by_block_start[assignment.start] = expected.links
             self._jump_counts += expected.jumps
             table = add_counts(table, expected.keys, expected.changes)
@@ -170,7 +198,20 @@ class _Learner:
         self.counts = self.counts._replace(
             table=table,
             jumps=(jumps / jumps.sum(axis=1, keepdims=True)).astype(np.float32),
-            share_counted=max(self.counts.share_counted, assignments[-1].stop / n_pairs),
+            share_counted=self._n_counted / n_pairs,
+        )
+        # The table is copied whenever it grows, and the links are copied at the end.
+        parts = table.n_bytes, self._link_bytes
+        is_full = sum(parts) + max(parts) > self._corpus.spare_bytes
+        if is_full and not self.is_finished_with_new_pairs:
+            self._drop_uncounted_pairs()
+
+    def _drop_uncounted_pairs(self) -> None:
+        """Make the counts those of a corpus that has only the pairs that are counted so far."""
+        self._shuffled_indices = self._shuffled_indices[: self._n_counted]
+        frequencies = self._corpus.key_frequencies(self._shuffled_indices)
+        self.counts = self.counts._replace(
+            frequencies=frequencies, n_words=_n_words(frequencies), share_counted=1.0
         )
 
     def take_links(self) -> tuple[Array, Array]:
@@ -181,6 +222,11 @@ class _Learner:
         ends = np.cumsum(sizes)
         self._links_by_block_start = {}
         return packed, np.stack([ends - sizes, ends], axis=1)
+
+
+def _n_words(frequencies: Array) -> Array:
+    """Return 1 more than the number of words on each side, given the frequencies of their keys."""
+    return frequencies.sum(axis=1, dtype=float) / N_KEYS + 1
 
 
 def _initial_jumps() -> Array:

@@ -1,30 +1,40 @@
-"""Align sentence pairs with learned counts, and give their links as objects, text or scores."""
+"""Align sentence pairs with learned counts, and give their links as objects or as text."""
 
 import hashlib
-from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache, partial
-from itertools import chain, compress, pairwise, repeat
-from typing import TypeVar
+import math
+from collections.abc import Sequence
+from functools import cached_property, partial
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from shiftalign.decoding.scores import Direction, Scores, SubwordScores
-from shiftalign.links.alignment import Alignment, Line, Link, pharaoh
+from shiftalign.links.alignment import Alignment, Line, Link
 from shiftalign.links.batch import AlignmentBatch, LinkArrays
-from shiftalign.methods.base import BatchScorer
-from shiftalign.methods.counts.blocks import BLOCK_PAIRS, BlockLinks
+from shiftalign.methods.counts.blocks import BLOCK_PAIRS, BlockLinks, PairBlock
 from shiftalign.methods.counts.candidates import FusedLinks
-from shiftalign.methods.counts.grid import AGREEMENT_POWER, agreed_links, posteriors
+from shiftalign.methods.counts.encoded import EncodedPairs
+from shiftalign.methods.counts.grid import AGREEMENT_POWER, agreed_links
 from shiftalign.methods.counts.head import CountsHead, head_links
 from shiftalign.methods.counts.model import CountsModel
+from shiftalign.methods.counts.scorer import CountsScorer
 from shiftalign.runtime.engine import Engine
 from shiftalign.runtime.ops import Array, Weights
-from shiftalign.text.subwords import word_warnings
-from shiftalign.text.words import MAX_WORDS, Pair, why_unalignable
+from shiftalign.text.subwords import MANY_UNKNOWN, word_warnings
+from shiftalign.text.words import Pair, SentencePair, as_pair, why_unalignable
 
-PairLinks = TypeVar("PairLinks")
+# A judgement. Large blocks keep threads from waiting for the interpreter's lock, but take memory.
+_MAX_BLOCK_PAIRS = 8 * BLOCK_PAIRS
+# These are twice as fast as the classes' own constructors.
+_make_link, _make_line = partial(tuple.__new__, Link), partial(tuple.__new__, Line)
 
-_make_link = partial(tuple.__new__, Link)  # This is twice as fast as Link's own constructor.
+
+class _LinkedPairs(NamedTuple):
+    """The links, the error and the warnings of each of some pairs. One that failed has no links."""
+
+    links: BlockLinks
+    errors: list[str | None]
+    warnings: list[tuple[str, ...]]
 
 
 class CountsLinker:
@@ -35,15 +45,23 @@ class CountsLinker:
         weights: The head's weights. With None, a link's probability comes from the HMMs alone.
         engine: Supplies the threads.
         is_swapped: Whether the pairs to align are the other way round from the counted ones.
+        warns_of_unknown: Whether a pair with many unknown words gets a warning. In counts from a
+            sample of the same input, such words are merely rare.
     """
 
     def __init__(
-        self, model: CountsModel, weights: Weights | None, engine: Engine, *, is_swapped: bool
+        self,
+        model: CountsModel,
+        weights: Weights | None,
+        engine: Engine,
+        *,
+        is_swapped: bool = False,
+        warns_of_unknown: bool = False,
     ) -> None:
         self._model, self._engine, self._is_swapped = model, engine, is_swapped
-        self._weights = weights or {}
+        self._weights, self._warns_of_unknown = weights or {}, warns_of_unknown
         self._head = CountsHead.of(weights, model.n_keys) if weights else None
-        self.scorer = CountsScorer(model, is_swapped=is_swapped)
+        self.scorer = CountsScorer(model, is_swapped=is_swapped, warns_of_unknown=warns_of_unknown)
 
     @cached_property
     def digest(self) -> str:
@@ -61,88 +79,97 @@ class CountsLinker:
 
         `fused_alignments` are any fused model's alignments of the same pairs, for the head to read.
         """
-        results = self._align_pairs(pairs, threshold, fused_alignments, _as_link_objects)
-        return [
-            Alignment(*pair, links or (), error, warnings)
-            for pair, (links, error, warnings) in zip(pairs, results, strict=True)
-        ]
+        links, errors, warnings = self._align_pairs(pairs, threshold, fused_alignments)
+        results = zip(pairs, _as_link_objects(links), errors, warnings, strict=True)
+        return [Alignment(*pair, *result) for pair, *result in results]
 
-    def pharaoh(self, pairs: Sequence[Pair], threshold: float) -> list[Line]:
-        """Align each pair straight to a line such as "0-0 1-2", which is faster than `link`."""
-        results = self._align_pairs(pairs, threshold, None, _as_pharaoh)
-        return [Line(f"{text or ''}\n", error, warnings) for text, error, warnings in results]
+    def pharaoh(self, pairs: Sequence[SentencePair], threshold: float) -> list[Line]:
+        """Align each pair straight to a line such as "0-0 1-2", with no object for any word."""
+        links, errors, warnings = self._align_pairs(pairs, threshold, None)
+        return list(map(_make_line, zip(links.lines(), errors, warnings, strict=True)))
 
     def batch(self, pairs: Sequence[Pair], threshold: float) -> AlignmentBatch:
         """Align all the pairs straight to arrays, with no warnings, which is faster than `link`."""
-        errors = list(map(why_unalignable, pairs))
-        is_alignable = [error is None for error in errors]
-        alignable = list(compress(pairs, is_alignable))
-        blocks = [alignable[k : k + BLOCK_PAIRS] for k in range(0, len(alignable), BLOCK_PAIRS)]
-        linked = self._engine.map(lambda part: self._align_block(part, threshold, None)[0], blocks)
-        linked = linked or [BlockLinks.allocate(0, 0)]
-        n_links = np.zeros(1 + len(pairs), np.intp)
-        n_links[1:][is_alignable] = np.concatenate([np.diff(links.starts) for links in linked])
-        cells = np.concatenate([links.cells for links in linked])
-        probabilities = np.concatenate([links.probabilities for links in linked], dtype=float)
-        arrays = LinkArrays(cells, probabilities, np.ones(len(cells)), np.cumsum(n_links))
+        (cells, probabilities, starts), errors, _ = self._align_pairs(pairs, threshold, None)
+        arrays = LinkArrays(cells, probabilities.astype(float), np.ones(len(cells)), starts)
         return AlignmentBatch(pairs, errors, arrays)
 
     def _align_pairs(
         self,
-        pairs: Sequence[Pair],
+        pairs: Sequence[SentencePair],
         threshold: float,
         fused_alignments: Sequence[Alignment] | None,
-        convert: Callable[[BlockLinks], list[PairLinks]],
-    ) -> list[tuple[PairLinks | None, str | None, tuple[str, ...]]]:
-        """Align pairs block by block, on all threads.
+    ) -> _LinkedPairs:
+        """Align pairs block by block, on all threads."""
+        share = math.ceil(len(pairs) / self._engine.threads)
+        block_size = min(max(share, BLOCK_PAIRS), _MAX_BLOCK_PAIRS)
 
-        Returns:
-            For each pair, its links in the form that `convert` gives, its error, and its warnings.
-            A pair that cannot be aligned has an error, and None for its links.
-        """
-        errors = list(map(why_unalignable, pairs))
-        alignable = [k for k, error in enumerate(errors) if not error]
+        def align(start: int) -> _LinkedPairs:
+            """Align the block of pairs that starts at this index."""
+            block_pairs, fused_links = pairs[start : start + block_size], None
+            encoded = EncodedPairs.of(block_pairs)
+            if fused_alignments is not None:
+                fused_links = FusedLinks.of([fused_alignments[k] for k in start + encoded.indices])
+            links, n_unknown = self._align_block(encoded, threshold, fused_links)
+            links = links.spread(encoded.indices, len(block_pairs))
+            return _LinkedPairs(links, *_problems(block_pairs, encoded, n_unknown))
 
-        def align(indices: Sequence[int]) -> list[tuple[PairLinks, None, tuple[str, ...]]]:
-            """Return the links, no error, and the warnings of each pair at these indices."""
-            block_pairs = [pairs[index] for index in indices]
-            if fused_alignments is None:
-                fused_links = None
-            else:
-                fused_links = FusedLinks.of([fused_alignments[index] for index in indices])
-            links, n_unknown = self._align_block(block_pairs, threshold, fused_links)
-            warnings = map(word_warnings, block_pairs, n_unknown.tolist())
-            return list(zip(convert(links), repeat(None), warnings))
-
-        blocks = [alignable[k : k + BLOCK_PAIRS] for k in range(0, len(alignable), BLOCK_PAIRS)]
-        aligned = chain.from_iterable(self._engine.map(align, blocks))
-        return [(None, error, ()) if error else next(aligned) for error in errors]
+        blocks = self._engine.map(align, range(0, len(pairs), block_size))
+        return _LinkedPairs(
+            BlockLinks.joined([block.links for block in blocks]),
+            list(chain.from_iterable(block.errors for block in blocks)),
+            list(chain.from_iterable(block.warnings for block in blocks)),
+        )
 
     def _align_block(
-        self, pairs: Sequence[Pair], threshold: float, fused_links: FusedLinks | None
+        self, pairs: EncodedPairs, threshold: float, fused_links: FusedLinks | None
     ) -> tuple[BlockLinks, Array]:
         """Return the links of one block of pairs, and its unknown words' count as [pair, side]."""
+        n_pairs, n_unknown = len(pairs.sizes), np.zeros_like(pairs.sizes)
+        if not n_pairs:
+            return BlockLinks.allocate(0, 0), n_unknown
         if self._is_swapped:
-            pairs = [pair.swapped() for pair in pairs]
+            pairs = pairs.swapped()
             fused_links = fused_links.swapped() if fused_links else None
-        block, counts = self._model.block(pairs), self._model.counts
+        block, counts = self._model.encoded_block(pairs), self._model.counts
         if self._head is None:
-            links, _ = agreed_links(counts, block, threshold ** (1 / AGREEMENT_POWER))
+            links, _ = agreed_links(counts, block, threshold ** (1 / AGREEMENT_POWER), 0)
             links = links._replace(probabilities=links.probabilities.clip(max=1) ** AGREEMENT_POWER)
         elif fused_links is None:
             head = self._head.for_corpus(counts)
-            links, _ = head_links(head, counts, block, FusedLinks.none(len(pairs)), threshold)
+            links, _ = head_links(head, counts, block, FusedLinks.none(n_pairs), threshold)
         else:
             links, _ = head_links(self._head, counts, block, fused_links, threshold)
-        n_unknown = np.column_stack(
-            [
-                np.add.reduceat(words["keys"][:, 0] == 0, starts[:-1])
-                for words, starts in zip((block.source, block.target), block.starts.T, strict=True)
-            ]
-        )
+        if self._warns_of_unknown:
+            n_unknown = _count_unknown_words(block)
         if self._is_swapped:
             return links.swapped(), n_unknown[:, ::-1]
         return links, n_unknown
+
+
+def _count_unknown_words(block: PairBlock) -> Array:
+    """Return how many words of each sentence have no key of their own, as [pair, side]."""
+    return np.column_stack(
+        [
+            np.add.reduceat(words["keys"][:, 0] == 0, starts[:-1])
+            for words, starts in zip((block.source, block.target), block.starts.T, strict=True)
+        ]
+    )
+
+
+def _problems(
+    pairs: Sequence[SentencePair], encoded: EncodedPairs, n_unknown: Array
+) -> tuple[list[str | None], list[tuple[str, ...]]]:
+    """Return each pair's error and its warnings. Only the few that may have any are split again."""
+    errors: list[str | None] = [None] * len(pairs)
+    warnings: list[tuple[str, ...]] = [()] * len(pairs)
+    for index in np.delete(np.arange(len(pairs)), encoded.indices).tolist():
+        errors[index] = why_unalignable(as_pair(pairs[index]))
+    may_warn = ((encoded.sizes == 1) | (n_unknown >= MANY_UNKNOWN * encoded.sizes)).any(axis=1)
+    doubtful = zip(encoded.indices[may_warn].tolist(), n_unknown[may_warn].tolist(), strict=True)
+    for index, n_unknown_by_side in doubtful:
+        warnings[index] = word_warnings(as_pair(pairs[index]), n_unknown_by_side)
+    return errors, warnings
 
 
 def _as_link_objects(links: BlockLinks) -> list[tuple[Link, ...]]:
@@ -150,55 +177,3 @@ def _as_link_objects(links: BlockLinks) -> list[tuple[Link, ...]]:
     columns = (*links.cells.T.tolist(), links.probabilities.tolist())
     objects = tuple(map(_make_link, zip(*columns, strict=True)))
     return [objects[start:stop] for start, stop in pairwise(links.starts.tolist())]
-
-
-def _as_pharaoh(links: BlockLinks) -> list[str]:
-    """Convert a block's arrays of links to a text such as "0-0 1-2" for each pair."""
-    # Most cells are linked in many pairs, so each distinct one is formatted only once.
-    cell_numbers, inverse = np.unique(links.cells @ [MAX_WORDS, 1], return_inverse=True)
-    distinct_texts = np.array([_format_cell(number) for number in cell_numbers.tolist()], object)
-    texts = distinct_texts[inverse].tolist()
-    return [" ".join(texts[start:stop]) for start, stop in pairwise(links.starts.tolist())]
-
-
-@lru_cache(maxsize=1 << 14)
-def _format_cell(cell_number: int) -> str:
-    """Return "i-j" for the cell whose number is i * MAX_WORDS + j."""
-    return pharaoh([divmod(cell_number, MAX_WORDS)])
-
-
-class CountsScorer:
-    """Gives the two HMMs' posteriors as score matrices, for decoders other than the head."""
-
-    capacity = MAX_WORDS
-
-    def __init__(self, model: CountsModel, *, is_swapped: bool) -> None:
-        self._model, self._is_swapped = model, is_swapped
-        source, target = model.vocabularies
-        self.vocabularies = [(target, source) if is_swapped else (source, target)]
-
-    def for_window(self, window: Sequence[Pair]) -> BatchScorer:
-        """Return a function that scores any batch of pairs. The window needs no preparing."""
-        return lambda pairs: list(map(self._score, pairs))
-
-    def _score(self, pair: Pair) -> Scores:
-        """Run both HMMs on one pair, and return their log posteriors."""
-        block = self._model.block([pair.swapped() if self._is_swapped else pair])
-        reverse, forward = posteriors(self._model.counts, block)
-        if self._is_swapped:
-            reverse, forward = forward.T, reverse.T
-        by_direction: dict[Direction, SubwordScores] = {
-            "forward": _argmax_scores(forward, 0),
-            "reverse": _argmax_scores(reverse, 1),
-        }
-        return Scores(pair, by_direction, np.log(forward * reverse + 1e-4) / 2)
-
-
-def _argmax_scores(posteriors: Array, axis: int) -> SubwordScores:
-    """Return the log of one HMM's [source, target] posteriors, whose words pick along `axis`.
-
-    A word whose best choice is to pick no word gets minus infinity throughout, and so no link.
-    """
-    null_posteriors = 1 - posteriors.sum(axis, keepdims=True)
-    is_linked = posteriors.max(axis, keepdims=True) > null_posteriors
-    return SubwordScores.of_words(np.where(is_linked, np.log(posteriors + 1e-30), -np.inf))

@@ -18,18 +18,19 @@ from shiftalign.methods.base import (
 )
 from shiftalign.methods.counts import learning, storage
 from shiftalign.methods.counts.corpus import NumberedCorpus
+from shiftalign.methods.counts.encoded import EncodedPairs
 from shiftalign.methods.counts.linker import CountsLinker
 from shiftalign.methods.counts.model import CountsModel
 from shiftalign.methods.counts.storage import LearnedCounts
 from shiftalign.methods.directions import is_swapped, report_swapped_sides
 from shiftalign.methods.language_check import CountsCheck
 from shiftalign.methods.linking import SharedDecoding, keeps_usual_links, link_threshold
-from shiftalign.methods.settings import LinkChoice
+from shiftalign.methods.settings import DEFAULT_MEMORY_GB, LinkChoice
 from shiftalign.methods.windows import windows
 from shiftalign.reporting import counted
 from shiftalign.runtime.ops import Weights
 from shiftalign.runtime.replicas import Replicate
-from shiftalign.text.words import Pair
+from shiftalign.text.words import Pair, SentencePair, as_pair
 
 log = logger_for(__name__)
 
@@ -58,11 +59,19 @@ class CountsMethod(LoadedMethod):
             log.warning("fusion has a head of its own, so that of %s is not used", model.name)
 
     def learn(
-        self, pairs: Iterable[Pair], progress: Progress | None, replicate: Replicate
+        self, pairs: Iterable[SentencePair], progress: Progress | None, replicate: Replicate
     ) -> LearnedCounts:
-        """Count a whole corpus, and adapt the head to it if the settings ask for teaching."""
-        request, corpus = self._request, NumberedCorpus.of(pairs)
+        """Count as much of a corpus as fits in memory, and teach the head if that is asked for."""
+        request, memory_gb = self._request, self._request.settings.memory or DEFAULT_MEMORY_GB
+        corpus = NumberedCorpus.of(pairs, memory_gb * 1e9)
         model = learning.learn(corpus, request.engine, progress, replicate)
+        if model.is_partial:
+            log.info(
+                "Learned from %s pairs, drawn at random from all %s, to keep within `memory=%g`.",
+                f"{model.n_pairs:,}",
+                f"{corpus.n_read:,}",
+                memory_gb,
+            )
         if 0 < model.n_pairs < _MIN_PAIRS_WITHOUT_WARNING and not request.fused:
             log.warning(
                 "counts has only %s to learn from, so many of its links will be wrong. Add "
@@ -82,7 +91,7 @@ class CountsMethod(LoadedMethod):
         self, first_pairs: Sequence[Pair], learned: LearnedCounts | None, *, with_head: bool
     ) -> CountsLinker:
         """Return what links pairs by the counts in `learned` or, for None, by the saved ones."""
-        reads_swapped = False
+        reads_swapped, is_saved = False, learned is None
         if learned is None:
             assert self._saved is not None
             learned = self._saved
@@ -93,6 +102,7 @@ class CountsMethod(LoadedMethod):
             weights if with_head else None,
             self._request.engine,
             is_swapped=reads_swapped,
+            warns_of_unknown=is_saved,
         )
 
     def scorer(self, first_pairs: Sequence[Pair]) -> Scorer:
@@ -152,11 +162,11 @@ class _CountsLinkerFactory(LinkerFactory):
             self._decoding = SharedDecoding(self.decoder_name, settings, None, engine)
 
     def learn(
-        self, pairs: Iterable[Pair], progress: Progress | None, replicate: Replicate
+        self, pairs: Iterable[SentencePair], progress: Progress | None, replicate: Replicate
     ) -> tuple[list[Pair], LearnedCounts | None]:
         """Return the first window of pairs, and the counts of all pairs unless some were saved."""
         pairs = iter(pairs)
-        first_pairs = next(windows(pairs), [])
+        first_pairs = next(windows(map(as_pair, pairs)), [])
         if self._request.model.folder or not first_pairs:
             return first_pairs, None
         return first_pairs, self._counts.learn(chain(first_pairs, pairs), progress, replicate)
@@ -209,7 +219,7 @@ def _warn_if_end_is_out_of_step(learned: LearnedCounts, corpus: NumberedCorpus) 
     log.warning(
         "hardly any words could be linked in the last pairs, from about pair %s on. Check that "
         "neither side has lost or gained a line there",
-        f"{bad_start + _N_CHECKED_PAIRS // 8:,}",
+        f"{corpus.positions[bad_start + _N_CHECKED_PAIRS // 8]:,}",
     )
 
 
@@ -222,11 +232,11 @@ def _link_with_other(
 
 def fits_better_swapped(model: CountsModel, pairs: Sequence[Pair]) -> bool:
     """Return True if the model would know far more of the pairs' words with their sides swapped."""
+    sides = EncodedPairs.of(pairs).sides
 
     def count_unknown(side: int, vocabulary: int) -> int:
         """Count the words on one side that one vocabulary lacks. 0 is source, and 1 is target."""
-        known_words = model.vocabularies[vocabulary].numbers
-        return sum(word not in known_words for pair in pairs for word in pair[side])
+        return int((model.vocabularies[vocabulary].words.find(sides[side]) == 0).sum())
 
     n_as_given = count_unknown(0, 0) + count_unknown(1, 1)
     n_if_swapped = count_unknown(0, 1) + count_unknown(1, 0)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shiftalign.methods.counts.blocks import PairBlock
+from shiftalign.methods.counts.encoded import EncodedPairs
 from shiftalign.methods.counts.grid import HmmCounts
 from shiftalign.methods.counts.words import CountsVocabulary
 from shiftalign.runtime.ops import Array
@@ -24,6 +25,8 @@ class CountsModel:
     """[links]: the packed links of all those pairs."""
     counted_spans: Array
     """[distinct pairs, 2]: where each pair's links start and stop in `counted_links`."""
+    is_partial: bool = False
+    """Whether some pairs were not counted, for lack of memory. A folder does not store this."""
 
     @property
     def n_pairs(self) -> int:
@@ -36,11 +39,13 @@ class CountsModel:
         return self.counts.frequencies.shape[1]
 
     def block(self, pairs: Sequence[Pair]) -> PairBlock:
-        """Return pairs as a block for compiled code, whether or not they are from the corpus."""
-        sides = list(zip(*pairs, strict=True))
-        source, target = map(CountsVocabulary.look_up, self.vocabularies, sides)
-        sizes = np.array([list(map(len, sentences)) for sentences in sides]).T
-        return self.with_counted_links(PairBlock.of(source, target, sizes))
+        """Return alignable pairs as a block for compiled code, from the corpus or not."""
+        return self.encoded_block(EncodedPairs.of(pairs))
+
+    def encoded_block(self, pairs: EncodedPairs) -> PairBlock:
+        """Return encoded pairs as a block for compiled code, from the corpus or not."""
+        source, target = map(CountsVocabulary.look_up, self.vocabularies, pairs.sides)
+        return self.with_counted_links(PairBlock.of(source, target, pairs.sizes))
 
     def with_counted_links(self, block: PairBlock) -> PairBlock:
         """Return the block with the counted links of each of its pairs that is in the corpus."""

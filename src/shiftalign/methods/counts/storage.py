@@ -13,6 +13,7 @@ from shiftalign.links.alignment import Alignment
 from shiftalign.methods.counts.grid import HmmCounts
 from shiftalign.methods.counts.head import CountsHead
 from shiftalign.methods.counts.hmm import N_JUMPS
+from shiftalign.methods.counts.index import WordIndex
 from shiftalign.methods.counts.linker import CountsLinker
 from shiftalign.methods.counts.model import CountsModel
 from shiftalign.methods.counts.table import add_counts, empty_table, entries
@@ -42,8 +43,7 @@ class LearnedCounts:
 
     def align(self, pairs: Sequence[Pair]) -> list[Alignment]:
         """Align a few pairs on one thread, keeping the links that are more likely than not."""
-        linker = CountsLinker(self.model, self.weights, Engine(), is_swapped=False)
-        return linker.link(pairs, 0.5, None)
+        return CountsLinker(self.model, self.weights, Engine()).link(pairs, 0.5, None)
 
 
 def shipped_weights(*, fused: bool = False) -> Weights:
@@ -87,7 +87,9 @@ def load(folder: Path) -> LearnedCounts:
         arrays = stored.arrays
         n_keys = arrays["frequencies"].shape[-1]
         source, target = (
-            CountsVocabulary(words, keys, arrays[f"{side}_records"].view(WORD))
+            CountsVocabulary(
+                WordIndex(words), WordIndex(keys), arrays[f"{side}_records"].view(WORD)
+            )
             for side, words, keys in zip(_SIDES, stored.words, stored.keys, strict=True)
         )
         _check_bounds(stored, (source, target), n_keys)

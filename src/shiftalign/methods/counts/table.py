@@ -11,11 +11,13 @@ import numpy as np
 
 from shiftalign.runtime.kernels import kernel, subroutine
 from shiftalign.runtime.ops import Array
-from shiftalign.runtime.simd import VECTOR_SIZE, bucket_of
+from shiftalign.runtime.raw_memory import aligned_zeros, prefetch
+from shiftalign.runtime.simd import VECTOR_SIZE, bucket_of, lowest_set_bit
 
 _N_SLOTS = VECTOR_SIZE
 _BUCKET_SIZE = 2 * _N_SLOTS  # The keys, and then their counts.
-_CACHE_LINE_BYTES = 64  # As on x86-64 processors.
+_PREFETCH_ENTRIES = 16  # A judgement: adding so many entries takes as long as one read of memory.
+_CHUNK_ROWS = 10_000  # Rows are listed so many at a time, only to bound the memory.
 
 
 class CountTable(NamedTuple):
@@ -28,6 +30,11 @@ class CountTable(NamedTuple):
     """[buckets, 16] of int32. The second half of each bucket holds the bits of float32 counts."""
     n_used: Array
     """[1]: how many buckets have been given out to rows."""
+
+    @property
+    def n_bytes(self) -> int:
+        """Return the memory that the buckets take. Those not yet given out take none."""
+        return int(self.n_used[0]) * _BUCKET_SIZE * self.buckets.itemsize
 
 
 def empty_table(n_source_keys: int) -> CountTable:
@@ -53,9 +60,16 @@ def add_counts(table: CountTable, keys: Array, counts: Array) -> CountTable:
 
 def entries(table: CountTable) -> tuple[Array, Array]:
     """Return the pairs of keys that have a count, as [entries, side], and their counts."""
-    first_buckets, n_buckets = table.rows.T
+    chunks = [_entries_of_rows(table, first) for first in range(0, len(table.rows), _CHUNK_ROWS)]
+    keys, counts = map(np.concatenate, zip(*chunks, strict=True))
+    return keys, counts
+
+
+def _entries_of_rows(table: CountTable, first_key: int) -> tuple[Array, Array]:
+    """Return the `entries` of `_CHUNK_ROWS` rows, from that of the source key `first_key` on."""
+    first_buckets, n_buckets = table.rows[first_key : first_key + _CHUNK_ROWS].T
     # List the buckets row by row, each with its row's source key.
-    source_keys = np.repeat(np.arange(len(n_buckets), dtype=np.int32), n_buckets)
+    source_keys = np.repeat(first_key + np.arange(len(n_buckets), dtype=np.int32), n_buckets)
     starts_in_list = np.cumsum(n_buckets) - n_buckets
     shifts = np.repeat(first_buckets - starts_in_list, n_buckets)
     buckets = table.buckets[np.arange(len(source_keys)) + shifts]
@@ -67,9 +81,7 @@ def entries(table: CountTable) -> tuple[Array, Array]:
 
 def _allocate_buckets(n_buckets: int) -> Array:
     """Make empty buckets, of which each starts where a cache line does."""
-    memory = np.zeros((n_buckets + 1) * _BUCKET_SIZE, np.int32)
-    start = (-memory.ctypes.data % _CACHE_LINE_BYTES) // memory.itemsize
-    return memory[start : start + n_buckets * _BUCKET_SIZE].reshape(n_buckets, _BUCKET_SIZE)
+    return aligned_zeros((n_buckets, _BUCKET_SIZE), np.int32)
 
 
 @kernel
@@ -96,6 +108,9 @@ def _add_until_full(table: CountTable, float_buckets: Array, keys: Array, counts
     """
     rows, buckets = table.rows, table.buckets
     for k in range(len(counts)):
+        later = min(k + _PREFETCH_ENTRIES, len(counts) - 1)
+        later_row = rows[keys[later, 0]]
+        prefetch(buckets, _BUCKET_SIZE * bucket_of(keys[later, 1], later_row[0], later_row[1]))
         source_key, target_key = keys[k, 0], keys[k, 1]
         while True:
             bucket = bucket_of(target_key, rows[source_key, 0], rows[source_key, 1])
@@ -113,13 +128,12 @@ def _add_until_full(table: CountTable, float_buckets: Array, keys: Array, counts
 @subroutine
 def _find_slot(buckets: Array, bucket: int, key: int) -> int:
     """Return the slot of a bucket that holds the key, or else a free slot, or else -1."""
+    has_key = is_free = 0  # These have a bit for each slot, since branches would be mispredicted.
     for slot in range(_N_SLOTS):
-        if buckets[bucket, slot] == key:
-            return slot
-    for slot in range(_N_SLOTS):
-        if buckets[bucket, _N_SLOTS + slot] == 0:
-            return slot
-    return -1
+        has_key |= np.int64(buckets[bucket, slot] == key) << slot
+        is_free |= np.int64(buckets[bucket, _N_SLOTS + slot] == 0) << slot
+    choices = has_key or is_free
+    return lowest_set_bit(choices) if choices else -1
 
 
 @subroutine

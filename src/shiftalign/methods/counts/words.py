@@ -7,12 +7,14 @@ share. Saved counts were made with exactly these rules, so none of them may chan
 import re
 import unicodedata
 from collections.abc import Sequence
-from itertools import chain, repeat
+from itertools import chain
 
 import numpy as np
 from anyascii import anyascii
 
 from shiftalign.characters import BASIC_PLANE_HAN
+from shiftalign.methods.counts.encoded import EncodedWords
+from shiftalign.methods.counts.index import WordIndex
 from shiftalign.runtime.ops import Array
 
 N_KEYS = 3
@@ -32,7 +34,6 @@ WORD = np.dtype(
 _STEM_LENGTHS = (5, 3)
 _HAN_STEM_LENGTHS = (2, 1)  # One Han character says as much as several letters.
 _MAX_SPELLING_LENGTH = 40  # A judgement. The rest of a longer word is ignored.
-_CHUNK_WORDS = 20_000  # Words are described so many at a time, only to bound the memory.
 _ACCENT = re.compile("[\u0300-\u036f]")  # Unicode's block of combining diacritical marks.
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _DIGIT = re.compile(r"\d")
@@ -41,49 +42,37 @@ _DIGIT = re.compile(r"\d")
 class CountsVocabulary:
     """Numbers the words and the keys of one side from 1. The number 0 stands for unknown ones."""
 
-    unknown_id = 0
-
-    def __init__(self, words: Sequence[str], keys: Sequence[str], records: Array) -> None:
-        self.words = words
-        self.numbers = {word: number for number, word in enumerate(words, 1)}
-        self.keys = {key: number for number, key in enumerate(keys, 1)}
+    def __init__(self, words: WordIndex, keys: WordIndex, records: Array) -> None:
+        self.words, self.keys = words, keys
         self.records = records
         """[1 + words]: the `WORD` record of each word, by its number."""
 
     @classmethod
-    def of(cls, words: Sequence[str]) -> "CountsVocabulary":
-        """Build the vocabulary of these distinct words, numbered in their order."""
-        vocabulary = cls(words, (), np.zeros(len(words) + 1, WORD))
-        for start in range(0, len(words), _CHUNK_WORDS):
-            records = vocabulary._describe(words[start : start + _CHUNK_WORDS], add_keys=True)
-            vocabulary.records[1 + start : 1 + start + _CHUNK_WORDS] = records
+    def of(cls, words: WordIndex) -> "CountsVocabulary":
+        """Build the vocabulary of these words, and number their keys as they first appear."""
+        vocabulary, start = cls(words, WordIndex(), np.zeros(len(words) + 1, WORD)), 1
+        for chunk in words.chunks():
+            records = vocabulary._describe(chunk, add_keys=True)
+            vocabulary.records[start : start + len(chunk)] = records
+            start += len(chunk)
         return vocabulary
 
-    def ids(self, word: str) -> tuple[int, ...]:
-        """Return a word's subword ids, as a tokeniser would: one id, which is 0 if it is new."""
-        return (self.numbers.get(word) or self.keys.get("0" + _fold_case(word), self.unknown_id),)
+    def key_of(self, word: str) -> int:
+        """Return the key of a whole word, which is 0 if the word is new in any letter case."""
+        return int(self.keys.find(EncodedWords.of(["0" + _fold_case(word)]))[0])
 
-    def count(self, words: Sequence[str]) -> int:
-        """Return the number of subwords in a sentence, which is one for each word."""
-        return len(words)
-
-    def records_of(self, numbers: Array) -> Array:
-        """Return the `WORD` records of the words that have these numbers."""
-        # NumPy takes plain rows several times faster than records.
-        rows = self.records.view(np.uint64).reshape(len(self.records), -1)
-        return rows.take(numbers, axis=0).view(WORD)[:, 0]
-
-    def look_up(self, sentences: Sequence[Sequence[str]]) -> Array:
-        """Return the `WORD` records of all the sentences' words, end to end.
+    def look_up(self, words: EncodedWords) -> Array:
+        """Return the `WORD` record of each word.
 
         A word that is not in the vocabulary still gets the keys of any stems that are.
         """
-        words = list(chain.from_iterable(sentences))
-        numbers = np.fromiter(map(self.numbers.get, words, repeat(0)), np.int32, len(words))
-        records = self.records_of(numbers)
+        numbers = self.words.find(words)
+        # NumPy takes plain rows several times faster than records.
+        rows = self.records.view(np.uint64).reshape(len(self.records), -1)
+        records = rows.take(numbers, axis=0).view(WORD)[:, 0]
         unknown = np.flatnonzero(numbers == 0)
         if len(unknown):
-            records[unknown] = self._describe([words[index] for index in unknown], add_keys=False)
+            records[unknown] = self._describe(words.take(unknown).decoded(), add_keys=False)
         return records
 
     def _describe(self, words: Sequence[str], *, add_keys: bool) -> Array:
@@ -94,15 +83,18 @@ class CountsVocabulary:
             word if word.isascii() else anyascii(word).lower()[:_MAX_SPELLING_LENGTH]
             for word in unaccented
         ]
-        keys = list(chain.from_iterable(map(_key_strings, folded, unaccented)))
-        if add_keys:
-            for key in keys:
-                self.keys.setdefault(key, len(self.keys) + 1)
+        keys = EncodedWords.of(list(chain.from_iterable(map(_key_strings, folded, unaccented))))
+        key_numbers = self.keys.add(keys) if add_keys else self.keys.find(keys)
         records = np.zeros(len(words), WORD)
-        records["keys"] = np.reshape(list(map(self.keys.get, keys, repeat(0))), (-1, N_KEYS))
-        records["length"] = [max(len(word), 1) for word in romanised]
-        records["is_punctuation"] = [not _LETTER_OR_DIGIT.search(word) for word in unaccented]
-        records["has_digit"] = [bool(_DIGIT.search(word)) for word in unaccented]
+        records["keys"] = key_numbers.reshape(-1, N_KEYS)
+        records["length"] = [len(word) or 1 for word in romanised]
+        # Most words are all letters, which is quicker to tell than to search them.
+        records["is_punctuation"] = [
+            not (word.isalpha() or _LETTER_OR_DIGIT.search(word)) for word in unaccented
+        ]
+        records["has_digit"] = [
+            not word.isalpha() and bool(_DIGIT.search(word)) for word in unaccented
+        ]
         records["is_capitalised"] = [word[:1].isupper() for word in words]
         spellings = [latin or word for latin, word in zip(romanised, unaccented, strict=True)]
         records["bigrams"] = _bigram_bits(spellings)
@@ -121,7 +113,8 @@ def _without_accents(word: str) -> str:
 
 def _key_strings(folded: str, unaccented: str) -> tuple[str, str, str]:
     """Return a word's three keys, for itself and its two stems. Each starts with its level."""
-    longer, shorter = _HAN_STEM_LENGTHS if unaccented in BASIC_PLANE_HAN else _STEM_LENGTHS
+    is_han = not unaccented.isascii() and unaccented in BASIC_PLANE_HAN
+    longer, shorter = _HAN_STEM_LENGTHS if is_han else _STEM_LENGTHS
     return "0" + folded, "1" + unaccented[:longer], "2" + unaccented[:shorter]
 
 

@@ -29,7 +29,9 @@ def train(request: TrainingRequest) -> None:
 
     This takes too little time to need a budget or a checkpoint.
     """
-    settings = Settings(langs=request.langs, method=request.method, teach=request.teach)
+    settings = Settings(
+        langs=request.langs, method=request.method, teach=request.teach, memory=request.memory
+    )
     model, output = Model(request.method.name, request.method.reads), request.output.resolve()
     teach_head = _import_teach() if request.teach else None
     method = CountsMethod(

@@ -14,6 +14,7 @@ from shiftalign.methods.counts import storage
 from shiftalign.methods.counts.blocks import BLOCK_PAIRS, BlockLinks, PairBlock
 from shiftalign.methods.counts.candidates import FusedLinks
 from shiftalign.methods.counts.corpus import NumberedCorpus
+from shiftalign.methods.counts.encoded import EncodedWords
 from shiftalign.methods.counts.head import CountsHead, head_links
 from shiftalign.methods.counts.learning import learn
 from shiftalign.methods.counts.table import entries
@@ -43,7 +44,8 @@ class Guide:
         self._head = CountsHead.of(learned.weights, self._model.n_keys).for_corpus(
             self._model.counts
         )
-        self._records = [side.look_up([corpus.words]) for side in self._model.vocabularies]
+        words = EncodedWords.of(corpus.words)
+        self._records = [side.look_up(words) for side in self._model.vocabularies]
 
     @classmethod
     def counted(cls, run: Run[TrainConfig], corpus: Corpus, pairs: Array) -> "Guide":
