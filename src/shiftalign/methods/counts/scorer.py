@@ -24,7 +24,7 @@ class CountsScorer:
     def __init__(self, model: CountsModel, *, is_swapped: bool, warns_of_unknown: bool) -> None:
         self._model, self._is_swapped = model, is_swapped
         source, target = (
-            _WholeWords(vocabulary if warns_of_unknown else None)
+            _CountsTokenizer(vocabulary if warns_of_unknown else None)
             for vocabulary in model.vocabularies
         )
         self.vocabularies = [(target, source) if is_swapped else (source, target)]
@@ -46,7 +46,7 @@ class CountsScorer:
         return Scores(pair, by_direction, np.log(forward * reverse + 1e-4) / 2)
 
 
-class _WholeWords:
+class _CountsTokenizer:
     """A tokenizer for which each word is one subword. With no vocabulary, it knows every word."""
 
     unknown_id = 0
