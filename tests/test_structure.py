@@ -83,6 +83,7 @@ def test_the_light_install_differs_only_in_what_it_leaves_out():
         "numba",
         "anyascii",
         "simplemma",
+        "backports.zstd",
     )
     assert light["dependencies"] == [k for k in full["dependencies"] if not k.startswith(heavy)]
     del full["optional-dependencies"]["dev"]

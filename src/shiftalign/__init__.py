@@ -58,6 +58,7 @@ if TYPE_CHECKING:
     from shiftalign.jobs.translate.translator import Translator as Translator
     from shiftalign.links.alignment import Alignment as Alignment, Bead as Bead, Link as Link
     from shiftalign.links.groups import Group as Group
+    from shiftalign.links.result_columns import to_columns as to_columns
     from shiftalign.pipeline.align_file import AlignSummary as AlignSummary
     from shiftalign.training.calls import (
         TrainingSummary as TrainingSummary,
@@ -119,6 +120,7 @@ _MODULE_OF_NAME = {
     "serve": "web.server",
     "show": "jobs.pictures.showing",
     "symmetrize": "jobs.links.merging",
+    "to_columns": "links.result_columns",
     "train": "training.calls",
     "tune": "training.calls",
 }

@@ -4,12 +4,13 @@ This module puts the pipeline and training together, and so lies above both.
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from shiftalign.errors import ShiftalignError, logger_for
+from shiftalign.formats.in_memory import Batch, pairs_in
 from shiftalign.links.alignment import Alignment
 from shiftalign.methods.settings import (
     MAX_TAUGHT_PAIRS,
@@ -178,8 +179,9 @@ class Aligner:
 
     def align_batch(
         self,
-        pairs: Iterable[Sequence[Sentence]],
+        pairs: Batch,
         *,
+        columns: str | Sequence[str] | None = None,
         raw: bool = False,
         gloss: bool | None = None,
         threshold: float | None = None,
@@ -188,7 +190,11 @@ class Aligner:
         """Align many pairs, which is much faster than calling `align` for each.
 
         Args:
-            pairs: The (source, target) pairs, with each side as `align` takes it.
+            pairs: The (source, target) pairs, with each side as `align` takes it. They may also be
+                dictionaries, a dictionary of columns, a DataFrame or a dataset, where an empty
+                cell gives a result with an `error`.
+            columns: The names of the source's and the target's columns, such as "en,de". By default
+                they are chosen by `langs` or by their names.
             raw: Whether the sides are untokenised strings.
             gloss: Whether to give a gloss's links in this call. None follows the aligner.
             threshold: The threshold for this call. None follows the aligner.
@@ -201,6 +207,7 @@ class Aligner:
         Raises:
             ShiftalignError: If an item is not a pair of sentences. The message gives its index.
         """
+        pairs = pairs_in(pairs, self._spec.langs, columns)
         alignments: list[Alignment] = []
         doubts: list[str] = []
         session = self.pipeline.session(gloss=gloss, threshold=threshold, on_doubt=doubts.append)
@@ -218,8 +225,9 @@ class Aligner:
 
     def align_stream(
         self,
-        pairs: Iterable[Sequence[Sentence]],
+        pairs: Batch,
         *,
+        columns: str | Sequence[str] | None = None,
         raw: bool = False,
         gloss: bool | None = None,
         threshold: float | None = None,
@@ -231,7 +239,11 @@ class Aligner:
         "counts" bounds its memory.
 
         Args:
-            pairs: The (source, target) pairs, with each side as `align` takes it.
+            pairs: The (source, target) pairs, with each side as `align` takes it. They may also be
+                dictionaries, a dictionary of columns, a DataFrame or a dataset, where an empty
+                cell gives a result with an `error`.
+            columns: The names of the source's and the target's columns, such as "en,de". By default
+                they are chosen by `langs` or by their names.
             raw: Whether the sides are untokenised strings.
             gloss: Whether to give a gloss's links in this call. None follows the aligner.
             threshold: The threshold for this call. None follows the aligner.
@@ -242,6 +254,7 @@ class Aligner:
             An iterator over one alignment for each pair, in order.
         """
         window = whole_number("`window`", window)
+        pairs = pairs_in(pairs, self._spec.langs, columns, may_read_ahead=window >= WINDOW_PAIRS)
         session = self.pipeline.session(gloss=gloss, threshold=threshold)
         return chain.from_iterable(session.align(pairs, raw=raw, window=window, needs_spaces=True))
 
@@ -269,13 +282,14 @@ class Aligner:
         A pair that cannot be aligned gets a line with no links, and a warning is logged.
 
         Args:
-            path: A file of pairs, such as `source ||| target` lines, a table, JSONL, TMX, XLIFF or
-                PO, or "-" for standard input. With `target`, it holds only the source sentences.
+            path: A file of pairs, such as `source ||| target` lines, a table, JSONL, Parquet, TMX,
+                XLIFF or PO, a folder of Parquet or Arrow shards, or "-" for standard input. With
+                `target`, it holds only the source sentences.
             target: A file of translations, one for each line of `path`.
             output: The file to write, or "-" for standard output. A file gets this name only once
-                it is whole. It is compressed if the name ends in .gz, .bz2 or .xz.
-            format: "pharaoh" or "jsonl". The default is "jsonl" for raw text or an output that is
-                so named, and otherwise "pharaoh".
+                it is whole. It is compressed if the name ends in .gz, .bz2, .xz or .zst.
+            format: "pharaoh", "jsonl" or "parquet". The default is what the output's suffix names,
+                or else "jsonl" for raw text and "pharaoh" for other text.
             raw: Whether the text is untokenised. A translation memory always is.
             encoding: The encoding of the input, or of each of two files, as in "utf-8,cp1252". The
                 output is always UTF-8.

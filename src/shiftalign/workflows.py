@@ -11,6 +11,7 @@ from shiftalign.checks.table import parse_check_names
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.glossary import glossary_of
+from shiftalign.formats.in_memory import Batch, pairs_in
 from shiftalign.formats.records import input_files
 from shiftalign.jobs.analyze.curve import measure_checkpoints
 from shiftalign.jobs.analyze.report import AnalysisReport, ReportFiles
@@ -150,17 +151,24 @@ class Checker:
         return self.check_batch([(source, target)])[0]
 
     def check_batch(
-        self, pairs: Iterable[Sequence[str]], *, progress: Callable[[int], object] | None = None
+        self,
+        pairs: Batch,
+        *,
+        columns: str | Sequence[str] | None = None,
+        progress: Callable[[int], object] | None = None,
     ) -> list[CheckResult]:
         """Check many pairs, and also whether they translate the same text in the same way.
 
         Args:
-            pairs: Each is a source and a target.
+            pairs: Each is a source and a target. They may be in a table, as for `align_batch`.
+            columns: The names of the source's and the target's columns, such as "en,de". By default
+                they are chosen by `langs` or by their names.
             progress: It is called with the number of pairs that are done.
 
         Returns:
             A result for each pair, in order.
         """
+        pairs = pairs_in(pairs, self._langs, columns)
         rows = map(LocatedRow, each_checked(row_of_texts, pairs, "pair"))
         accepted = AcceptedFindings.read(self._accepted_path)
         judge, all_rows = start_judging(self._settings, rows, self._langs, accepted)

@@ -95,7 +95,7 @@ def test_unequal_files_give_both_counts(sizes, write):
         ("a", CLEAN.replace("\n", "\r"), "utf-8", "CR alone"),
         ("a", CLEAN, "klingon", "not a text encoding"),
         ("a", CLEAN, "utf-16", "not utf-16 text"),
-        ("a.gz", CLEAN, "utf-8", "cannot read"),
+        ("a.gz", gzip.compress(CLEAN.encode())[:-9], "utf-8", "cannot read"),
         ("a.xz", lzma.compress(CLEAN.encode())[:-20], "utf-8", "cannot read"),
     ],
 )

@@ -19,7 +19,9 @@ _FORMATS = [name for name, row in file_types(LinkType).items() if row.has_line_p
 @options.raw
 @options.output
 @click.option(
-    "--format", type=click.Choice(_FORMATS), help="[pharaoh; jsonl for raw text or OUT.jsonl]"
+    "--format",
+    type=click.Choice([*_FORMATS, "parquet"]),
+    help="[by the suffix of OUT; else pharaoh, or jsonl for raw text]",
 )
 @click.option("--strict", is_flag=True, help="Stop at a line that cannot be aligned.")
 @options.line_buffered

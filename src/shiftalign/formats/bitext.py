@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 
@@ -15,8 +16,9 @@ from shiftalign.formats.files import (
     plain_suffix,
 )
 from shiftalign.formats.pairs import parallel
+from shiftalign.formats.pairs.columnar import open_table
 from shiftalign.formats.records import InputFile, Row, input_files
-from shiftalign.formats.table import PairType, type_of_file, type_of_pairs
+from shiftalign.formats.table import PairType, columnar_type, type_of_file, type_of_pairs
 from shiftalign.links.pairs import RawPair
 from shiftalign.text.unspaced import unspaced_side, why_unspaced
 from shiftalign.text.words import MAX_CHARACTERS, Pair, split
@@ -46,6 +48,7 @@ class Bitext:
             a file of Chinese, say, without spaces between its words is an error.
         encoding_form: As for `InputFile`, where `encoding` also names another corpus's encoding.
         reads_fuzzy: Whether a fuzzy PO entry is a pair like any other.
+        keeps_records: Whether each row of JSONL or Parquet is to have its `record`.
     """
 
     path: str
@@ -60,11 +63,18 @@ class Bitext:
     may_be_raw: bool = False
     encoding_form: str | None = None
     reads_fuzzy: bool = False
+    keeps_records: bool = False
+
+    @cached_property
+    def file_type(self) -> PairType:
+        """Return the first file's type, by its content if Parquet or Arrow, and else by name."""
+        by_content = None if self.target_path else columnar_type(self.path)
+        return by_content or type_of_file(PairType, self.path)
 
     @property
-    def file_type(self) -> PairType:
-        """Return the file type that the first path's suffix names."""
-        return type_of_file(PairType, self.path)
+    def is_columnar(self) -> bool:
+        """Return True if the corpus is a Parquet or Arrow file, or the shards of one table."""
+        return self.target_path is None and self.file_type.signature is not None
 
     @property
     def is_memory(self) -> bool:
@@ -93,6 +103,7 @@ class Bitext:
                 may_read_ahead=self.may_read_ahead,
                 is_copied=self.is_copied,
                 reads_fuzzy=self.reads_fuzzy,
+                keeps_records=self.keeps_records,
                 encoding_form=self.encoding_form or file.encoding_form,
             )
             for file in input_files(self.paths, self.encoding)
@@ -116,6 +127,8 @@ class Bitext:
         """
         if self.is_memory:
             return sum(1 for _ in self) if Path(self.path).is_file() else None
+        if self.is_columnar:
+            return open_table(self.path).count()
         if self.unit != "line":
             return None
         counts = [count_lines(file.path, file.encoding, file.encoding_form) for file in self.files]
@@ -130,7 +143,7 @@ class Bitext:
         for file in self.files:
             if is_pipe(file.path):
                 continue
-            if self.is_memory:
+            if self.is_memory or self.is_columnar:
                 next(iter(self), None)
             elif self.unit != "line":
                 with open_input(file.path):
@@ -185,7 +198,7 @@ class Bitext:
             )
         if self.columns and not is_table:
             raise ShiftalignError(
-                f"`columns` is for one file of TSV, CSV or xlsx, or two of TSV, not {self.name}"
+                f"`columns` is for one table, such as CSV, or two TSV files, not {self.name}"
             )
         if plain_suffix(self.path) in (".xls", ".ods", ".numbers"):
             raise ShiftalignError(f"{self.path}: save this spreadsheet as xlsx or CSV")

@@ -158,15 +158,21 @@ def _named_sides(
     return None, None
 
 
+def two_column_names(columns: str) -> list[str]:
+    """Return the two headings or numbers in the argument `columns`, or raise an error."""
+    names = [name.strip() for name in columns.split(",")]
+    if len(names) != 2 or not all(names) or names[0].casefold() == names[1].casefold():
+        raise ShiftalignError(
+            f"`columns` takes two different headings or numbers, as in 2,3; not {columns!r}"
+        )
+    return names
+
+
 def _requested_sides(
     sample: Sequence[SheetRow], file: InputFile
 ) -> tuple[SheetRow | None, tuple[int, int]]:
     """Return the header row, if any, and the source and target columns that `columns` names."""
-    names = [name.strip() for name in (file.columns or "").split(",")]
-    if len(names) != 2 or not all(names) or names[0].casefold() == names[1].casefold():
-        raise ShiftalignError(
-            f"`columns` takes two different headings or numbers, as in 2,3; not {file.columns!r}"
-        )
+    names = two_column_names(file.columns or "")
     candidates = [row for row in sample[: _MAX_TITLE_ROWS + 1] if row.n_filled > 1] or sample
     if all(re.fullmatch(r"\d{1,5}", name) for name in names):
         first = candidates[0]

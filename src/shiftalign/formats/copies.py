@@ -8,9 +8,10 @@ from typing import Protocol
 
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.bitext import Bitext
-from shiftalign.formats.files import BYTE_ORDER_MARK, COMPRESSION, is_pipe, open_input, plain_suffix
+from shiftalign.formats.compression import COMPRESSION
+from shiftalign.formats.files import BYTE_ORDER_MARK, is_pipe, open_input, plain_suffix
 from shiftalign.formats.localisation.xliff_subset import write_subset
-from shiftalign.formats.outputs import OutputFile, OutputGroup, write_all
+from shiftalign.formats.outputs import OutputFile, OutputGroup, refuse_terminal, write_all
 from shiftalign.formats.pairs.delimited import BARS
 from shiftalign.formats.pairs.writers import write_tabs
 from shiftalign.formats.records import Exemption, InputFile, Original, Row
@@ -64,13 +65,17 @@ def open_copy(
     other than `input_type`, which is that of the rows' originals.
     """
     output_type = type_of_file(PairType, paths[0])
-    if not output_type.suffixes and not bitext.target_path:
+    wants_lines = bitext.is_columnar and plain_suffix(paths[0]) == ".txt"
+    if not output_type.suffixes and not bitext.target_path and not wants_lines:
         output_type = bitext.file_type
+    if bitext.is_columnar and output_type.signature:
+        yield from _columnar_copy(group, paths[0], bitext, output_type.name)
+        return
     has_file_per_input = len(paths) == len(bitext.paths)
     is_same_type = len(paths) == 2 or _is_same_type(output_type, bitext, input_type)
     content = output_type.name if output_type.suffixes or bitext.target_path else input_type
     can_read_again = not is_pipe(bitext.path)
-    if content == "xlsx" and len(paths) == 2:
+    if (content == "xlsx" or output_type.signature) and len(paths) == 2:
         raise ShiftalignError(f"{paths[0]} holds both sides, so name no second output")
     if not (has_file_per_input and is_same_type) or (content == "xlsx" and not can_read_again):
         yield from _converted_copy(group, paths[0], bitext, output_type)
@@ -87,6 +92,19 @@ def open_copy(
         write_all(files[0], write_subset(bitext.path, subset.are_wanted))
     else:
         yield _VerbatimCopy(files, bitext)
+
+
+def _columnar_copy(group: OutputGroup, path: str, bitext: Bitext, file_type: str) -> Iterator[Copy]:
+    """Open an output for rows of a Parquet or Arrow table, yield it once, and then write it."""
+    from shiftalign.formats.columnar.writing import subset_bytes
+
+    if (file_type, bitext.file_type.name) == ("arrow", "feather"):
+        file_type = "feather"  # Files in both of Arrow's formats are named .arrow.
+    file = group.open(path, bitext.paths, file_type)
+    refuse_terminal(file, file_type)
+    with scratch() as are_wanted:
+        yield _ColumnarCopy(are_wanted)
+        write_all(file, subset_bytes(file_type, bitext.path, are_wanted))
 
 
 def _converted_copy(
@@ -194,6 +212,20 @@ class _DeferredCopy:
         """Store the row if it is wanted."""
         if is_wanted and not _is_no_pair(row):
             self._rows.add(for_other_file_type(row))
+
+    def flush(self) -> None:
+        """Do nothing, since the file is written only at the end."""
+
+
+class _ColumnarCopy:
+    """Notes whether each row of a Parquet or Arrow table is wanted, in a temporary file."""
+
+    def __init__(self, are_wanted: Scratch) -> None:
+        self._are_wanted = are_wanted
+
+    def add(self, row: Row, *, is_wanted: bool) -> None:
+        """Note whether the row is wanted."""
+        self._are_wanted.add(is_wanted)
 
     def flush(self) -> None:
         """Do nothing, since the file is written only at the end."""

@@ -5,22 +5,20 @@ user names, and is never guessed. But UTF-8 text is refused under any other name
 encodings would turn it into nonsense without an error.
 """
 
-import bz2
 import codecs
-import gzip
 import io
-import lzma
 import stat
 import sys
-import zlib
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from shiftalign.errors import ShiftalignError
+from shiftalign.formats.binary_files import N_SIGNATURE_BYTES, may_be_utf16, why_not_text
+from shiftalign.formats.compression import COMPRESSION, compression_of, decompression_errors
 from shiftalign.text.words import MAX_CHARACTERS, is_text
 
 Item = TypeVar("Item")
@@ -41,16 +39,6 @@ ONE_ENCODING = "NAME"
 BYTE_ORDER_MARK = "\ufeff"
 # These are the first bytes of a zip archive, a PDF, an old Office document and RTF.
 _BINARY_SIGNATURES = (b"PK\x03\x04", b"%PDF-", b"\xd0\xcf\x11\xe0", b"{\\rtf")
-# These are the second and third bytes of a gettext MO file, in either byte order.
-_INSIDE_MO_SIGNATURE = ("\x12\x04", "\x04\x12")
-
-COMPRESSION: dict[str, Callable[..., Any]] = {
-    # The header gets no name or time, so that the same links always give the same bytes.
-    ".gz": lambda file, mode: gzip.GzipFile("", mode, fileobj=file, mtime=0),
-    ".bz2": bz2.BZ2File,
-    ".xz": lzma.LZMAFile,
-}
-"""The class that wraps a binary file to compress or decompress it, for each suffix."""
 
 
 def display_name(path: str) -> str:
@@ -84,18 +72,32 @@ def cause_of(error: Exception) -> str:
 
 
 @contextmanager
-def open_input(path: str) -> Iterator[IO[bytes]]:
-    """Open a file or standard input for reading bytes, and decompress it if its name says so."""
+def open_input(path: str) -> Iterator[io.BufferedReader]:
+    """Open a file or standard input for reading bytes, and decompress it if it is compressed."""
     if path == "-" and sys.stdin is None:
         raise ShiftalignError("cannot read standard input: it is closed")
     try:
         with ExitStack() as stack:
-            file = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
-            if compression := COMPRESSION.get(Path(path).suffix.lower()):
+            file: Any = (
+                sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
+            )
+            if not hasattr(file, "peek"):  # A program has replaced standard input.
+                file = io.BufferedReader(file)
+                stack.callback(file.detach)
+            if compression := compression_of(file.peek(N_SIGNATURE_BYTES)):
                 file = stack.enter_context(compression(file, "rb"))
             yield file
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+    except (OSError, *decompression_errors()) as error:
         raise ShiftalignError(f"cannot read {display_name(path)}: {cause_of(error)}") from error
+
+
+def first_bytes(path: str) -> bytes:
+    """Return the start of a file's content, or b'' if it is a pipe or cannot be read."""
+    with suppress(ShiftalignError):
+        if not is_pipe(path):
+            with open_input(path) as stream:
+                return stream.read(N_SIGNATURE_BYTES)
+    return b""
 
 
 @contextmanager
@@ -124,9 +126,12 @@ class OpenText:
         name: What messages call it.
         encoding: The encoding that it is being decoded from.
         encoding_form: How `encoding` would name another encoding for it, as in `ONE_ENCODING`.
+        start: Its first bytes.
     """
 
-    def __init__(self, file: IO[str], name: str, encoding: str, encoding_form: str) -> None:
+    def __init__(
+        self, file: IO[str], name: str, encoding: str, encoding_form: str, start: bytes
+    ) -> None:
         self._file, self._name = file, name
         first_line = file.readline(_PEEKED_CHARACTERS)
         if first_line.startswith("PK\x03\x04"):
@@ -134,16 +139,8 @@ class OpenText:
                 f"{name} is a workbook, an Office document or a zip archive, and is not read here. "
                 "Save its sentences as text. A corpus or a glossary may be one file named .xlsx"
             )
-        if "\0" in first_line and first_line[1:3] in _INSIDE_MO_SIGNATURE:
-            raise ShiftalignError(
-                f"{name} is a compiled gettext catalogue. Turn it into a PO file with msgunfmt"
-            )
         if "\0" in first_line:
-            raise ShiftalignError(
-                f"{name}, line 1: this is not {encoding} text, as it holds NUL bytes. It may be "
-                "UTF-16, or compressed without .gz, .bz2 or .xz in its name. Save it as UTF-8. "
-                f"For sentences, {encoding_argument(encoding_form, 'utf-16')} also does"
-            )
+            raise _nul_error(f"{name}, line 1", start, encoding, encoding_form)
         self._is_first_whole = first_line.endswith("\n") or len(first_line) < _PEEKED_CHARACTERS
         self.byte_order_mark = BYTE_ORDER_MARK if first_line.startswith(BYTE_ORDER_MARK) else ""
         """The byte order mark that was taken off the first line, or '' if there was none."""
@@ -187,8 +184,20 @@ class OpenText:
 def open_text(path: str, encoding: str, encoding_form: str = ONE_ENCODING) -> Iterator[OpenText]:
     """Open a file or standard input to read its lines. Refuse one that is plainly not text."""
     with open_input(path) as stream, _decoding(stream, path, encoding) as file:
+        start = stream.peek(N_SIGNATURE_BYTES)
+        if message := why_not_text(start, display_name(path)):
+            raise ShiftalignError(message)
         _refuse_misnamed_utf8(_blocks_ahead(path, stream), path, encoding, encoding_form)
-        yield OpenText(file, display_name(path), encoding, encoding_form)
+        yield OpenText(file, display_name(path), encoding, encoding_form, start)
+
+
+def _nul_error(place: str, start: bytes, encoding: str, encoding_form: str) -> ShiftalignError:
+    """Return the error for text with a NUL in it. `start` is the first bytes of its file."""
+    advice = "It seems to be a binary file of a type that is not read"
+    if may_be_utf16(start):
+        argument = encoding_argument(encoding_form, "utf-16")
+        advice = f"It may be UTF-16. Save it as UTF-8. For sentences, {argument} also does"
+    return ShiftalignError(f"{place}: this is not {encoding} text, as it holds NUL bytes. {advice}")
 
 
 def _blocks_ahead(path: str, stream: Any) -> Iterator[bytes]:
@@ -332,6 +341,8 @@ def decode_document(data: bytes, path: str, encoding: str, encoding_form: str) -
             f"{name} is a PDF, RTF or Office document or a zip archive, and is not read as "
             "text. Save it as DOCX, HTML or plain text, under that suffix"
         )
+    if message := why_not_text(data, name):
+        raise ShiftalignError(message)
     with _decoding(io.BytesIO(data), path, encoding) as file:
         _refuse_misnamed_utf8([data], path, encoding, encoding_form)
         text = without_byte_order_mark(file.read())
@@ -340,10 +351,7 @@ def decode_document(data: bytes, path: str, encoding: str, encoding_form: str) -
         if not is_text(line):
             raise ShiftalignError(f"{name}, line {number}: {_undecodable(encoding, encoding_form)}")
         if "\0" in line:
-            raise ShiftalignError(
-                f"{name}, line {number}: this is not {encoding} text, as it holds NUL bytes. "
-                f"Save it as UTF-8, or try {encoding_argument(encoding_form, 'utf-16')}"
-            )
+            raise _nul_error(f"{name}, line {number}", data, encoding, encoding_form)
     return text
 
 

@@ -22,7 +22,7 @@ from shiftalign.text.languages import (
 )
 
 # These limits are judgements: ample for real tables, and cheap on a file that is no table.
-_MAX_HEADINGS = 200
+_MAX_HEADINGS = 500
 _MAX_HEADING_CHARACTERS = 60
 # These are judgements on the scale of `likeliest_language`. On a few words, the right language
 # was seen to trail by under 1, and a wrong one by 2.7 or more.
@@ -88,17 +88,19 @@ class Headings:
             *_TARGET_HEADINGS,
             *(_SECOND_OF_TWO_HEADINGS if row.n_filled == 2 else ()),
         ]
-        self._roles = self._matching(_SOURCE_HEADINGS), self._matching(target_patterns)
-        self._languages = self._find_languages()
+        self.roles = self._matching(_SOURCE_HEADINGS), self._matching(target_patterns)
+        """The columns that are headed as a source, and those that are headed as a target."""
+        self.languages = self._find_languages()
+        """The language tag of each column that is headed by one."""
 
     def is_header(self, *, is_first_row: bool) -> bool:
         """Return True if the row is a header rather than a pair.
 
         A row that stands below others counts only if it clearly names both sides.
         """
-        tags = {tag.lower() for tag in self._languages.values()}
+        tags = {tag.lower() for tag in self.languages.values()}
         names_two_languages = len(tags) > 1
-        if all(self._roles) or (names_two_languages and self._names_both_wanted_languages()):
+        if all(self.roles) or (names_two_languages and self._names_both_wanted_languages()):
             return True
         if not is_first_row:
             is_clear = names_two_languages and not self._langs and self._has_two_usual_names()
@@ -106,27 +108,27 @@ class Headings:
         if self._has_field_names():
             return True
         # An example of a role beside a language is 'Source, French'.
-        role_columns = {*self._roles[0], *self._roles[1]} - self._languages.keys()
+        role_columns = {*self.roles[0], *self.roles[1]} - self.languages.keys()
         return bool(names_two_languages or (tags and role_columns)) and self._are_languages_meant()
 
     def languages_of(self, source: int, target: int) -> tuple[str, str] | None:
         """Return the language tags of two columns, or None unless both headings name one."""
-        if source not in self._languages or target not in self._languages:
+        if source not in self.languages or target not in self.languages:
             return None
-        return _usual_spelling(self._languages[source]), _usual_spelling(self._languages[target])
+        return usual_spelling(self.languages[source]), usual_spelling(self.languages[target])
 
     def sides(self) -> tuple[int, int] | None:
         """Return the source's and the target's columns, or None if the headings do not say."""
-        if self._langs and self._languages:
+        if self._langs and self.languages:
             return self._sides_in_wanted_languages()
-        if all(self._roles):
-            return self.one_column_each(*self._roles)
-        if len(self._languages) > 2:
-            names = ", ".join(self._texts[column] for column in self._languages)
+        if all(self.roles):
+            return self.one_column_each(*self.roles)
+        if len(self.languages) > 2:
+            names = ", ".join(self._texts[column] for column in self.languages)
             raise ShiftalignError(
                 f"{self._place}: the table has {names}. Pick two with `columns` or `langs`"
             )
-        columns = list(self._languages)
+        columns = list(self.languages)
         return (columns[0], columns[1]) if len(columns) == 2 else None
 
     def columns_named(self, name: str) -> list[int]:
@@ -148,13 +150,13 @@ class Headings:
     def _sides_in_wanted_languages(self) -> tuple[int, int]:
         """Return the columns for `langs`. A role stands in for a language that is not named."""
         sides = [self._columns_in(code) for code in self._langs]
-        if all(self._roles) and (not all(sides) or sides[0] == sides[1]):
+        if all(self.roles) and (not all(sides) or sides[0] == sides[1]):
             sides = [[], []]
         for side, code in enumerate(self._langs):
-            columns = sides[side] or self._roles[side]
-            tags = [self._languages[column] for column in columns if column in self._languages]
+            columns = sides[side] or self.roles[side]
+            tags = [self.languages[column] for column in columns if column in self.languages]
             if not columns or (tags and not best_tags(code, tags)):
-                names = " and ".join(self._texts[column] for column in self._languages)
+                names = " and ".join(self._texts[column] for column in self.languages)
                 raise ShiftalignError(
                     f"{self._place}: this header names {names}, and has no column for {code}. "
                     "Pick two with `columns`"
@@ -164,8 +166,8 @@ class Headings:
 
     def _columns_in(self, language: str) -> list[int]:
         """Return the columns whose language best matches this language tag."""
-        tags = best_tags(language, list(self._languages.values()))
-        return [column for column, tag in self._languages.items() if tag in tags]
+        tags = best_tags(language, list(self.languages.values()))
+        return [column for column, tag in self.languages.items() if tag in tags]
 
     def _matching(self, patterns: Sequence[str]) -> list[int]:
         """Return the columns whose heading matches the first pattern that matches any."""
@@ -183,7 +185,7 @@ class Headings:
             if text and (could_be_heading(text) or "(" in text[:_MAX_HEADING_CHARACTERS])
         }
         tags = self._tags_of(names, self._langs)
-        if len(tags) > 1 or all(self._roles) or len(names) < 2:
+        if len(tags) > 1 or all(self.roles) or len(names) < 2:
             return tags
         if len(tags_of_parts := self._tags_of(_differing_parts(names), self._langs)) > 1:
             return tags_of_parts
@@ -209,7 +211,7 @@ class Headings:
 
     def _names_both_wanted_languages(self) -> bool:
         """Return True if the user gave `langs`, and the headings name both of those."""
-        tags = self._languages.values()
+        tags = self.languages.values()
         return sum(any(same_base(tag, code) for tag in tags) for code in self._langs) == 2
 
     def _has_field_names(self) -> bool:
@@ -224,14 +226,14 @@ class Headings:
 
         Nearly any three letters are some language's code.
         """
-        return sum(len(self._texts[column]) != 3 for column in self._languages) > 1
+        return sum(len(self._texts[column]) != 3 for column in self.languages) > 1
 
     def _are_languages_meant(self) -> bool:
         """Return False if the headings are probably words that happen to be language codes.
 
         'No, Ne' may be Norwegian and Nepali, or English and Czech words. The text below decides.
         """
-        codes = {column: self._texts[column] for column in self._languages}
+        codes = {column: self._texts[column] for column in self.languages}
         if not all(_BARE_CODE.fullmatch(code) for code in codes.values()):
             return True
         is_cased_as_codes = all(code.islower() or code.isupper() for code in codes.values())
@@ -257,7 +259,7 @@ class Headings:
         return " ".join(row.cell(column) for row in self._body).strip()
 
 
-def _usual_spelling(tag: str) -> str:
+def usual_spelling(tag: str) -> str:
     """Return a language tag as XML files spell it: 'fr-CA' for FR_CA."""
     import langcodes
 

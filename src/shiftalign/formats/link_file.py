@@ -6,8 +6,9 @@ from typing import Protocol
 
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.links.lines import LinkLines
+from shiftalign.formats.pairs.columnar import link_lines
 from shiftalign.formats.records import LinkRecord
-from shiftalign.formats.table import type_of_links
+from shiftalign.formats.table import columnar_type, type_of_links
 from shiftalign.text.words import Pair
 
 log = logger_for(__name__)
@@ -33,7 +34,7 @@ class LinkFile:
     """
 
     def __init__(self, path: str, *, base: int = 0, swap: bool = False) -> None:
-        self._lines = LinkLines(path, base)
+        self._lines = LinkLines(path, base, link_lines(path) if columnar_type(path) else None)
         self.name, self.swap = self._lines.name, swap
         self.file_type = type_of_links(self._lines.first_text)
 

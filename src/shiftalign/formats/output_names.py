@@ -13,11 +13,13 @@ _CONTENT_BY_SUFFIX = {
     **{f".{name}": (name,) for name in ("csv", "tmx", "tbx", "xlsx", "svg", "png", "pdf", "conll")},
     **dict.fromkeys([".docx", ".docm"], ("docx",)),
     ".epub": ("epub",),
+    **dict.fromkeys([".parquet", ".parq", ".pq"], ("parquet",)),
+    **dict.fromkeys([".arrow", ".feather", ".ipc"], ("arrow", "feather")),
     **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mxliff", ".mqxliff"], ("xliff",)),
     **dict.fromkeys([".po", ".pot"], ("po",)),
     **dict.fromkeys(
         ".srt .vtt .xls .ods .doc .odt .rtf .jpg "  # noqa: SIM905
-        ".jpeg .gif .parquet .arrow .npy .npz .pkl .yaml .yml .zip .tar .tgz .7z .zst".split(),
+        ".jpeg .gif .npy .npz .pkl .yaml .yml .zip .tar .tgz .7z".split(),
         (),
     ),
 }

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.files import COMPRESSION
+from shiftalign.formats.compression import COMPRESSION
 from shiftalign.formats.output_names import check_name as check_name
 from shiftalign.formats.overwriting import overwrite_all
 from shiftalign.formats.scratch import scratch_file
@@ -157,6 +157,14 @@ def write_all(file: OutputFile, chunks: Iterable[str | bytes]) -> None:
                 file.buffer.write(chunk)
             else:
                 file.write(chunk)
+
+
+def refuse_terminal(file: OutputFile, content: str) -> None:
+    """Raise an error if an output in a binary format, such as 'parquet', is a terminal."""
+    if file.isatty():
+        raise ShiftalignError(
+            f"the output is {content}, which a terminal cannot show. Name a file as `output`"
+        )
 
 
 def echo(text: str) -> None:

@@ -40,6 +40,7 @@ class InputFile:
         may_read_ahead: False if each line must be answered before the next is read.
         is_copied: Whether its records are to be written back, even those too long to align.
         reads_fuzzy: Whether a fuzzy PO entry is a pair like any other.
+        keeps_records: Whether each row of JSONL or Parquet is to have its `record`.
         opened: The open file, if its first line has already been read to tell its type.
         encoding_form: The value of `encoding` that errors suggest, with NAME for this file's.
     """
@@ -54,6 +55,7 @@ class InputFile:
     opened: OpenText | None = None
     encoding_form: str = ONE_ENCODING
     reads_fuzzy: bool = False
+    keeps_records: bool = False
 
     def longest(self, usual_limit: int) -> int:
         """Return the most characters that a line may have, which is more if it is to be copied."""
@@ -169,6 +171,8 @@ class Row(NamedTuple):
     """Its two cells, if it is the header of a file that gets a line of output for each line."""
     plural_key: str = ""
     """What it shares with the rows beside it that are forms of the same plural, if it is one."""
+    record: Mapping[str, Any] | None = None
+    """The fields of its JSONL or Parquet record that an output is to repeat, if one is to."""
 
     @property
     def is_exempt(self) -> bool:

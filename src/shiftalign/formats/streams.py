@@ -12,6 +12,7 @@ from typing import IO
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.files import is_pipe
+from shiftalign.formats.shards import would_be_shard
 
 _DESCRIPTOR_FOLDER = re.compile(r"/dev/fd|/proc/(\d+)(?:/task/\d+)?/fd")
 _MAX_LINKS_FOLLOWED = 40  # This is Linux's own limit on symbolic links in a path.
@@ -67,6 +68,10 @@ def _descriptor_link(path: str) -> Path | None:
 def check_not_input(output: Path | int, inputs: Sequence[str]) -> None:
     """Raise an error if an output, given as a path or a descriptor, is one of the input files."""
     for path in inputs:
+        if isinstance(output, Path) and would_be_shard(output, path):
+            raise ShiftalignError(
+                f"{output} would be one of the shards of the input, {path}. Write it elsewhere"
+            )
         if _same_file(output, 0 if path == "-" else Path(path)):
             name = "the file on standard input" if path == "-" else path
             raise ShiftalignError(f"{name} is also an input, and would be overwritten")

@@ -7,10 +7,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import partial
 from typing import Any, TypeVar
 
 from shiftalign.errors import logger_for
-from shiftalign.formats import beads
+from shiftalign.formats import beads, binary_files
 from shiftalign.formats.annotations import conll, markup, spans
 from shiftalign.formats.datasets import doccano, label_studio, squad
 from shiftalign.formats.datasets.records import DatasetPart, JsonFile
@@ -20,16 +21,17 @@ from shiftalign.formats.documents.docx.document import DocxDocument
 from shiftalign.formats.documents.epub import EpubDocument
 from shiftalign.formats.documents.html import HtmlDocument
 from shiftalign.formats.documents.markdown import MarkdownDocument
-from shiftalign.formats.files import plain_suffix, read_document_bytes
+from shiftalign.formats.files import first_bytes, plain_suffix, read_document_bytes
 from shiftalign.formats.json_lines import starts_json_lines
 from shiftalign.formats.links import giza, jsonl as link_jsonl, naacl, pharaoh
 from shiftalign.formats.links.lines import LinkLines
 from shiftalign.formats.localisation import po, tmx, xliff
 from shiftalign.formats.localisation.units import Unit
-from shiftalign.formats.pairs import delimited, jsonl, tables, writers
+from shiftalign.formats.pairs import columnar, delimited, jsonl, tables, writers
 from shiftalign.formats.records import AnnotatedText, InputFile, LinkRecord, Row
 from shiftalign.formats.resources import android, json_texts, properties
 from shiftalign.formats.resources.texts import ResourceText
+from shiftalign.formats.shards import shard_paths
 from shiftalign.formats.side_by_side.page import write_page
 from shiftalign.formats.terms import tables as term_table, tbx
 from shiftalign.links.alignment import Bead
@@ -65,6 +67,16 @@ class PairType(FileType):
     """Tells whether a first line is of this type, for a file whose name does not say."""
     has_columns: bool = False
     """True for a table, from which the user may choose two columns."""
+    signature: re.Pattern[bytes] | None = None
+    """A pattern for the first bytes of Parquet or Arrow, which tell the type whatever the name."""
+
+
+def _columnar_row(name: str, suffixes: tuple[str, ...], signature: re.Pattern[bytes]) -> PairType:
+    """Return the row for Parquet or for one of Arrow's two formats, which have one reader."""
+    write = partial(columnar.write, name)
+    return PairType(
+        name, suffixes, columnar.read, write, unit="row", has_columns=True, signature=signature
+    )
 
 
 @dataclass(frozen=True)
@@ -179,8 +191,16 @@ FILE_TYPES: list[FileType] = [
     PairType("csv", (".csv",), tables.read_csv, writers.write_csv, has_columns=True),
     PairType("xlsx", _XLSX, tables.read_xlsx, writers.write_xlsx, unit="row", has_columns=True),
     PairType(
-        "jsonl", (".jsonl", ".ndjson"), jsonl.read, writers.write_jsonl, starts=starts_json_lines
+        "jsonl",
+        (".jsonl", ".ndjson"),
+        jsonl.read,
+        writers.write_jsonl,
+        starts=starts_json_lines,
+        has_columns=True,
     ),
+    _columnar_row("parquet", (".parquet", ".parq", ".pq"), binary_files.PARQUET),
+    _columnar_row("arrow", (".arrow",), binary_files.ARROW_STREAM),
+    _columnar_row("feather", (".feather", ".ipc"), binary_files.ARROW_FILE),
     PairType("tmx", (".tmx",), tmx.read_rows, tmx.write_rows, unit="unit", is_memory=True),
     PairType("xliff", _XLIFF, xliff.read_rows, xliff.write_rows, unit="unit", is_memory=True),
     PairType("po", _PO, po.read_rows, po.write_rows, is_memory=True),
@@ -257,6 +277,16 @@ def formatted_type(path: str, name: str | None = None) -> DocumentType | None:
     """Return the type of formatted document with this name, or else with the path's suffix."""
     row = file_types(DocumentType).get(name) if name else type_by_suffix(DocumentType, path)
     return row if row and row.parse else None
+
+
+def columnar_type(path: str) -> PairType | None:
+    """Return the type of a Parquet or Arrow file or of a table's shards, or None for any other."""
+    first_path = shard_paths(path)[0]
+    start = first_bytes(first_path)
+    rows = [row for row in file_types(PairType).values() if row.signature]
+    by_content = (row for row in rows if row.signature and row.signature.match(start))
+    by_name = (row for row in rows if plain_suffix(first_path) in row.suffixes)
+    return next(by_content, None) or next(by_name, None)
 
 
 def type_of_pairs(first_line: str) -> PairType:

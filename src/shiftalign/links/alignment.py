@@ -1,12 +1,15 @@
 """Define the results of aligning words and of pairing sentences, and helpers for sets of links."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from operator import mul
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypedDict, TypeVar, cast
 
+from shiftalign.errors import ShiftalignError
 from shiftalign.links.grid import MAX_DRAWN_WORDS, draw_grids
 from shiftalign.links.groups import Group, group_indices, spans_of_words
+from shiftalign.links.result_columns import as_lists
+from shiftalign.text.arguments import to_builtin
 from shiftalign.text.passages import DocumentSentence
 
 _Similarity = TypeVar("_Similarity", bound=Any)  # It is one number, or an array of them.
@@ -17,6 +20,15 @@ Cell = tuple[int, int]
 # At a similarity of about this, a link counts half in a pair's score. It is low because right links
 # between unrelated languages often have a low similarity. `benchmarks/jobs.py score` measures it.
 _HALF_WEIGHT_SIMILARITY = 0.15
+
+_KEYS_OF_WORDS_AND_LINKS = (
+    "source_words",
+    "target_words",
+    "links",
+    "probabilities",
+    "source_offsets",
+    "target_offsets",
+)
 
 DOUBTFUL_CONFIDENCE = 0.7
 """A bead under this confidence is in doubt. docs/results.md says how often one is right."""
@@ -31,6 +43,34 @@ class Link(NamedTuple):
     """The index of the target word, from 0."""
     probability: float
     """The aligner's confidence in the link, from 0 to 1."""
+
+
+class GroupRecord(TypedDict):
+    """A `Group` as plain values. Its spans are empty unless the text was raw."""
+
+    source: list[int]
+    target: list[int]
+    source_spans: list[list[int]]
+    target_spans: list[list[int]]
+
+
+class AlignmentRecord(TypedDict):
+    """An `Alignment` as plain values. These are also the columns that `align` adds to Parquet."""
+
+    source_words: list[str]
+    target_words: list[str]
+    links: list[list[int]]
+    probabilities: list[float]
+    score: float
+    source_coverage: float
+    target_coverage: float
+    source_unaligned: list[int]
+    target_unaligned: list[int]
+    source_offsets: list[list[int]]
+    target_offsets: list[list[int]]
+    groups: list[GroupRecord]
+    error: str
+    warnings: str
 
 
 @dataclass(frozen=True)
@@ -66,14 +106,8 @@ class Alignment:
         """
         return self.similarities + (1.0,) * (len(self.links) - len(self.similarities))
 
-    @property
-    def score(self) -> float:
-        """Return a score from 0 to 1, which is low if the sentences do not translate each other.
-
-        It is the mean probability of each word's best link. Within a side, a word counts by its
-        length, so punctuation and short words that the other language leaves out count for little.
-        With the default model, a link counts for less if the encoder finds its two words unlike.
-        """
+    def _score(self) -> float:
+        """Return the value of `score`, which is computed only when it is asked for."""
         total = 0.0
         best_by_side = self._best_strengths(map(link_weight, self.link_similarities))
         for words, strengths in zip((self.source, self.target), best_by_side, strict=True):
@@ -82,6 +116,17 @@ class Alignment:
             # The sides count by their words, since a character says more in some scripts.
             total += linked_share * len(words)
         return total / (len(self.source) + len(self.target) or 1)
+
+    # This is a property, and is declared as a field so that `pandas.DataFrame(results)` has it.
+    score: float = field(
+        default=cast(float, property(_score)), init=False, repr=False, compare=False
+    )
+    """A score from 0 to 1, which is low if the sentences do not translate each other.
+
+    It is the mean probability of each word's best link. Within a side, a word counts by its
+    length, so punctuation and short words that the other language leaves out count for little.
+    With the default model, a link counts for less if the encoder finds its two words unlike.
+    """
 
     @property
     def mean_link_strength(self) -> float:
@@ -148,6 +193,38 @@ class Alignment:
         """Return, for each target word, the indices of the source words linked to it."""
         return _partners_by_word(((j, i) for i, j, _ in self.links), len(self.target))
 
+    def to_dict(self) -> AlignmentRecord:
+        """Return the alignment as plain values, under the same keys whatever the pair.
+
+        The words are `source_words` and `target_words`. Each of the `links` is [source index,
+        target index], and has its place in `probabilities`. Nothing is None: `error` is '' if there
+        is none, and `warnings` is one text with a line for each.
+        """
+        return {
+            "source_words": list(self.source),
+            "target_words": list(self.target),
+            "links": [[i, j] for i, j, _ in self.links],
+            "probabilities": [probability for _, _, probability in self.links],
+            "score": self.score,
+            "source_coverage": self.source_coverage,
+            "target_coverage": self.target_coverage,
+            "source_unaligned": self.source_unaligned,
+            "target_unaligned": self.target_unaligned,
+            "source_offsets": as_lists(self.source_offsets),
+            "target_offsets": as_lists(self.target_offsets),
+            "groups": [
+                {
+                    "source": list(group.source),
+                    "target": list(group.target),
+                    "source_spans": as_lists(group.source_spans),
+                    "target_spans": as_lists(group.target_spans),
+                }
+                for group in self.groups
+            ],
+            "error": self.error or "",
+            "warnings": "\n".join(self.warnings),
+        }
+
     def __str__(self) -> str:
         return " ".join([f"{i}-{j}" for i, j, _ in sorted(self.links)])
 
@@ -157,6 +234,25 @@ class Alignment:
             return None
         probabilities = {(i, j): probability for i, j, probability in self.links}
         return draw_grids(self.source, self.target, {"links": probabilities})
+
+
+def alignment_of_record(record: Mapping[str, Any]) -> Alignment:
+    """Return the words, links and offsets in what `Alignment.to_dict` gave, as an alignment."""
+    try:
+        source, target, cells, probabilities, *offsets = (
+            to_builtin(record[name]) for name in _KEYS_OF_WORDS_AND_LINKS
+        )
+        links = [Link(i, j, p) for (i, j), p in zip(cells, probabilities, strict=True)]
+        if not all(0 <= i < len(source) and 0 <= j < len(target) for i, j, _ in links):
+            raise ShiftalignError("a link lies outside its sentences")
+        source_offsets, target_offsets = (tuple(map(tuple, side)) or None for side in offsets)
+    except (KeyError, TypeError, ValueError) as error:
+        raise ShiftalignError(
+            f"give the results of an Aligner, or their whole `to_dict`; not {record!r:.60}"
+        ) from error
+    return Alignment(
+        tuple(source), tuple(target), tuple(links), None, (), source_offsets, target_offsets
+    )
 
 
 class Line(NamedTuple):

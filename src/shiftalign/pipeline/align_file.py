@@ -11,11 +11,13 @@ from typing import NamedTuple
 from shiftalign.errors import REWORDING, ShiftalignError
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.json_lines import Record
+from shiftalign.formats.kept_fields import fields_beside_links, warn_of_new_names_in
 from shiftalign.formats.outputs import is_stream
 from shiftalign.formats.records import LinkRecord, Row
-from shiftalign.formats.table import LinkType, file_types, type_of_file
+from shiftalign.formats.table import LinkType, PairType, file_types, type_of_file
 from shiftalign.links.alignment import Alignment, Line
 from shiftalign.pipeline.bitexts import FileProgress, count_rows, start_reading
+from shiftalign.pipeline.parquet_output import PARQUET, journal_line, parquet_output
 from shiftalign.pipeline.pipeline import Session
 from shiftalign.pipeline.resuming import ResumableOutput, StreamOutput, resumable, streamed
 from shiftalign.pipeline.runs import check_ray, resume_settings, start_run
@@ -60,11 +62,14 @@ def write_links(
 ) -> AlignSummary:
     """Check the request and the start of the input, then align every row and write its links."""
     _check_request(aligner.spec, request)
-    bitext = request.bitext
+    format_name = _choose_format(request)
+    bitext = replace(request.bitext, keeps_records=_repeats_fields(format_name, request.bitext))
     splitter = SubwordSplitter.read(request.spm) if request.spm or request.pieces else None
-    task = _LinkTask(bitext.raw, _choose_format(request), splitter, REWORDING.get())
+    task = _LinkTask(bitext.raw, format_name, splitter, REWORDING.get(), bitext.keeps_records)
     total = count_rows(bitext, needs_total=progress is not None)
     rows = start_reading(bitext)
+    if format_name == "jsonl":
+        rows = warn_of_new_names_in(rows)
     report = LineReport(bitext.name, "aligned", strict=request.strict, unit=bitext.unit)
     with (
         _open_output(aligner.spec, request, task) as output,
@@ -75,6 +80,7 @@ def write_links(
             ray=request.ray,
             workers=request.workers,
             line_buffered=request.line_buffered,
+            whole_rows=bitext.keeps_records,
             progress=progress,
         ) as run,
     ):
@@ -101,6 +107,8 @@ class _LinkTask(ShardTask):
     """It is set if the links are to be between SentencePiece pieces, and not between words."""
     reword: Callable[[str], str]
     """It rewords a message for the user. Other threads and processes do not share `REWORDING`."""
+    repeats_fields: bool = False
+    """Whether a line also holds the fields of its row."""
 
     def sentence_pairs(self, rows: Iterable[Row]) -> Iterator[tuple[Sentence, Sentence]]:
         """Yield the source and target of each row, with any pieces joined into words."""
@@ -145,6 +153,9 @@ class _LinkTask(ShardTask):
             error = alignment.error and self.reword(alignment.error)
             warnings = tuple(map(self.reword, alignment.warnings))
             alignment = replace(alignment, error=error, warnings=warnings)
+        if self.format_name == PARQUET:
+            text = journal_line(alignment, score, row if self.repeats_fields else None)
+            return Line(text, alignment.error, alignment.warnings)
         extra_fields: Record = {}
         if score is not None:
             extra_fields["score"] = round(score, 4)
@@ -152,6 +163,8 @@ class _LinkTask(ShardTask):
             extra_fields |= {"source_text": row.source, "target_text": row.target}
         if row.id:
             extra_fields["id"] = row.id
+        if row.record:
+            extra_fields |= fields_beside_links(row)
         text = "".join(self._file_type.write([LinkRecord.of(alignment, extra_fields)]))
         return Line(text, alignment.error, alignment.warnings)
 
@@ -166,6 +179,10 @@ def _check_request(spec: AlignerSpec, request: AlignRequest) -> None:
     check_ray(spec, request.ray, request.workers)
     if request.resume and is_stream(request.output):
         raise ShiftalignError("`resume` needs a file to go on with, as `output`")
+    if request.line_buffered and _choose_format(request) == PARQUET:
+        raise ShiftalignError(
+            "`line_buffered` does not go with Parquet, which is written at the end"
+        )
     if request.ray and request.line_buffered:
         raise ShiftalignError("`line_buffered` does not go with `ray`")
     method = spec.settings.method
@@ -182,12 +199,20 @@ def _choose_format(request: AlignRequest) -> str:
     """Return the name of the output's format: the caller's, or else one that suits the request."""
     if request.format is not None:
         names = [name for name, row in file_types(LinkType).items() if row.has_line_per_pair]
+        names.append(PARQUET)
         if request.format not in names:
             raise ShiftalignError(f"`format` is one of {', '.join(names)}; not {request.format!r}")
         return request.format
+    if type_of_file(PairType, request.output).name == PARQUET:
+        return PARQUET
     if request.bitext.raw and not (request.spm or request.pieces):
         return "jsonl"  # The links of raw text mean nothing without the words that were found.
     return type_of_file(LinkType, request.output).name
+
+
+def _repeats_fields(format_name: str, bitext: Bitext) -> bool:
+    """Return True if each line holds its row's fields. Parquet takes a table's from the table."""
+    return not bitext.is_columnar if format_name == PARQUET else format_name == "jsonl"
 
 
 def _open_output(
@@ -195,7 +220,7 @@ def _open_output(
 ) -> AbstractContextManager[ResumableOutput | StreamOutput]:
     """Open the output: as a stream, or as a file with a checkpoint of these arguments."""
     paths = request.bitext.paths
-    if is_stream(request.output):
+    if is_stream(request.output) and task.format_name != PARQUET:
         return streamed(request.output, [*paths, *request.spm], task.format_name)
     spm_models = task.splitter.models if task.splitter else ()
     spm_digests = [hashlib.sha256(model).hexdigest()[:_DIGEST_CHARACTERS] for model in spm_models]
@@ -205,6 +230,10 @@ def _open_output(
         "pieces": request.pieces,
         "spm": " and ".join(spm_digests) or None,
     }
+    if task.format_name == PARQUET:
+        return parquet_output(
+            request.output, request.bitext, request.spm, settings, resume=request.resume
+        )
     return resumable(request.output, paths, request.spm, settings, resume=request.resume)
 
 

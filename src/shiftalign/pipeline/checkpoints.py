@@ -177,14 +177,6 @@ def add_suffix(path: Path, suffix: str) -> Path:
     return path.with_name(path.name + suffix)
 
 
-def hash_file(path: str) -> str | None:
-    """Return the SHA-256 of a regular file, or None for a pipe, which can be read only once."""
-    if path == "-" or not Path(path).is_file():
-        return None
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _crc_of_start(path: Path, n_bytes: int) -> int | None:
     """Return the CRC-32 of the first `n_bytes` of a file, or None if it is shorter than that."""
     crc, n_unread = 0, n_bytes

@@ -15,6 +15,7 @@ from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats import outputs
 from shiftalign.formats.records import Row
 from shiftalign.formats.scratch import scratch
+from shiftalign.formats.shards import input_digest
 from shiftalign.formats.unwritable import writable
 from shiftalign.formats.write_errors import write_fully, writing_to
 from shiftalign.pipeline.checkpoints import (
@@ -23,7 +24,6 @@ from shiftalign.pipeline.checkpoints import (
     StoredRun,
     add_suffix,
     checkpoint_path,
-    hash_file,
     hashed_form,
     move_run,
     set_aside,
@@ -262,7 +262,7 @@ def resumable(
             final_path, partial = stack.enter_context(
                 outputs.claim_output(name, [*inputs, *also_read])
             )
-            checkpoint = OutputCheckpoint(stored_form(settings), list(map(hash_file, inputs)))
+            checkpoint = OutputCheckpoint(stored_form(settings), list(map(input_digest, inputs)))
             output = ResumableOutput(name, label, partial, checkpoint, resume=resume)
         stack.callback(output.close)
         try:

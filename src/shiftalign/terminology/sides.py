@@ -1,11 +1,12 @@
 """View an alignment as two sides, each with its words and their links."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.links.alignment import Alignment
+from shiftalign.formats.in_memory import items_in
+from shiftalign.links.alignment import Alignment, alignment_of_record
 from shiftalign.text.arguments import each_checked
 from shiftalign.text.labels import find_accelerators
 from shiftalign.text.segmenter import Offsets
@@ -42,11 +43,13 @@ def sides_of_alignments(
     """Yield the source side and the target side of each alignment, refusing any other object."""
     if isinstance(alignments, Alignment):
         alignments = [alignments]
-    return each_checked(_sides_of_alignment, alignments, "alignment")
+    return each_checked(_sides_of_alignment, items_in(alignments, "alignment"), "alignment")
 
 
-def _sides_of_alignment(alignment: Alignment) -> tuple[AlignedSide, AlignedSide]:
+def _sides_of_alignment(alignment: object) -> tuple[AlignedSide, AlignedSide]:
     """Return the two sides of one alignment, without the marks of any accelerators."""
+    if isinstance(alignment, Mapping):
+        alignment = alignment_of_record(alignment)
     if not isinstance(alignment, Alignment):
         raise ShiftalignError(f"give the results of an Aligner, not {alignment!r:.60}")
     source = AlignedSide(alignment.source, alignment.source_offsets, alignment.by_source())

@@ -20,11 +20,12 @@ class LinkLines:
     Args:
         path: The file, or '-' for standard input.
         base: The number that links count from, for a format that does not fix it.
+        texts: The lines that stand for the file's rows, if it is a table and not text.
     """
 
-    def __init__(self, path: str, base: int) -> None:
+    def __init__(self, path: str, base: int, texts: Iterator[str] | None = None) -> None:
         self.name, self.base = display_name(path), base
-        lines = self._read(path)
+        lines = self._read(path) if texts is None else enumerate(texts, 1)
         self.first_text = ""
         """The first line that is not blank, which shows the file's format."""
         n_blank = 0

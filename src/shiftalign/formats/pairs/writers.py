@@ -1,12 +1,12 @@
 """Write sentence pairs as lines of text, TSV, JSONL, CSV or an Excel workbook."""
 
 from collections.abc import Iterable, Iterator
-from itertools import count
 from typing import Any
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.cells import escape_working_formula, on_one_line, quote_cell, table_line
 from shiftalign.formats.json_lines import as_json_line
+from shiftalign.formats.kept_fields import renamed
 from shiftalign.formats.pairs.delimited import BARS
 from shiftalign.formats.records import Row
 from shiftalign.formats.scratch import scratch
@@ -32,7 +32,7 @@ def write_tabs(rows: Iterable[Row], langs: tuple[str, str] | None) -> Iterator[s
 def write_jsonl(rows: Iterable[Row], langs: tuple[str, str] | None) -> Iterator[str]:
     """Yield a line of JSON for each pair."""
     for row in rows:
-        yield as_json_line(_fields_of(row)) + "\n"
+        yield as_json_line(fields_of(row)) + "\n"
 
 
 def write_csv(rows: Iterable[Row], langs: tuple[str, str] | None) -> Iterator[str]:
@@ -50,7 +50,7 @@ def _new_table(rows: Iterable[Row]) -> Iterator[list[str]]:
     headings = dict.fromkeys(_OWN_FIELDS)
     with scratch() as records:
         for row in rows:
-            fields = _fields_of(row) | dict(zip(("source", "target"), row.texts, strict=True))
+            fields = fields_of(row) | dict(zip(("source", "target"), row.texts, strict=True))
             headings |= dict.fromkeys(fields)
             records.add(fields)
         if len(records):
@@ -59,21 +59,16 @@ def _new_table(rows: Iterable[Row]) -> Iterator[list[str]]:
             yield [_as_text(fields.get(heading)) for heading in headings]
 
 
-def _fields_of(row: Row) -> dict[str, Any]:
+def fields_of(row: Row) -> dict[str, Any]:
     """Return a pair's id if it has one, its sides, and then its other fields, by name.
 
     Another field whose name is taken gets a number: a column 'source' becomes 'source_2'.
     """
     others = dict(row.extra or {})
-    row_id = row.id or others.pop("id", None)
+    has_id_field = not row.id or str(others.get("id")) == row.id  # That one keeps its type.
+    row_id = others.pop("id", None) if has_id_field else row.id
     fields: dict[str, Any] = {} if row_id is None else {"id": row_id}
-    fields |= {"source": row.source, "target": row.target}
-    for name, value in others.items():
-        if name.strip().casefold() in _OWN_FIELDS:
-            numbered = (f"{name}_{number}" for number in count(2))
-            name = next(new_name for new_name in numbered if new_name not in others)
-        fields[name] = value
-    return fields
+    return fields | {"source": row.source, "target": row.target} | renamed(others, _OWN_FIELDS)
 
 
 def _as_text(value: object) -> str:

@@ -9,6 +9,7 @@ from shiftalign.checks.finding import Finding, Severity, quoted
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.files import count_lines, display_name, plain_suffix
+from shiftalign.formats.json_lines import MAX_RECORD_CHARACTERS, starts_json_lines
 from shiftalign.formats.records import InputFile, Row
 from shiftalign.formats.resources.file_names import langs_in_paths
 from shiftalign.formats.resources.matching import KeyMatch, match_keys
@@ -63,10 +64,16 @@ def kind_of_input(bitext: Bitext, documents: bool | None) -> InputKind:
 
 def _has_one_side(bitext: Bitext) -> bool:
     """Return True if a lone file is a document or a resource file. A .json may hold pairs."""
+    if bitext.is_columnar:
+        return False
     if plain_suffix(bitext.path) != ".json":
         return any(type_by_suffix(kind, bitext.path) for kind in (DocumentType, ResourceType))
     with bitext.files[0].open() as text:
-        return not re.search('"(?:target|translation)"', text.first_line)
+        first_lines = [line or "" for line in islice(text.lines(MAX_RECORD_CHARACTERS), 2)]
+        is_json_lines = sum(map(starts_json_lines, first_lines)) == 2 and first_lines[
+            0
+        ].rstrip().endswith("}")
+        return not (is_json_lines or re.search('"(?:target|translation)"', text.first_line))
 
 
 def _are_plain_documents(bitext: Bitext) -> bool:

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from shiftalign.checks.finding import Finding, Severity, quoted
 from shiftalign.formats.records import Row
+from shiftalign.links.result_columns import as_lists
 from shiftalign.reporting import counted
 
 
@@ -24,6 +25,24 @@ class Location(NamedTuple):
         if self.line is not None:
             return f"{self.file}:{self.line}"
         return f"{self.file}, {self.place}" if self.place else self.file
+
+
+class FindingRecord(TypedDict):
+    """A `Finding` as plain values."""
+
+    check: str
+    severity: str
+    message: str
+    source_spans: list[list[int]]
+    target_spans: list[list[int]]
+
+
+class CheckRecord(TypedDict):
+    """What a `CheckResult` says of its pair, as plain values."""
+
+    risk: float
+    has_error: bool
+    findings: list[FindingRecord]
 
 
 class CheckResult(NamedTuple):
@@ -55,6 +74,20 @@ class CheckResult(NamedTuple):
     def location(self) -> Location | None:
         """Return where the target stands or, if there is none, where the source does."""
         return self.target_location or self.source_location
+
+    def to_dict(self) -> CheckRecord:
+        """Return `risk`, `has_error` and `findings` as plain values, dictionaries and lists."""
+        findings: list[FindingRecord] = [
+            {
+                "check": finding.check,
+                "severity": finding.severity,
+                "message": finding.message,
+                "source_spans": as_lists(finding.source_spans),
+                "target_spans": as_lists(finding.target_spans),
+            }
+            for finding in self.findings
+        ]
+        return {"risk": self.risk, "has_error": self.has_error, "findings": findings}
 
     def __str__(self) -> str:
         return " ".join(map(str, self.findings)) or "ok"

@@ -9,6 +9,7 @@ from shiftalign.aligner import Aligner, checked_aligner
 from shiftalign.checks.aligning import checking_session, row_of_texts
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.copies import output_paths_for
+from shiftalign.formats.in_memory import Batch, pairs_in
 from shiftalign.jobs.filter.duplicates import DuplicateFinder
 from shiftalign.jobs.filter.filter_file import FilterRequest, filter_bitext
 from shiftalign.jobs.filter.judging import RowJudge
@@ -61,34 +62,45 @@ class Filter:
         return self.check_batch([(source, target)])[0]
 
     def check_batch(
-        self, pairs: Iterable[Sequence[str]], *, progress: Callable[[int], object] | None = None
+        self,
+        pairs: Batch,
+        *,
+        columns: str | Sequence[str] | None = None,
+        progress: Callable[[int], object] | None = None,
     ) -> list[Verdict]:
         """Judge many pairs. A pair that repeats an earlier one of this call is a duplicate.
 
         Args:
-            pairs: Each is a source and a target.
+            pairs: Each is a source and a target. They may be in a table, as for `align_batch`.
+            columns: The names of the source's and the target's columns, such as "en,de". By default
+                they are chosen by `langs` or by their names.
             progress: It is called with the number of pairs that are done.
 
         Returns:
             A verdict for each pair, in order.
         """
         verdicts = []
-        for verdict in self.check_stream(pairs):
+        for verdict in self.check_stream(pairs, columns=columns):
             verdicts.append(verdict)
             if progress:
                 progress(len(verdicts))
         return verdicts
 
-    def check_stream(self, pairs: Iterable[Sequence[str]]) -> Iterator[Verdict]:
+    def check_stream(
+        self, pairs: Batch, *, columns: str | Sequence[str] | None = None
+    ) -> Iterator[Verdict]:
         """Judge any number of pairs as `check_batch` does, without holding them in memory.
 
         Args:
-            pairs: Each is a source and a target.
+            pairs: Each is a source and a target. They may be in a table, as for `align_batch`.
+            columns: The names of the source's and the target's columns, such as "en,de". By default
+                they are chosen by `langs` or by their names.
 
         Returns:
             An iterator with a verdict for each pair, in order.
         """
         session = checking_session(self._aligner.pipeline)
+        pairs = pairs_in(pairs, self._langs or self._aligner.spec.langs, columns)
         given_rows = each_checked(row_of_texts, pairs, "pair")
         with (
             rows_after_learning(session, given_rows, raw=True) as rows,

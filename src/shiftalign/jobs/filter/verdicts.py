@@ -1,7 +1,9 @@
 """Define what the filter says of one pair, and the form in which it is stored."""
 
 import json
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
+
+from shiftalign.links.result_columns import as_lists
 
 
 class Reason(NamedTuple):
@@ -20,6 +22,23 @@ class Reason(NamedTuple):
         return self.message
 
 
+class ReasonRecord(TypedDict):
+    """A `Reason` as plain values."""
+
+    check: str
+    message: str
+    source_spans: list[list[int]]
+    target_spans: list[list[int]]
+
+
+class VerdictRecord(TypedDict):
+    """A `Verdict` as plain values."""
+
+    keep: bool
+    score: float
+    reasons: list[ReasonRecord]
+
+
 class Verdict(NamedTuple):
     """A verdict says whether to keep a pair. `str()` gives its reasons, or 'kept'."""
 
@@ -32,6 +51,19 @@ class Verdict(NamedTuple):
     def keep(self) -> bool:
         """Return True if there is no reason to reject the pair."""
         return not self.reasons
+
+    def to_dict(self) -> VerdictRecord:
+        """Return `keep`, `score` and `reasons` as plain values. Each reason is a dictionary."""
+        reasons: list[ReasonRecord] = [
+            {
+                "check": reason.check,
+                "message": reason.message,
+                "source_spans": as_lists(reason.source_spans),
+                "target_spans": as_lists(reason.target_spans),
+            }
+            for reason in self.reasons
+        ]
+        return {"keep": self.keep, "score": self.score, "reasons": reasons}
 
     def __str__(self) -> str:
         return "; ".join(map(str, self.reasons)) or "kept"

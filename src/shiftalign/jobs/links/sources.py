@@ -1,11 +1,12 @@
 """Read links from a file or from Python objects in the same way, and report a wrong reading."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import index
 from typing import Any, NamedTuple
 
 from shiftalign.errors import ShiftalignError, logger_for
+from shiftalign.formats.in_memory import items_in
 from shiftalign.formats.link_file import LinkFile
 from shiftalign.formats.links.pharaoh import parse_pharaoh
 from shiftalign.formats.records import LinkRecord
@@ -44,7 +45,7 @@ class LinksInMemory:
         self._pairs, self.name, self._base, self._swap = pairs, name, base, swap
 
     def __iter__(self) -> Iterator[LinkRecord]:
-        for number, pair_links in enumerate(self._pairs, 1):
+        for number, pair_links in enumerate(items_in(self._pairs, "pair"), 1):
             try:
                 record = _as_record(pair_links, self._base)
             except ShiftalignError as error:
@@ -116,6 +117,8 @@ def warn_or_refuse(problems: Sequence[ConventionProblem], *, is_certain: bool) -
 
 def _as_record(pair_links: PairLinks, base: int) -> LinkRecord:
     """Convert one sentence pair's links, in any accepted form, to a record that counts from 0."""
+    if isinstance(pair_links, Mapping) and "links" in pair_links:  # It is a row of a table.
+        pair_links = pair_links["links"]
     if isinstance(pair_links, Alignment):
         return LinkRecord.of(pair_links)
     if isinstance(pair_links, Gold):

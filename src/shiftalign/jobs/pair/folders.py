@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from shiftalign.errors import ShiftalignError, logger_for
+from shiftalign.formats.compression import COMPRESSION
 from shiftalign.formats.documents.plain import MARKUP_SUFFIXES
-from shiftalign.formats.files import COMPRESSION, plain_suffix
+from shiftalign.formats.files import plain_suffix
 from shiftalign.formats.records import InputFile, input_files
 from shiftalign.formats.table import DocumentType, type_by_suffix
 from shiftalign.jobs.pair.reading import SplitDocument, read_document

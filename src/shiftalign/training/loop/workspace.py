@@ -1,6 +1,5 @@
 """Keep a run's unfinished work in DIR.partial, where each file appears whole or not at all."""
 
-import hashlib
 import json
 import os
 import shutil
@@ -17,6 +16,7 @@ import filelock
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.folders.destination import check_destination, put_in_place
 from shiftalign.formats.outputs import follow_umask
+from shiftalign.formats.shards import input_digest
 from shiftalign.formats.write_errors import writing_to
 from shiftalign.methods.models import folder_files
 from shiftalign.training.loop.processes import ProcessGroup
@@ -211,14 +211,7 @@ def write_whole(path: Path, content: bytes) -> None:
 
 def digests(paths: Sequence[str]) -> list[str]:
     """Return the SHA-256 of each file. A pipe gets a random one, since it cannot be read twice."""
-    file_digests = []
-    for path in paths:
-        if path == "-" or not Path(path).is_file():
-            file_digests.append(uuid.uuid4().hex)
-            continue
-        with Path(path).open("rb") as file:
-            file_digests.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return file_digests
+    return [input_digest(path) or uuid.uuid4().hex for path in paths]
 
 
 def _as_argument(stored_name: str) -> str:

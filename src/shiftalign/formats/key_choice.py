@@ -1,0 +1,310 @@
+"""Choose the fields of JSONL, Parquet or Python's records that hold the source and the target.
+
+The first of these rules that applies decides:
+
+1. The `columns` argument names two fields.
+2. Two fields are named for the languages in `langs`, at the top or inside another field.
+3. Two fields are named as a source and a target.
+4. Exactly two fields are named for languages, or exactly two hold text. They are taken in order,
+   with a warning, unless they are inside `translation`, where `datasets` sorts them.
+
+Only names decide, so that all the batches of one table are read alike. Values can only veto.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from shiftalign.errors import ShiftalignError, logger_for
+from shiftalign.formats.columns import ID_CELL, two_column_names
+from shiftalign.formats.headings import ID_HEADING, Headings, usual_spelling
+from shiftalign.formats.keyed import (
+    PLAIN_KEYS,
+    TRANSLATION_KEYS,
+    KeyPath,
+    SideKeys,
+    inner_fields,
+    is_word_list,
+)
+from shiftalign.formats.records import InputFile
+from shiftalign.formats.spreadsheets import SheetRow
+from shiftalign.text.languages import best_tags, language_named, same_base
+
+log = logger_for(__name__)
+
+# These limits are judgements. The larger sample is for records that do not all have each language.
+N_SAMPLE_RECORDS = 50
+_N_MORE_RECORDS = 5000
+_MIN_TELLING_VALUES, _MAX_DISTINCT_LABEL_SHARE = 10, 0.2
+
+_TAG = re.compile(r"[a-z]{2,3}(?:[-_][A-Z][a-z]{3})?(?:[-_](?:[A-Z]{2}|\d{3}))?")
+_LABEL = re.compile(r"[!-~]+")
+
+
+class TooFewTextFields(ShiftalignError):
+    """The first records have text in fewer than two fields, so that nothing can be chosen."""
+
+
+def choose_keys(records: Iterable[Mapping[str, Any]], file: InputFile) -> SideKeys:
+    """Return where the sides of a corpus's records are, or raise an error that says what to give.
+
+    Args:
+        records: The records from the first. Only as many are read as the choice needs.
+        file: The input, with the `langs` and `columns` that the user gave.
+    """
+    records = iter(records)
+    sample = list(islice(records, N_SAMPLE_RECORDS if file.may_read_ahead else 1))
+    if not sample:
+        return PLAIN_KEYS
+    try:
+        return _Fields(sample, file).choose()
+    except ShiftalignError:
+        if not file.may_read_ahead:
+            raise
+    return _Fields(chain(sample, islice(records, _N_MORE_RECORDS)), file).choose()
+
+
+class _Fields:
+    """The fields of some records that hold text or nothing, and what their names say."""
+
+    def __init__(self, records: Iterable[Mapping[str, Any]], file: InputFile) -> None:
+        self._file = file
+        self._keys: dict[str, None] = {}
+        self._texts: dict[KeyPath, list[str]] = {}
+        """The first few texts of each field, in order of their first appearance."""
+        others = set()
+        for record in records:
+            self._keys |= dict.fromkeys(record)
+            for path, value in _leaves(record):
+                if value is not None and not isinstance(value, str) and not is_word_list(value):
+                    others.add(path)
+                    continue
+                texts = self._texts.setdefault(path, [])
+                if value and len(texts) < N_SAMPLE_RECORDS:
+                    texts.append(value if isinstance(value, str) else " ".join(value))
+        others |= {path[:1] for path in self._texts if len(path) > 1}
+        self._texts = {path: k for path, k in self._texts.items() if k or path not in others}
+
+    def choose(self) -> SideKeys:
+        """Return the keys that the first rule which applies gives."""
+        has_plain_keys = {"source", "target"} <= self._keys.keys()
+        if has_plain_keys and not self._file.columns and len(self._texts) <= 2:
+            return PLAIN_KEYS
+        groups = self._groups()
+        if self._file.columns:
+            source, target = map(self._named_field, two_column_names(self._file.columns))
+            return self._side_keys([source], [target], groups)
+        if has_plain_keys:  # Another field with languages is then only about the pair, as titles.
+            groups = [group for group in groups if group.is_translation or not group.parent]
+        is_aligned = has_plain_keys and "links" in self._keys  # It is an output of `align`.
+        for group in groups if self._file.langs else ():
+            sources, targets = map(group.fields_in, self._file.langs or ())
+            if sources and targets:
+                keys = self._side_keys(sources, targets, groups)
+                if is_aligned and self._spell_plain_sides(keys):
+                    return PLAIN_KEYS
+                return keys if _TAG.fullmatch(keys.source[-1]) else self._unless_labels(keys)
+        if not is_aligned and groups and groups[0].is_translation and groups[0].languages:
+            raise self._langs_error(groups[0])
+        if has_plain_keys:
+            return self._unless_labels(PLAIN_KEYS)
+        for group in groups:
+            if all(group.roles) and (group.is_translation or not group.parent):
+                return self._unless_labels(self._side_keys(*group.roles, groups))
+        return self._unless_labels(self._keys_in_order(groups))
+
+    def _groups(self) -> list["_Group"]:
+        """Return the fields by what they lie in: `translation` first, and then the record."""
+        by_parent: dict[str, dict[KeyPath, list[str]]] = {}
+        for path, texts in self._texts.items():
+            is_id = ID_HEADING.fullmatch(path[-1]) and all(map(ID_CELL.fullmatch, texts))
+            if len(path) > 1 or not is_id or not texts:
+                by_parent.setdefault(".".join(path).rpartition(".")[0], {})[path] = texts
+        groups = [_Group(parent, texts, self._file) for parent, texts in by_parent.items()]
+        return sorted(groups, key=lambda group: (not group.is_translation, bool(group.parent)))
+
+    def _named_field(self, name: str) -> KeyPath:
+        """Return the field that one of the names in `columns` stands for."""
+        tag = language_named(name, self._file.langs or ())
+        keys, (parent, _, inner_key) = list(self._keys), name.partition(".")
+        number = int(name) if re.fullmatch(r"\d{1,5}", name) else 0
+        candidates = (
+            [path for path in self._texts if ".".join(path) == name],
+            [path for path in self._texts if ".".join(path).casefold() == name.casefold()],
+            [path for path in self._texts if path[-1].casefold() == name.casefold()],
+            [path for group in self._groups() if tag for path in group.fields_in(tag)],
+            [(key,) for key in keys[number - 1 : number] if number and (key,) in self._texts],
+            [(parent, inner_key)] if parent in TRANSLATION_KEYS and parent in keys else [],
+        )
+        if paths := next(filter(None, candidates), None):
+            return self._only(paths)
+        raise ShiftalignError(
+            f"`columns={self._file.columns!r}`: {self._file.name} has no text under {name}. "
+            f"{self._summary()}"
+        )
+
+    def _keys_in_order(self, groups: Sequence["_Group"]) -> SideKeys:
+        """Return the only two languages or texts, where no name says which is the source."""
+        langs = self._file.langs
+        for group in groups:
+            if len(group.languages) > 1 and (langs or group.parent or len(group.languages) > 2):
+                raise self._langs_error(group)
+        top = next((group for group in groups if not group.parent), None)
+        paths = list(top.languages if len(top.languages) == 2 else top.paths) if top else []
+        paths = [path for path in paths if len(paths) == 2 or not ID_HEADING.fullmatch(path[-1])]
+        if not top or len(paths) != 2 or set(paths) & set(chain(*top.roles)):
+            raise self._columns_error()
+        if langs and top.languages:
+            sources, targets = map(top.fields_in, langs)
+            if not sources and not targets:
+                raise self._langs_error(top)
+            source, target = paths[::-1] if paths[1] in sources or paths[0] in targets else paths
+            return SideKeys(source, target)
+        keys = self._unless_labels(self._side_keys(paths[:1], paths[1:], groups))
+        log.warning(
+            "%s: %s is read as the source, and %s as the target. `%s` chooses",
+            self._file.name,
+            *(path[-1] for path in paths),
+            "langs" if keys.langs else "columns",
+        )
+        return keys
+
+    def _side_keys(
+        self, sources: list[KeyPath], targets: list[KeyPath], groups: Sequence["_Group"]
+    ) -> SideKeys:
+        """Return the only candidate for each side, with the languages that their names give."""
+        source, target = self._only(sources), self._only(targets)
+        if source == target:
+            raise ShiftalignError(
+                f"{self._file.name}: both sides would be {'.'.join(source)}. {self._summary()}"
+            )
+        tags = {path: tag for group in groups for path, tag in group.languages.items()}
+        if source not in tags or target not in tags:
+            return SideKeys(source, target)
+        return SideKeys(
+            source, target, (usual_spelling(tags[source]), usual_spelling(tags[target]))
+        )
+
+    def _only(self, paths: Sequence[KeyPath]) -> KeyPath:
+        """Return the only candidate for a side. Raise an error if there is a choice."""
+        if len(paths) > 1:
+            raise ShiftalignError(
+                f"{self._file.name}: the field to read may be {' or '.join(map('.'.join, paths))}. "
+                "Pick two with `columns`"
+            )
+        return paths[0]
+
+    def _spell_plain_sides(self, keys: SideKeys) -> bool:
+        """Return True if the words under 'source' are those of the source that these keys give."""
+        words, texts = (
+            [re.sub(r"\W", "", text) for text in self._texts.get(path, ())]
+            for path in (PLAIN_KEYS.source, keys.source)
+        )
+        return bool(words and texts) and words[0] == texts[0]
+
+    def _unless_labels(self, keys: SideKeys) -> SideKeys:
+        """Return the keys, unless a side holds labels such as 'wiki', and other fields do not."""
+        sides = keys.source, keys.target
+        other_texts = (
+            texts
+            for path, texts in self._texts.items()
+            if path not in sides and texts and not all(map(_LABEL.fullmatch, texts))
+        )
+        for path in sides if any(other_texts) else ():
+            if _are_labels(texts := self._texts.get(path, [])):
+                raise ShiftalignError(
+                    f"{self._file.name}: {'.'.join(path)} seems to hold labels such as "
+                    f"{texts[0]!r:.40}, and not sentences. {self._summary()}. Pick two with "
+                    "`columns`"
+                )
+        return keys
+
+    def _langs_error(self, group: "_Group") -> ShiftalignError:
+        """Return the error for fields whose languages `langs` does not choose two of."""
+        names = sorted(path[-1].rpartition(".")[2] for path in group.languages)
+        listed = f"{self._file.name} has {', '.join(names):.300}"
+        if missing := [code for code in self._file.langs or () if not group.fields_in(code)]:
+            return ShiftalignError(
+                f"{listed}, and no text in {' or '.join(missing)}. Pick two with `langs`, or name "
+                "two fields with `columns`"
+            )
+        example = ",".join([*names, "…"][:2])
+        return ShiftalignError(
+            f"{listed}. Say which is the source and which the target, as in `langs='{example}'`"
+        )
+
+    def _columns_error(self) -> ShiftalignError:
+        """Return the error for fields whose names do not say which two are the sides."""
+        filled = [path for path, texts in self._texts.items() if texts]
+        n_texts = sum(not ID_HEADING.fullmatch(path[-1]) for path in filled)
+        is_translation_empty = any(self._texts.get((key,)) == [] for key in TRANSLATION_KEYS)
+        if n_texts < 2 or is_translation_empty:
+            return TooFewTextFields(
+                f"{self._file.name} does not have two fields of text. {self._summary()}"
+            )
+        return ShiftalignError(
+            f"{self._file.name}: no names say which fields are the source and the target. "
+            f"{self._summary()}. Pick two, as in `columns='{','.join(map('.'.join, filled[-2:]))}'`"
+        )
+
+    def _summary(self) -> str:
+        """Return a sentence that lists the fields, without its full stop."""
+        if names := [".".join(path) for path, texts in self._texts.items() if texts]:
+            return f"Its text is in {', '.join(names):.300}"
+        return f"It has {', '.join(self._keys) or 'no fields':.300}"
+
+
+class _Group:
+    """The fields that lie side by side, in a record or inside one of its fields.
+
+    Args:
+        parent: The name of the field that they lie in, or '' for the record itself.
+        texts: The first few texts of each field.
+        file: The input, with the `langs` that the user gave.
+    """
+
+    def __init__(self, parent: str, texts: dict[KeyPath, list[str]], file: InputFile) -> None:
+        self.parent, self.paths = parent, list(texts)
+        self.is_translation = parent in TRANSLATION_KEYS
+        names = [path[-1].rpartition(".")[2] for path in texts]
+        body = SheetRow(1, [" ".join(field_texts) for field_texts in texts.values()])
+        headings = Headings(SheetRow(0, names), file, [body])
+        sources, targets = ([self.paths[k] for k in columns] for columns in headings.roles)
+        self.roles = sources, targets
+        """The fields that are named as a source, and those that are named as a target."""
+        self.languages = {self.paths[k]: tag for k, tag in headings.languages.items()}
+        """The language tag of each field that is named for one."""
+        for path, name in zip(self.paths, names, strict=True):
+            # Here a code counts even if CLDR does not know it.
+            is_wanted = any(same_base(name, code) for code in file.langs or ())
+            if _TAG.fullmatch(name) and (is_wanted or self.is_translation):
+                self.languages[path] = name
+        for path, name in zip(self.paths, names, strict=True) if all(self.roles) else ():
+            # 'src' and 'to' are also languages' codes, and 'en_url' is a valid tag.
+            is_doubtful = path in sources or path in targets or not _TAG.fullmatch(name)
+            if is_doubtful and self.languages.get(path) == name:
+                del self.languages[path]
+
+    def fields_in(self, language: str) -> list[KeyPath]:
+        """Return the fields whose language best matches this tag. A bare name beats en_url."""
+        tags = best_tags(language, list(self.languages.values()))
+        paths = [path for path, tag in self.languages.items() if tag in tags]
+        return [path for path in paths if self.languages[path] == path[-1]] or paths
+
+
+def _leaves(record: Mapping[str, Any]) -> Iterator[tuple[KeyPath, Any]]:
+    """Yield each field's path and value. One that holds named values gives those in its place."""
+    for key, value in record.items():
+        if (inner := inner_fields(record, key)) is None:
+            yield (key,), value
+        else:
+            yield from (((key, str(name)), text) for name, text in inner.items())
+
+
+def _are_labels(texts: Sequence[str]) -> bool:
+    """Return True if the texts are URLs, or a few names that recur, as of corpora or languages."""
+    if len(texts) < _MIN_TELLING_VALUES or not all(map(_LABEL.fullmatch, texts)):
+        return False
+    are_few = len(set(texts)) <= _MAX_DISTINCT_LABEL_SHARE * len(texts)
+    return are_few or all("://" in text for text in texts)

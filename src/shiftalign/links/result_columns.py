@@ -1,0 +1,73 @@
+"""Turn results into columns that have the same types whatever their rows hold."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Protocol, get_args, get_type_hints, is_typeddict
+
+from shiftalign.errors import ShiftalignError
+
+
+class HasRecord(Protocol):
+    """A result whose `to_dict` is annotated as returning a `TypedDict`."""
+
+    def to_dict(self) -> Mapping[str, Any]:
+        """Return the result as a dictionary of plain values."""
+
+
+class TypedColumn(list[Any]):
+    """A list that tells pyarrow the type of its items, which empty items would not show."""
+
+    def __init__(self, values: Iterable[Any] = (), item_type: Any = None) -> None:
+        super().__init__(values)
+        self._item_type = item_type
+
+    def __arrow_array__(self, type: Any = None) -> Any:
+        """Return the list as an Arrow array. pyarrow calls this, as for `datasets.map`."""
+        import pyarrow
+
+        return pyarrow.array(list(self), type or arrow_type(self._item_type))
+
+
+def to_columns(results: Iterable[HasRecord], *, prefix: str = "") -> dict[str, list[Any]]:
+    """Turn a batch's results into a list for each key of their `to_dict`.
+
+    This is what `datasets.map(batched=True)` and `DataFrame.assign` take. The columns have the
+    same types in every batch, even in one that has no links or no findings.
+
+    Args:
+        results: What `align_batch` or a `check_batch` returned.
+        prefix: Text to put before each name, so that a column such as `score` is not replaced.
+
+    Returns:
+        Each column by its name. There are none if there are no results.
+    """
+    results = list(results) if isinstance(results, Iterable) else [results]
+    if not results:
+        return {}
+    kind = type(results[0])
+    if not kind.__module__.startswith("shiftalign.") or not hasattr(kind, "to_dict"):
+        raise ShiftalignError(f"give the results of a batch, not {results[0]!r:.60}")
+    if any(type(result) is not kind for result in results):
+        raise ShiftalignError(f"every result must be of one kind, as the first is: {kind.__name__}")
+    records = [result.to_dict() for result in results]
+    item_types = get_type_hints(get_type_hints(kind.to_dict)["return"])
+    return {
+        prefix + name: TypedColumn((record[name] for record in records), item_type)
+        for name, item_type in item_types.items()
+    }
+
+
+def arrow_type(annotation: Any) -> Any:
+    """Return the Arrow type for bool, int, float or str, or for lists and TypedDicts of those."""
+    import pyarrow as pa
+
+    if is_typeddict(annotation):
+        fields = get_type_hints(annotation).items()
+        return pa.struct([(name, arrow_type(field_type)) for name, field_type in fields])
+    if item_types := get_args(annotation):
+        return pa.list_(arrow_type(item_types[0]))
+    return {bool: pa.bool_(), int: pa.int32(), float: pa.float64(), str: pa.string()}[annotation]
+
+
+def as_lists(spans: Iterable[Iterable[int]] | None) -> list[list[int]]:
+    """Return tuples of integers as lists. None gives an empty list."""
+    return list(map(list, spans or ()))
