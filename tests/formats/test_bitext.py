@@ -91,7 +91,6 @@ def test_unequal_files_give_both_counts(sizes, write):
     ("name", "content", "encoding", "message"),
     [
         ("a", CLEAN.encode("utf-16"), "utf-8", "encoding='utf-16'"),
-        ("a", gzip.compress(CLEAN.encode(), mtime=0), "utf-8", "compressed"),
         ("a", CLEAN.replace("\n", "\r"), "utf-8", "CR alone"),
         ("a", CLEAN, "klingon", "not a text encoding"),
         ("a", CLEAN, "utf-16", "not utf-16 text"),

@@ -18,7 +18,8 @@ from typing import Any
 
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.columns import ID_CELL, two_column_names
-from shiftalign.formats.headings import ID_HEADING, Headings, usual_spelling
+from shiftalign.formats.field_groups import PLAIN_TAG, FieldGroup
+from shiftalign.formats.headings import ID_HEADING, usual_spelling
 from shiftalign.formats.keyed import (
     PLAIN_KEYS,
     TRANSLATION_KEYS,
@@ -28,8 +29,7 @@ from shiftalign.formats.keyed import (
     is_word_list,
 )
 from shiftalign.formats.records import InputFile
-from shiftalign.formats.spreadsheets import SheetRow
-from shiftalign.text.languages import best_tags, language_named, same_base
+from shiftalign.text.languages import language_named
 
 log = logger_for(__name__)
 
@@ -38,7 +38,6 @@ N_SAMPLE_RECORDS = 50
 _N_MORE_RECORDS = 5000
 _MIN_TELLING_VALUES, _MAX_DISTINCT_LABEL_SHARE = 10, 0.2
 
-_TAG = re.compile(r"[a-z]{2,3}(?:[-_][A-Z][a-z]{3})?(?:[-_](?:[A-Z]{2}|\d{3}))?")
 _LABEL = re.compile(r"[!-~]+")
 
 
@@ -104,7 +103,7 @@ class _Fields:
                 keys = self._side_keys(sources, targets, groups)
                 if is_aligned and self._spell_plain_sides(keys):
                     return PLAIN_KEYS
-                return keys if _TAG.fullmatch(keys.source[-1]) else self._unless_labels(keys)
+                return keys if PLAIN_TAG.fullmatch(keys.source[-1]) else self._unless_labels(keys)
         if not is_aligned and groups and groups[0].is_translation and groups[0].languages:
             raise self._langs_error(groups[0])
         if has_plain_keys:
@@ -114,14 +113,14 @@ class _Fields:
                 return self._unless_labels(self._side_keys(*group.roles, groups))
         return self._unless_labels(self._keys_in_order(groups))
 
-    def _groups(self) -> list["_Group"]:
+    def _groups(self) -> list[FieldGroup]:
         """Return the fields by what they lie in: `translation` first, and then the record."""
         by_parent: dict[str, dict[KeyPath, list[str]]] = {}
         for path, texts in self._texts.items():
             is_id = ID_HEADING.fullmatch(path[-1]) and all(map(ID_CELL.fullmatch, texts))
             if len(path) > 1 or not is_id or not texts:
                 by_parent.setdefault(".".join(path).rpartition(".")[0], {})[path] = texts
-        groups = [_Group(parent, texts, self._file) for parent, texts in by_parent.items()]
+        groups = [FieldGroup(parent, texts, self._file) for parent, texts in by_parent.items()]
         return sorted(groups, key=lambda group: (not group.is_translation, bool(group.parent)))
 
     def _named_field(self, name: str) -> KeyPath:
@@ -144,7 +143,7 @@ class _Fields:
             f"{self._summary()}"
         )
 
-    def _keys_in_order(self, groups: Sequence["_Group"]) -> SideKeys:
+    def _keys_in_order(self, groups: Sequence[FieldGroup]) -> SideKeys:
         """Return the only two languages or texts, where no name says which is the source."""
         langs = self._file.langs
         for group in groups:
@@ -171,7 +170,7 @@ class _Fields:
         return keys
 
     def _side_keys(
-        self, sources: list[KeyPath], targets: list[KeyPath], groups: Sequence["_Group"]
+        self, sources: list[KeyPath], targets: list[KeyPath], groups: Sequence[FieldGroup]
     ) -> SideKeys:
         """Return the only candidate for each side, with the languages that their names give."""
         source, target = self._only(sources), self._only(targets)
@@ -220,7 +219,7 @@ class _Fields:
                 )
         return keys
 
-    def _langs_error(self, group: "_Group") -> ShiftalignError:
+    def _langs_error(self, group: FieldGroup) -> ShiftalignError:
         """Return the error for fields whose languages `langs` does not choose two of."""
         names = sorted(path[-1].rpartition(".")[2] for path in group.languages)
         listed = f"{self._file.name} has {', '.join(names):.300}"
@@ -253,44 +252,6 @@ class _Fields:
         if names := [".".join(path) for path, texts in self._texts.items() if texts]:
             return f"Its text is in {', '.join(names):.300}"
         return f"It has {', '.join(self._keys) or 'no fields':.300}"
-
-
-class _Group:
-    """The fields that lie side by side, in a record or inside one of its fields.
-
-    Args:
-        parent: The name of the field that they lie in, or '' for the record itself.
-        texts: The first few texts of each field.
-        file: The input, with the `langs` that the user gave.
-    """
-
-    def __init__(self, parent: str, texts: dict[KeyPath, list[str]], file: InputFile) -> None:
-        self.parent, self.paths = parent, list(texts)
-        self.is_translation = parent in TRANSLATION_KEYS
-        names = [path[-1].rpartition(".")[2] for path in texts]
-        body = SheetRow(1, [" ".join(field_texts) for field_texts in texts.values()])
-        headings = Headings(SheetRow(0, names), file, [body])
-        sources, targets = ([self.paths[k] for k in columns] for columns in headings.roles)
-        self.roles = sources, targets
-        """The fields that are named as a source, and those that are named as a target."""
-        self.languages = {self.paths[k]: tag for k, tag in headings.languages.items()}
-        """The language tag of each field that is named for one."""
-        for path, name in zip(self.paths, names, strict=True):
-            # Here a code counts even if CLDR does not know it.
-            is_wanted = any(same_base(name, code) for code in file.langs or ())
-            if _TAG.fullmatch(name) and (is_wanted or self.is_translation):
-                self.languages[path] = name
-        for path, name in zip(self.paths, names, strict=True) if all(self.roles) else ():
-            # 'src' and 'to' are also languages' codes, and 'en_url' is a valid tag.
-            is_doubtful = path in sources or path in targets or not _TAG.fullmatch(name)
-            if is_doubtful and self.languages.get(path) == name:
-                del self.languages[path]
-
-    def fields_in(self, language: str) -> list[KeyPath]:
-        """Return the fields whose language best matches this tag. A bare name beats en_url."""
-        tags = best_tags(language, list(self.languages.values()))
-        paths = [path for path, tag in self.languages.items() if tag in tags]
-        return [path for path in paths if self.languages[path] == path[-1]] or paths
 
 
 def _leaves(record: Mapping[str, Any]) -> Iterator[tuple[KeyPath, Any]]:
