@@ -308,5 +308,7 @@ def project_document(
         return Pairer(aligner).pair_documents(next(documents), next(documents), report)
 
     output = path_text("output", output)
-    projector = DocumentProjector(aligner, pair_passages, output, comments, strict, progress)
-    return projector.project(files[0], files[1], optional_text("`file_type`", file_type))
+    language = aligner.spec.langs[1] if aligner.spec.langs else None
+    projector = DocumentProjector(aligner, output, language, comments, strict, progress)
+    type_name = optional_text("`file_type`", file_type)
+    return projector.project(files[0], files[1], type_name, pair_passages)

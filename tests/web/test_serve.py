@@ -18,7 +18,7 @@ from shiftalign.runtime.engine import Engine
 from shiftalign.runtime.turns import Cores
 from shiftalign.web import schemas
 from shiftalign.web.responses import run_while_connected
-from shiftalign.web.uploads import with_control_names
+from shiftalign.web.wording import with_control_names
 
 PAIR = {"source": "The black cat sleeps .", "target": "Le chat noir dort ."}
 

@@ -23,12 +23,17 @@ _TMX_TYPES = {
 
 
 def tmx_contents(bead: Bead) -> tuple[str, str]:
-    """Return the content of the source's <seg> and of the target's.
+    """Return the content of the <seg> of a bead's source, and of its target's."""
+    source = _segment_of(bead.source_sentences, bead.source_text)
+    target = _segment_of(bead.target_sentences, bead.target_text)
+    return spell_as_tmx(source, target)
+
+
+def spell_as_tmx(source: Segment, target: Segment) -> tuple[str, str]:
+    """Return two segments as the contents of <seg>s, with each code's markup as native code.
 
     A target's code has the same `x` as the source's code that it corresponds to.
     """
-    source = _segment_of(bead.source_sentences, bead.source_text)
-    target = _segment_of(bead.target_sentences, bead.target_text)
     source_codes, target_codes = _lone_and_start_codes(source), _lone_and_start_codes(target)
     source_ids = {position: number for number, position in enumerate(source_codes, 1)}
     target_ids = {

@@ -174,7 +174,7 @@ class _VerbatimCopy:
         if self._is_memory:  # Such a file names its encoding, and its originals include any mark.
             encoding, mark = original.encoding or self._inputs[index].encoding, b""
         else:
-            encoding, mark = _exact_encoding(self._inputs[index])
+            encoding, mark = exact_encoding(self._inputs[index])
         self._encoders[index] = codecs.getincrementalencoder(encoding)("surrogateescape")
         self._files[index].buffer.write(mark)
 
@@ -263,7 +263,7 @@ class _XliffCopy:
         """Do nothing, since the file is written only at the end."""
 
 
-def _exact_encoding(file: InputFile) -> tuple[str, bytes]:
+def exact_encoding(file: InputFile) -> tuple[str, bytes]:
     """Return a file's encoding with its byte order spelled out, and its byte order mark or b''.
 
     A copy should keep the mark, since Excel knows by it that a CSV file is UTF-8.

@@ -173,6 +173,19 @@ class Row(NamedTuple):
     """What it shares with the rows beside it that are forms of the same plural, if it is one."""
     record: Mapping[str, Any] | None = None
     """The fields of its JSONL or Parquet record that an output is to repeat, if one is to."""
+    columns: tuple[int, int] = (0, 1)
+    """The indices of its source and its target among the cells, or the sides, of its record."""
+    uncompared_segments: tuple[Segment, Segment] | None = None
+    """Both sides with their inline codes, if its file says that the codes need not match."""
+
+    @property
+    def segments(self) -> tuple[Segment, Segment]:
+        """Return the source and the target with any inline codes that they have in the file."""
+        source, target = self.texts
+        return self.uncompared_segments or (
+            self.source_segment or Segment(source),
+            self.target_segment or Segment(target),
+        )
 
     @property
     def is_exempt(self) -> bool:

@@ -81,7 +81,7 @@ def write_units(
                 summary.n_skipped += 1
             else:
                 summary.n_unchanged += 1
-        summary.n_locked += unit.n_locked
+        summary.n_locked += len(unit.locked_indices)
         recode_file = recode_file or unit.recode_file
         if recode_file:
             held_back += data

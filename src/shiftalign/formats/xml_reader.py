@@ -95,6 +95,13 @@ def parse_unit(unit: XmlUnit, utf8: bytes) -> XmlUnit:
     return replace(parsed, line=unit.line)
 
 
+def parse_element(markup: str) -> XmlUnit:
+    """Parse the markup of one element that stands alone. Raise if it is not well formed."""
+    utf8 = markup.encode(errors="replace")
+    (parsed,) = _UnitParser("the markup", lambda _: True, "utf-8").parse(utf8, utf8, is_last=True)
+    return parsed
+
+
 class _UnitParser:
     """Takes the UTF-8 form of a file a chunk at a time, and cuts it into units.
 

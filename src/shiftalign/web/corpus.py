@@ -9,17 +9,22 @@ from typing import NamedTuple
 
 from shiftalign.characters import CJK_COMMAS, COMMON_SENTENCE_ENDS
 from shiftalign.checks.expected_languages import input_languages
-from shiftalign.errors import ShiftalignError
+from shiftalign.errors import REWORDING, ShiftalignError
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.copies import for_other_file_type
+from shiftalign.formats.editing.edits import why_read_only
+from shiftalign.formats.editing.files import allowed_edits, is_catalogue
 from shiftalign.formats.files import read_lines
 from shiftalign.formats.json_lines import Record
 from shiftalign.formats.link_file import LinkFile
 from shiftalign.formats.links.jsonl import gold_of
 from shiftalign.formats.records import LinkRecord, Row
+from shiftalign.jobs.check.contexts import TextPair
+from shiftalign.jobs.check.inputs import langs_of_plain_files
+from shiftalign.jobs.check.runs import N_FIRST_ROWS
 from shiftalign.links.conventions import StrayLinks
 from shiftalign.links.pairs import RawPair
-from shiftalign.methods.settings import parse_langs
+from shiftalign.pipeline.bitexts import open_bitext
 from shiftalign.runtime.turns import while_awaited
 from shiftalign.text.words import (
     MAX_CHARACTERS,
@@ -30,11 +35,9 @@ from shiftalign.text.words import (
     why_unalignable,
 )
 from shiftalign.web.schemas import MAX_FILE_CHARACTERS, MAX_FILE_PAIRS
-from shiftalign.web.uploads import FileRole, UploadOptions, saved_uploads, with_control_names
+from shiftalign.web.uploads import FileRole, UploadOptions, saved_uploads
 
-# Both are judgements.
-_N_SAMPLE_ROWS = 200  # So many rows decide a file's layout, its languages and whether it is raw.
-_MAX_UNREADABLE_CHARACTERS = 300  # The page shows so much of each side of an unreadable pair.
+_N_SAMPLE_ROWS = 200  # A judgement: so many rows decide a file's layout, and whether it is raw.
 
 _PAIR_THEN_LINKS = re.compile(
     r"(?P<pair>.+(?:\t|\|\|\|).+?)\s*(?:\t|\|\|\|)(?P<links>(?: *\d{1,9}[-p?]\d{1,9})*+)\s*"
@@ -56,38 +59,53 @@ class _UploadedCorpus(NamedTuple):
 def read_corpus(options: UploadOptions, content: bytes, segmenter: str) -> Record:
     """Read the files of an upload, and return the JSON record that the page shows.
 
-    The record has the `pairs`, whether they were read as `raw` text, their `langs`, and `warnings`.
+    The record has the `pairs`, whether they were read as `raw` text, their `langs`, `warnings`,
+    whether the file `is_localisation`, and which edits the server can `write_back` into it.
     """
     with saved_uploads(options, content) as (paths, warnings):
         if "text" not in paths:
             raise ShiftalignError("open the text that these belong to first")
-        corpus = _read_files(paths, options)
+        bitext = bitext_of_upload(paths, options)
+        corpus = _read_files(bitext, paths.get("links"), options)
         raw = _is_raw(corpus, options)
-        pairs = [_describe_pair(row, raw, segmenter) for row in while_awaited(corpus.rows)]
-        _check_any_readable(pairs, paths["text"])
+        named_langs = bitext.langs or langs_of_plain_files(bitext)
+        langs = input_languages(named_langs, corpus.rows[:N_FIRST_ROWS], is_checked=False).usual
+        memory_type = bitext.file_type.name if bitext.is_memory else ""
+        pairs = []
+        for row in while_awaited(corpus.rows):
+            shown = TextPair.of_row(row, memory_type, None if named_langs else langs)
+            pairs.append(_describe_pair(row, shown, raw, segmenter))
+        _check_any_usable(pairs, paths["text"], can_fill_in=is_catalogue(bitext))
         _add_links(pairs, corpus, paths.get("links", paths["text"]), options.checked)
-        langs = (
-            parse_langs(options.langs or None)
-            or next((row.langs for row in corpus.rows if row.langs), None)
-            or input_languages(None, corpus.rows[:_N_SAMPLE_ROWS]).usual
-        )
-    return {"pairs": pairs, "raw": raw, "langs": langs, "warnings": warnings}
+    allowed = None if corpus.link_records else allowed_edits(bitext, corpus.rows)
+    return {
+        "pairs": pairs,
+        "raw": raw,
+        "langs": langs,
+        "warnings": warnings,
+        "is_localisation": is_catalogue(bitext),
+        "write_back": allowed and allowed._asdict(),
+    }
 
 
-def _read_files(paths: Mapping[FileRole, str], options: UploadOptions) -> _UploadedCorpus:
-    """Read all the rows of the uploaded text, and the links of another file or a last column."""
-    bitext = Bitext(
+def bitext_of_upload(paths: Mapping[FileRole, str], options: UploadOptions) -> Bitext:
+    """Describe the uploaded text, so that it is read as `check` reads it."""
+    bitext = open_bitext(
         paths["text"],
         paths.get("translation"),
-        options.encoding.strip() or "utf-8",
-        langs=parse_langs(options.langs or None),
+        encoding=options.encoding_name,
+        langs=options.langs or None,
         columns=options.columns or None,
         may_be_raw=True,
     )
-    links_path = paths.get("links")
+    return replace(bitext, reads_fuzzy=True)
+
+
+def _read_files(bitext: Bitext, links_path: str | None, options: UploadOptions) -> _UploadedCorpus:
+    """Read all the rows of the uploaded text, and the links of another file or a last column."""
     if not links_path and _has_links_column(bitext):
         bitext, links_path = _split_off_links_column(bitext)
-    rows = _read_within_limits(replace(bitext, raw=bitext.is_memory), bitext.name)
+    rows = _read_within_limits(bitext, bitext.name)
     if not links_path:
         return _UploadedCorpus(rows, [], bitext.is_memory)
     link_file = LinkFile(links_path, base=int(options.base), swap=options.swap)
@@ -104,8 +122,8 @@ def _read_within_limits(rows: Iterable[Row], file_name: str) -> list[Row]:
     all_rows = []
     n_characters = 0
     for row in while_awaited(rows):
-        all_rows.append(for_other_file_type(row))
-        n_characters += sum(map(len, row.texts))
+        all_rows.append(row)
+        n_characters += sum(map(len, for_other_file_type(row).texts))
         if len(all_rows) > MAX_FILE_PAIRS or n_characters > MAX_FILE_CHARACTERS:
             raise ShiftalignError(
                 f"{file_name}: the page takes {MAX_FILE_PAIRS:,} pairs and "
@@ -152,14 +170,17 @@ def _is_raw(corpus: _UploadedCorpus, options: UploadOptions) -> bool:
     """Return True if a corpus is untokenised, by its type, the user's choice, or else a guess."""
     if corpus.is_memory or options.words == "raw":
         return True
-    return options.words == "auto" and not corpus.link_records and _seems_raw(corpus.rows)
+    if options.words == "split" or corpus.link_records:
+        return False
+    return _seems_raw(corpus.rows)
 
 
 def _seems_raw(rows: Sequence[Row]) -> bool:
     """Return True if more of the first sentences look untokenised than look tokenised."""
     n_raw = n_tokenised = 0
     for row in rows[:_N_SAMPLE_ROWS]:
-        for text, translation in (row.source, row.target), (row.target, row.source):
+        source, target = _texts_beside_words(row) or (row.source, row.target)
+        for text, translation in (source, target), (target, source):
             if not isinstance(text, str) or not (words := split(text)):
                 continue
             if _SPACED_PUNCTUATION.search(text):
@@ -173,34 +194,37 @@ def _seems_raw(rows: Sequence[Row]) -> bool:
     return n_raw > n_tokenised
 
 
-def _describe_pair(row: Row, raw: bool, segmenter: str) -> Record:
-    """Return a row's words for the page, with its raw `texts` and `id`, or else its `error`."""
+def _describe_pair(row: Row, shown: TextPair, raw: bool, segmenter: str) -> Record:
+    """Return a row's record for the page. One that cannot be linked has an `error` and no words."""
     extra = row.extra or {}
     is_text = isinstance(row.source, str) and isinstance(row.target, str)
+    texts = shown.texts
     if raw and is_text and "links" not in extra:
-        texts: Sequence[object] = row.texts
         words = RawPair.of(row.source, row.target, segmenter).words
     else:
-        texts = extra.get("source_text"), extra.get("target_text")
         words = Pair(split(row.source), split(row.target))
-    if error := row.error or why_unalignable(words):
-        return {
-            "source": [],
-            "target": [],
-            "texts": [text[:_MAX_UNREADABLE_CHARACTERS] for text in row.texts],
-            "error": with_control_names(error),
-        }
+        texts = _texts_beside_words(row) or texts
     pair: Record = words._asdict()
-    if all(isinstance(text, str) for text in texts):
-        pair["texts"] = texts
-    if pair_id := row.id or extra.get("id") or extra.get("context"):
-        pair["id"] = str(pair_id)
-    return pair
+    if error := row.error or why_unalignable(words):
+        pair = {"source": [], "target": [], "error": REWORDING.get()(error)}
+    optional = {
+        "texts": texts if "error" in pair or texts != tuple(map(" ".join, words)) else None,
+        "id": str(row.id or extra.get("id") or extra.get("context") or ""),
+        "read_only": why_read_only(row),
+        "context": shown.context.record(),
+    }
+    return pair | {name: value for name, value in optional.items() if value}
 
 
-def _check_any_readable(pairs: Sequence[Record], path: str) -> None:
-    """Raise the first pair's error if every pair of a file has one."""
-    if all("error" in pair for pair in pairs):
+def _texts_beside_words(row: Row) -> tuple[str, str] | None:
+    """Return the untokenised texts that a record of JSONL has beside its words, if it has any."""
+    source, target = ((row.extra or {}).get(f"{side}_text") for side in Pair._fields)
+    return (source, target) if isinstance(source, str) and isinstance(target, str) else None
+
+
+def _check_any_usable(pairs: Sequence[Record], path: str, *, can_fill_in: bool) -> None:
+    """Raise the first pair's error if no pair can be linked, and none waits for a translation."""
+    if all("error" in pair and ("read_only" in pair or not can_fill_in) for pair in pairs):
         error = pairs[0]["error"]
         hint = " If it is in one language, give its translation too." if "|||" in error else ""
         raise ShiftalignError(f"{path}, pair 1: {error}.{hint}")

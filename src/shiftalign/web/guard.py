@@ -10,7 +10,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from shiftalign.web.schemas import MAX_BODY_BYTES, MAX_FILE_BYTES
 
 _TOO_LARGE = "the request is over the limit of {:,} bytes"
-_UPLOAD_ROUTES = ("/page/open", "/page/pair", "/page/tmx")
+_WHOLE_FILE_ROUTES = frozenset(
+    f"/page/{name}"
+    for names in (
+        ("open", "pair", "words", "languages"),
+        ("review", "compare", "glossary"),
+        ("tmx", "side-by-side", "formatted", "edited"),
+    )
+    for name in names
+)
 
 
 class RequestGuard:
@@ -22,7 +30,7 @@ class RequestGuard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Refuse a request by its headers, or pass it on and count its body as that arrives."""
-        max_bytes = MAX_FILE_BYTES if scope.get("path") in _UPLOAD_ROUTES else MAX_BODY_BYTES
+        max_bytes = MAX_FILE_BYTES if scope.get("path") in _WHOLE_FILE_ROUTES else MAX_BODY_BYTES
         n_bytes = 0
 
         async def receive_within_limit() -> Message:

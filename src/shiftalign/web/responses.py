@@ -2,12 +2,17 @@
 
 import asyncio
 from collections.abc import Callable
+from typing import TypeVarTuple
 
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from shiftalign.formats.json_lines import as_json_line
+from shiftalign.errors import ShiftalignError, rewording_stored_messages
+from shiftalign.formats.json_lines import Record, as_json_line
 from shiftalign.runtime.turns import CALLER, AbandonedError, Caller, Cores
+from shiftalign.web.wording import with_control_names
+
+Arguments = TypeVarTuple("Arguments")
 
 _CLIENT_CLOSED_REQUEST = 499  # It is nginx's status for this. Nobody is left to read it.
 
@@ -48,3 +53,19 @@ async def run_while_connected(
     finally:
         CALLER.reset(token)
         watcher.cancel()
+
+
+async def answer_page(
+    request: Request, cores: Cores, work: Callable[[*Arguments], Record], *arguments: *Arguments
+) -> Response:
+    """Answer one of the page's requests with what `work` gives, in words that suit the page."""
+
+    def answer() -> Response:
+        """Do the work, and reword its error or the messages that it stores."""
+        try:
+            with rewording_stored_messages(with_control_names):
+                return json_response(work(*arguments))
+        except ShiftalignError as error:
+            return error_response(with_control_names(str(error)))
+
+    return await run_while_connected(request, cores, answer)

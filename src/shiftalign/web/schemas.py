@@ -110,30 +110,6 @@ class SpansIn(_StrictRequest):
     target: str
 
 
-class CheckIn(_StrictRequest):
-    """The page's request to judge one pair as `filter` would."""
-
-    source: str
-    target: str
-    langs: list[Annotated[str, Field(max_length=40)] | None] = Field(
-        min_length=2, max_length=2, fail_fast=True
-    )
-
-
-class _BeadIn(_StrictRequest):
-    """A group of source sentences, with the target sentences that translate them."""
-
-    sides: list[Strings] = Field(min_length=2, max_length=2, fail_fast=True)
-    confidence: float
-
-
-class MemoryIn(_StrictRequest):
-    """The page's request to write paired sentences as TMX."""
-
-    langs: str
-    beads: list[_BeadIn] = Field(fail_fast=True)
-
-
 class _WarningsAndError(BaseModel):
     """The warnings and the error that an answer may have. Empty ones are left out."""
 

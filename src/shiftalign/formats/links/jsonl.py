@@ -30,7 +30,7 @@ def read(lines: LinkLines) -> Iterator[LinkRecord]:
         blank_number = None if text else number
         try:
             record = json.loads(text) if text else {"links": []}
-            links = gold_of(record)
+            links = LinkRecord().links if _awaits_links(record) else gold_of(record)
         except (ValueError, RecursionError) as error:
             raise lines.error(number, _NO_LINKS) from error
         except ShiftalignError as error:
@@ -39,6 +39,11 @@ def read(lines: LinkLines) -> Iterator[LinkRecord]:
         if links.possible and all(isinstance(side, list) for side in sides):
             words = Pair(*(tuple(map(str, side)) for side in sides))
         yield LinkRecord(links, words=words, extra=record)
+
+
+def _awaits_links(record: Any) -> bool:
+    """Return True for a pair that the page saved as unchecked, and that has no links yet."""
+    return isinstance(record, dict) and record.get("checked") is False and "links" not in record
 
 
 def gold_of(record: Any) -> Gold:

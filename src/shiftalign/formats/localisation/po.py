@@ -126,8 +126,9 @@ def _to_rows(entry: PoEntry, file: InputFile) -> list[Row]:
                 line=entry.line,
                 langs=file.langs or declared_langs,
                 side_langs=(language, None) if is_swapped else (source_language, language),
-                optional_placeholders=entry.optional_placeholders(form),
+                optional_placeholders=entry.optional_placeholders(form, once_filled=True),
                 context=context or "",
+                columns=(1, 0) if is_swapped else (0, 1),
                 exemption=_exemption_of(entry) or row.exemption,
             )
         )
@@ -190,7 +191,7 @@ def _to_unit(entry: PoEntry, *, takes_header_forms: bool) -> Unit:
     if not entry.is_message:
         return Unit.from_bytes(content)
     if _READ_ONLY_FLAG in entry.flags:
-        return Unit.from_bytes(content)._replace(n_locked=len(entry.forms))
+        return Unit.from_bytes(content)._replace(locked_indices=range(len(entry.forms)))
     forms = _forms_of_language(entry) if takes_header_forms else entry.forms
     messages = [_to_message(entry, form) for form in forms]
     return Unit(messages, partial(_write_entry, entry, forms), partial(_read_back, entry, forms))
@@ -222,15 +223,20 @@ def _to_message(entry: PoEntry, form: str) -> Message:
 
 
 def _write_entry(entry: PoEntry, forms: Sequence[str], changes: Sequence[Change | None]) -> bytes:
-    """Return an entry with the changed translations. It is marked fuzzy if it needs review."""
+    """Return an entry with the changed translations.
+
+    It is marked fuzzy if it needs review, and loses that mark if a reviewer confirms it.
+    """
     changed = {form: change for form, change in zip(forms, changes, strict=True) if change}
     if not changed:
         return "".join(entry.lines).encode()
     translations = {form: "" for form in forms if form not in entry.fields}
     translations |= {form: change.target.markup for form, change in changed.items()}
     unused_forms = [form for form in entry.forms[len(forms) :] if not entry.fields[form]]
-    needs_review = any(change.needs_review for change in changed.values())
-    return entry.edited_text(translations, dropped_forms=unused_forms, fuzzy=needs_review).encode()
+    fuzzy = None
+    if any(change.needs_review or change.is_confirmed for change in changed.values()):
+        fuzzy = any(change.needs_review for change in changed.values())
+    return entry.edited_text(translations, dropped_forms=unused_forms, fuzzy=fuzzy).encode()
 
 
 def _read_back(

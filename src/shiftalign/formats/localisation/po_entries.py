@@ -20,6 +20,7 @@ from shiftalign.segments.segment import Segment
 from shiftalign.segments.verification import find_certain_faults
 
 _KEYWORD = re.compile(r"\s*(msgctxt|msgid_plural|msgid|msgstr(?:\[\d{1,2}\])?)(?![\w\[])\s*")
+_FUZZY_FLAG = re.compile(r",[ \t]*fuzzy(?=\s*(?:,|$))")
 
 _MAX_ENTRY_LINES = 100_000  # A judgement, which bounds the memory that a hostile file can take.
 _FEW_NUMBERS = 5  # As in gettext, a plural form for fewer numbers may spell its number out.
@@ -97,15 +98,18 @@ class PoEntry:
             return None
         return 1 if 1 in numbers else min(numbers)
 
-    def optional_placeholders(self, form: str) -> list[str]:
+    def optional_placeholders(self, form: str, *, once_filled: bool = False) -> list[str]:
         """Return the placeholders that the translation in this form may have or lack.
 
         In a plural form for only a few numbers, they are those that some form of the entry has.
+        With `once_filled`, an entry that has no translation yet counts as having them all.
         """
         if form == "msgstr" or len(self._numbers_of(form)) >= _FEW_NUMBERS:
             return []
         translations = [self.fields[keyword] for keyword in self.forms]
         sources = self.fields["msgid"], self.fields["msgid_plural"]
+        if once_filled and not any(translations):
+            translations = list(sources)
         placeholders = chain.from_iterable(
             find_placeholders(text, self.grammar) for text in sources
         )
@@ -120,11 +124,12 @@ class PoEntry:
         translations: Mapping[str, str],
         *,
         dropped_forms: Collection[str] = (),
-        fuzzy: bool = False,
+        fuzzy: bool | None = None,
     ) -> str:
         """Return the entry's text with some forms replaced, added or dropped, and no other change.
 
-        `translations` maps a form's keyword to its new text. `fuzzy` adds that flag.
+        `translations` maps a form's keyword to its new text. `fuzzy` adds that flag or removes it,
+        unless it is None.
         """
         ending = "\r\n" if self.lines[0].endswith("\r\n") else "\n"
         lines = list(self.lines)
@@ -141,6 +146,8 @@ class PoEntry:
                 lines[last_index] += new_lines if has_ending else ending + new_lines
         if fuzzy and "fuzzy" not in self.flags:
             _add_fuzzy_flag(lines, ending)
+        elif fuzzy is False and "fuzzy" in self.flags:
+            lines = list(map(_without_fuzzy_marks, lines))
         return "".join(lines)
 
     def _numbers_of(self, form: str) -> frozenset[int]:
@@ -158,6 +165,14 @@ def _add_fuzzy_flag(lines: list[str], ending: str) -> None:
         if line.lstrip().startswith(("#|", "msg")):
             lines.insert(index, f"#, fuzzy{ending}")
             return
+
+
+def _without_fuzzy_marks(line: str) -> str:
+    """Return a line without the flag fuzzy, or '' if it is only that or an earlier source text."""
+    if line.lstrip().startswith("#,"):
+        line = _FUZZY_FLAG.sub("", line)
+        return line if line.strip(" \t\r\n#,") else ""
+    return "" if line.lstrip().startswith("#|") else line
 
 
 def read_entries(file: InputFile) -> Iterator[PoEntry]:

@@ -210,7 +210,9 @@ def _to_row(
     if any(
         prop.get("type") == f"x-{PLAIN_SIDE_FIELD}" for prop in unit.xml.element.children("prop")
     ):
-        row = row._replace(source_segment=None, target_segment=None)
+        row = row._replace(
+            source_segment=None, target_segment=None, uncompared_segments=row.segments
+        )
     if not all(tags_by_language.values()):
         row = row._replace(exemption=Exemption.OTHER_LANGUAGES)
     return row._replace(error=error, id=unit_id, langs=langs, context=unit.context)

@@ -53,6 +53,13 @@ class Change(NamedTuple):
     """True if the target holds a guess or has failed a check."""
     is_machine_made: bool = False
     """True if a model translated the text, and did not merely place its codes."""
+    is_by_reviewer: bool = False
+    """True if a person wrote the target while reviewing the file."""
+
+    @property
+    def is_confirmed(self) -> bool:
+        """Return True if the file is to mark the target as translated, and as needing no review."""
+        return self.is_by_reviewer and not self.needs_review
 
     @property
     def needs_review(self) -> bool:
@@ -89,8 +96,8 @@ class Unit(NamedTuple):
     """Takes a change or None for each message, and returns the stretch as it is to be written."""
     read_back: Callable[[Sequence[Change | None]], Sequence[WrittenTarget]]
     """Takes the same, parses the stretch as it would be written, and returns each target."""
-    n_locked: int = 0
-    """How many of its segments are locked or not to be translated, and so are not messages."""
+    locked_indices: Collection[int] = ()
+    """Which of its segments are locked or not to be translated, and so are not messages."""
     recode_file: Callable[[bytes], bytes] | None = None
     """Set on the first unit of a file whose charset can be chosen only once all of it is known. The
     units are then written in UTF-8, and this turns their joined bytes into the file."""

@@ -47,7 +47,8 @@ from shiftalign.text.languages import best_tags
 
 _STORAGE_ENCODINGS = {"xliff:utf16": "utf-16-le", "xliff:utf32": "utf-32-le"}
 _QT_NUMBERS = ("%n", "%Ln")
-_ICU_FILE_MARK = "+intl-icu."  # Symfony has this in the name of a file of ICU messages.
+ICU_FILE_MARK = "+intl-icu"
+"""Symfony has this before the suffixes in the name of a file of ICU messages."""
 
 
 def read_rows(file: InputFile) -> Iterator[Row]:
@@ -75,7 +76,8 @@ def read_units(file: InputFile, new_language: str | None = None) -> Iterator[Uni
         pairs = [pair for pair in all_pairs if not is_locked(pair)]
         messages = [_to_message(unit, pair, file) for pair in pairs]
         writer = _UnitWriter(unit, pairs, new_language, storage_encoding, lock_units)
-        yield Unit(messages, writer.to_bytes, writer.read_back, len(all_pairs) - len(pairs))
+        locked_indices = [index for index, pair in enumerate(all_pairs) if is_locked(pair)]
+        yield Unit(messages, writer.to_bytes, writer.read_back, locked_indices)
         if element.get("id").startswith(LOCK_UNIT_PREFIX):
             lock_units[element.get("id")] = unit.markup(element)
         elif pairs:
@@ -96,7 +98,7 @@ def _read_pairs(reader: XliffReader, file: InputFile) -> Iterator[tuple[XmlUnit,
 
 def _grammar(pair: XliffPair, file: InputFile) -> Grammar:
     """Return the grammar of a pair's placeholders, which the file's name may give."""
-    return ICU if _ICU_FILE_MARK in file.path else pair.grammar
+    return ICU if f"{ICU_FILE_MARK}." in file.path else pair.grammar
 
 
 def _optional_placeholders(pair: XliffPair, file: InputFile) -> list[str]:
@@ -115,7 +117,7 @@ def _to_row(pair: XliffPair, file: InputFile) -> Row:
         return Row(error='it is marked translate="no"', id=pair.id, exemption=Exemption.LOCKED)
     if pair.error:
         return Row(error=pair.error, id=pair.id)
-    langs, sides = file.langs, (pair.source, pair.target)
+    langs, sides, columns = file.langs, (pair.source, pair.target), (0, 1)
     declared = source_language, target_language = pair.langs
     if langs is None:
         langs = (source_language, target_language) if source_language and target_language else None
@@ -124,7 +126,7 @@ def _to_row(pair: XliffPair, file: InputFile) -> Row:
             names = " and ".join(language or "one that is not named" for language in declared)
             error = f"its languages are {names}"
             return Row(error=error, id=pair.id, exemption=Exemption.OTHER_LANGUAGES)
-        sides = pair.target, pair.source
+        sides, columns = (pair.target, pair.source), (1, 0)
     row = row_from_segments(*sides, _grammar(pair, file))
     return row._replace(
         plural_key=pair.plural_key,
@@ -132,6 +134,7 @@ def _to_row(pair: XliffPair, file: InputFile) -> Row:
         langs=langs,
         side_langs=langs or declared,
         context=pair.context,
+        columns=columns,
         optional_placeholders=_optional_placeholders(pair, file),
         exemption=_exemption_of(pair) or row.exemption,
     )

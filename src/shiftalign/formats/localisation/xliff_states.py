@@ -159,3 +159,21 @@ def mark_for_review(editor: XmlEditor, pair: XliffPair, change: Change) -> None:
         editor.set_attribute(container, f"{phrase}confirmed", "0")
         if change.is_machine_made:
             editor.set_attribute(container, f"{phrase}trans-origin", "mt")
+
+
+def mark_as_translated(editor: XmlEditor, pair: XliffPair) -> None:
+    """Set every status outside the <target> as a tool does when a person confirms a segment."""
+    container = pair.container
+    if container.name == "segment":
+        editor.set_attribute(container, "state", "translated")
+        editor.remove_attribute(container, "subState")
+        return
+    for segment in _trados_segments(pair):
+        editor.set_attribute(segment, "conf", _TRANSLATED_IN_TRADOS)
+        editor.set_attribute(segment, "origin", "interactive")
+        for name in "origin-system", *_TRADOS_MATCH_ATTRIBUTES:
+            editor.remove_attribute(segment, name)
+    if memoq := vendor_prefix(container, "mqxliff"):
+        editor.set_attribute(container, f"{memoq}status", _TRANSLATED_IN_MEMOQ)
+    if phrase := vendor_prefix(container, "memsource"):
+        editor.set_attribute(container, f"{phrase}confirmed", _TRANSLATED_IN_PHRASE)

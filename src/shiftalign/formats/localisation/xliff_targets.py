@@ -13,6 +13,8 @@ from shiftalign.formats.localisation.xliff_pairs import (
 )
 from shiftalign.formats.localisation.xliff_states import (
     is_locked,
+    is_untranslated,
+    mark_as_translated,
     mark_for_review,
     review_attributes,
     withdraw_approval,
@@ -39,6 +41,8 @@ def with_targets(unit: XmlUnit, changed: ChangedPairs) -> XmlUnit:
     for pair, change in changed:
         if change.needs_review:
             mark_for_review(editor, pair, change)
+        elif change.is_confirmed:
+            mark_as_translated(editor, pair)
     return editor.edited_unit()
 
 
@@ -50,6 +54,11 @@ def _write_target(editor: XmlEditor, unit: XmlUnit, changed: ChangedPairs) -> No
     for _, change in changed:
         attributes |= review_attributes(container, change)
     target = container.child("target")
+    has_state = target is None or bool(target.get("state"))
+    if has_state and container.name != "segment" and _completes_target(unit, changed):
+        attributes["state"] = "translated"
+        if target is not None:  # The target is no longer a memory's match or a machine's draft.
+            editor.remove_attribute(target, "state-qualifier")
     if target is None:
         sources = container.children("source", "seg-source")
         if space := sources[0].get("xml:space"):
@@ -68,6 +77,17 @@ def _write_target(editor: XmlEditor, unit: XmlUnit, changed: ChangedPairs) -> No
         editor.insert(offset, markup)
     for name, value in attributes.items():
         editor.set_attribute(target, name, value)
+
+
+def _completes_target(unit: XmlUnit, changed: ChangedPairs) -> bool:
+    """Return True if a reviewer confirms a container's changes, and no other segment waits."""
+    if not all(change.is_confirmed for _, change in changed):
+        return False
+    container, changed_ids = changed[0][0].container, {pair.id for pair, _ in changed}
+    return not any(
+        pair.container is container and pair.id not in changed_ids and is_untranslated(pair)
+        for pair in pairs_of(unit)
+    )
 
 
 def _new_target_content(unit: XmlUnit, changed: ChangedPairs) -> str:

@@ -1,12 +1,12 @@
 """Read the content of an XLIFF or TMX element as a segment, and write segments back into a unit."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from types import MappingProxyType
 
 from shiftalign.formats.xml import XmlElement, XmlUnit, escaped, quoted
-from shiftalign.formats.xml_reader import parse_unit
+from shiftalign.formats.xml_reader import parse_element, parse_unit
 from shiftalign.segments import inline
 from shiftalign.segments.codes import infer_roles
 from shiftalign.segments.markup import EscapedText
@@ -40,8 +40,7 @@ def _read_parts(
         if isinstance(child, str):
             yield child
             continue
-        reference = child.get("dataRef") or child.get("dataRefStart") or child.get("id")
-        native_code = native_codes.get(reference, "")
+        native_code = native_codes.get(_data_reference(child), "")
         if _is_tracked_deletion(child):
             yield Code(unit.markup(child), Role.POINT)
         elif child.name in inline.TEXT_ELEMENTS:
@@ -56,6 +55,22 @@ def _read_parts(
             markup = unit.markup(child)
             code = inline.code_for_element(child.name, child.attributes, markup, native_code)
             yield replace(code, native_code=native_code or child.get("equiv-text"))
+
+
+def parse_codes(markup: str, native_codes: Sequence[str]) -> list[Code]:
+    """Return the codes of some inline elements, with no roles inferred from any text around them.
+
+    `native_codes` has the original document's markup for each element, or ''.
+    """
+    unit = parse_element(f"<seg>{markup}</seg>")
+    references = map(_data_reference, unit.element.children())
+    parts = _read_parts(unit, unit.element, dict(zip(references, native_codes, strict=False)))
+    return [part for part in parts if isinstance(part, Code)]
+
+
+def _data_reference(element: XmlElement) -> str:
+    """Return the id under which a unit's <originalData> may hold an element's native code."""
+    return element.get("dataRef") or element.get("dataRefStart") or element.get("id")
 
 
 def _is_tracked_deletion(element: XmlElement) -> bool:

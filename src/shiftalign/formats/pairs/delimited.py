@@ -119,7 +119,9 @@ def _under_header(pairs: Iterable[Row], headings: Headings) -> Iterator[Row]:
         if sides == headings.row.cells:  # Files that were joined each bring their header.
             yield header_row(pair.texts, pair.line or 0, pair.original)
         else:
-            yield pair._replace(source=sides[source], target=sides[target], langs=langs)
+            yield pair._replace(
+                source=sides[source], target=sides[target], langs=langs, columns=(source, target)
+            )
 
 
 def _pair_for_each_line(rows: Iterable[SheetRow], file: InputFile, file_type: str) -> Iterator[Row]:

@@ -71,6 +71,7 @@ def _pair_of_row(layout: Layout, row: SheetRow, raw: bool) -> Row:
         line=row.line,
         langs=layout.langs,
         context=row_id if layout.has_keys else "",
+        columns=(layout.source, layout.target),
     )
 
 

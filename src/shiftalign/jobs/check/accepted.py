@@ -49,7 +49,7 @@ class AcceptedFindings:
         """
         if not self._records:
             return False
-        wanted = _record_for(result, finding)
+        wanted = accepting_record(result, finding)
         return any(
             record.get("words", wanted["words"]) == wanted["words"]
             and record.get("key", result.key) == result.key
@@ -59,10 +59,10 @@ class AcceptedFindings:
 
 def accepting_line(result: CheckResult, finding: Finding) -> str:
     """Return the line that accepts one finding."""
-    return as_json_line(_record_for(result, finding)) + "\n"
+    return as_json_line(accepting_record(result, finding)) + "\n"
 
 
-def _record_for(result: CheckResult, finding: Finding) -> Record:
+def accepting_record(result: CheckResult, finding: Finding) -> Record:
     """Return the record that accepts one finding. Its `message` is only for people to read."""
     sides = (result.source, finding.source_spans), (result.target, finding.target_spans)
     words = [_normalised(text[start:end]) for text, spans in sides for start, end in spans]

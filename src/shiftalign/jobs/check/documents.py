@@ -12,7 +12,7 @@ from shiftalign.text.passages import DocumentSentence
 from shiftalign.text.sentences import join_texts
 
 # This is a judgement. A sentence that is less surely without a partner gets only a warning.
-_MIN_SURE_CONFIDENCE = 0.5
+MIN_SURE_CONFIDENCE = 0.5
 
 
 def rows_of_beads(beads: Sequence[Bead], paths: Sequence[str]) -> Iterator[LocatedRow]:
@@ -21,24 +21,29 @@ def rows_of_beads(beads: Sequence[Bead], paths: Sequence[str]) -> Iterator[Locat
     If both documents mark their program code, it gets the backticks by which the checks know it.
     """
     source_name, target_name = map(display_name, paths)
-    both_mark_code = _has_code([bead.source_sentences for bead in beads]) and _has_code(
-        [bead.target_sentences for bead in beads]
-    )
+    adds_backticks = both_mark_code(beads)
     for bead in beads:
         if bead.source_text or bead.target_text:
-            row, findings = _row_and_findings(bead, both_mark_code)
+            row, findings = row_and_findings(bead, adds_backticks)
             source_location = _location_of(bead.source_sentences, source_name)
             target_location = _location_of(bead.target_sentences, target_name)
             yield LocatedRow(row, source_location, target_location, findings)
 
 
-def _row_and_findings(bead: Bead, adds_backticks: bool) -> tuple[Row, list[Finding]]:
+def both_mark_code(beads: Sequence[Bead]) -> bool:
+    """Return True if each of two paired documents marks some text as program code."""
+    return _has_code([bead.source_sentences for bead in beads]) and _has_code(
+        [bead.target_sentences for bead in beads]
+    )
+
+
+def row_and_findings(bead: Bead, adds_backticks: bool) -> tuple[Row, list[Finding]]:
     """Return a bead's pair, with a finding if it has one side, or if it is code that differs."""
     source, target = bead.source_text, bead.target_text
     sides = bead.source_sentences, bead.target_sentences
     if not source or not target:
         finding = unpaired_text_finding(source, target)
-        is_sure = bead.confidence >= _MIN_SURE_CONFIDENCE
+        is_sure = bead.confidence >= MIN_SURE_CONFIDENCE
         return Row(source, target), [finding if is_sure else finding._replace(severity="warning")]
     are_code = list(map(_is_all_code, sides))
     if any(are_code) and source == target:

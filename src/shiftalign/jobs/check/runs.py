@@ -24,7 +24,7 @@ from shiftalign.text.terms import Glossary
 log = logger_for(__name__)
 
 # These are judgements.
-_N_FIRST_ROWS = 512  # The input's languages are found from so many rows.
+N_FIRST_ROWS = 512  # The input's languages are found from so many rows.
 _MIN_PAIRS_TO_WARN = 20
 _ADVICE_IF_MOST_FAIL = {
     "language": "most pairs seem to be in other languages. Check `langs` and its order",
@@ -45,13 +45,18 @@ class CheckSettings:
 
     def __post_init__(self) -> None:
         """Raise an error unless the aligner has the default model, which the checks were fit to."""
-        spec = self.aligner.spec
-        is_default = replace(spec.settings, langs=None, gloss=False) == Settings()
-        if spec.models or spec.reverse_model or not is_default:
+        if not suits_checks(self.aligner):
             raise ShiftalignError(
                 "Checker needs the default model. Give its Aligner no `model`, `method` or other "
                 "argument that changes the links"
             )
+
+
+def suits_checks(aligner: Aligner) -> bool:
+    """Return True if an aligner has the default model, and no argument that changes its links."""
+    spec = aligner.spec
+    is_default = replace(spec.settings, langs=None, gloss=False) == Settings()
+    return is_default and not spec.models and not spec.reverse_model
 
 
 def start_judging(
@@ -66,7 +71,7 @@ def start_judging(
         A judge for the input, and all of the input's rows.
     """
     rows = iter(rows)
-    first_rows = list(islice(rows, _N_FIRST_ROWS))
+    first_rows = list(islice(rows, N_FIRST_ROWS))
     _refuse_if_unreadable(first_rows)
     is_checked = "language" not in settings.skipped
     languages = input_languages(langs, [row.row for row in first_rows], is_checked=is_checked)
@@ -115,9 +120,8 @@ def all_results(
                 consistency.add(index, pair)
             if progress:
                 progress(index + 1)
-        late_findings = consistency.findings() if consistency else iter(())
-        if judge.find_term_errors:  # The glossary, and not the majority, then says what a term is.
-            late_findings = (item for item in late_findings if not item[1].source_spans)
+        has_glossary = judge.find_term_errors is not None
+        late_findings = inconsistencies(consistency, has_glossary) if consistency else iter(())
         groups = groupby(late_findings, itemgetter(0))
         next_index, group = next(groups, (None, ()))
         for index, result in enumerate(first_results):
@@ -128,6 +132,14 @@ def all_results(
                 next_index, group = next(groups, (None, ()))
             final_results.add(result)
         yield final_results
+
+
+def inconsistencies(check: ConsistencyCheck, has_glossary: bool) -> Iterator[tuple[int, Finding]]:
+    """Yield the findings of consistency, each with the number of its pair.
+
+    With a glossary, those on terms are left out, as it and not the majority says what a term is.
+    """
+    return (item for item in check.findings() if not (has_glossary and item[1].source_spans))
 
 
 def check_and_write(

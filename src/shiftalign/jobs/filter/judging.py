@@ -7,7 +7,7 @@ from shiftalign.checks.aligned_row import ExpectedLanguages
 from shiftalign.checks.aligning import align_for_checks, checking_session
 from shiftalign.checks.expected_languages import InputLanguages, input_languages
 from shiftalign.formats.records import Row
-from shiftalign.jobs.filter.policy import apply_rules, chosen_rules
+from shiftalign.jobs.filter.policy import apply_rules
 from shiftalign.jobs.filter.verdicts import Verdict, format_verdict
 from shiftalign.links.alignment import Line
 from shiftalign.pipeline.pipeline import Pipeline, Session
@@ -53,16 +53,3 @@ class RowJudge(ShardTask):
     def lines(self, session: Session, rows: Sequence[Row]) -> list[Line]:
         """Return each row's verdict as a line of JSON."""
         return [Line(format_verdict(verdict), None, ()) for verdict in self.verdicts(session, rows)]
-
-
-def judge_pair_quietly(
-    pipeline: Pipeline, source: str, target: str, langs: Sequence[str | None]
-) -> Verdict:
-    """Return one raw pair's verdict under the default rules, without logging anything.
-
-    `langs` has a code or None for each side.
-    """
-    judge = RowJudge(chosen_rules((), None), InputLanguages((langs[0] or None, langs[1] or None)))
-    session = checking_session(pipeline, on_doubt=lambda doubt: None)
-    (verdict,) = judge.verdicts(session, [Row(source, target)])
-    return verdict

@@ -3,44 +3,43 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import groupby
+from functools import cached_property, partial
 
 import numpy as np
 
 from shiftalign.aligner import Aligner
 from shiftalign.errors import ShiftalignError, logger_for
-from shiftalign.formats.documents import plain
 from shiftalign.formats.documents.blocks import (
-    UNSEEN_KINDS,
     Block,
     Document,
-    Kind,
-    passage_of,
 )
-from shiftalign.formats.documents.unnamed_markdown import markdown_blocks
 from shiftalign.formats.files import plain_suffix
 from shiftalign.formats.outputs import open_output
 from shiftalign.formats.records import InputFile
 from shiftalign.formats.scratch import scratch_file
 from shiftalign.formats.table import (
     DocumentType,
-    PairType,
     formatted_type,
     read_formatted,
     type_by_suffix,
-    type_of_file,
 )
-from shiftalign.jobs.project.documents.assembling import Assembler, BlockLine, quoted_start
+from shiftalign.jobs.project.documents.assembling import Assembler, quoted_start
 from shiftalign.jobs.project.documents.headings import with_joined_headings
+from shiftalign.jobs.project.documents.layout import (
+    MatchedText,
+    lay_out,
+    read_translation,
+    without_absent_code,
+)
+from shiftalign.jobs.project.documents.mended import match_mended
 from shiftalign.jobs.project.documents.paragraphs import match_paragraphs
 from shiftalign.jobs.project.documents.pieces import PieceCutter
-from shiftalign.jobs.project.documents.rows import paragraphs_and_cells
 from shiftalign.jobs.project.documents.sides import (
     DocumentSide,
     PairPassages,
+    Piece,
     find_bead_spans,
     squeezed,
 )
@@ -52,52 +51,86 @@ from shiftalign.pipeline.pipeline import Pipeline
 from shiftalign.placing.codes import PlacingModel
 from shiftalign.runtime.ops import Array
 from shiftalign.text.languages import main_language
-from shiftalign.text.passages import Passage
+from shiftalign.text.mended import MendedPair
 
 log = logger_for(__name__)
 
-_ASIDE_KINDS = UNSEEN_KINDS | {Kind.TITLE}
 _ZIPPED_TYPES = ("docx", "epub")
-# These two are judgements.
-_N_TEXTS_IDENTIFIED = 200
-_N_TELLING_CHARACTERS = 10  # A line of code is in the translation if so many of its first are.
+_N_TEXTS_IDENTIFIED = 200  # A judgement.
 _UNWRITABLE = re.compile("[\x00-\x1f\ufffc-\uffff]")
 _TAG_OF_SCRIPT_NAME = {"ARABIC": "und-Arab", "HEBREW": "und-Hebr"}
 
 
 @dataclass(frozen=True)
 class DocumentProjector:
-    """Runs one call of `project_document`, whose docstring explains the fields."""
+    """Runs one call of `project_document`, whose docstring explains the other fields."""
 
     aligner: Aligner
-    pair_passages: PairPassages
     output: str
-    comments: bool
-    strict: bool
-    progress: FileProgress | None
+    language: str | None
+    """The translation's language, or None if that is to be identified."""
+    comments: bool = False
+    strict: bool = False
+    progress: FileProgress | None = None
 
     def project(
-        self, source: InputFile, target: InputFile, type_name: str | None
+        self,
+        source: InputFile,
+        target: InputFile,
+        type_name: str | None,
+        pair_passages: PairPassages,
     ) -> DocumentSummary:
         """Write the source with the translation's text, and return what needs a look."""
-        file_type = formatted_type(source.path, type_name)
-        if not file_type or not file_type.parse:
-            raise ShiftalignError(
-                f"{source.name} is not known to be DOCX, Markdown, HTML or EPUB. Give the "
-                "document first, and say what it is with `file_type` if its suffix does not"
-            )
+        file_type = _type_of_source(source, type_name)
         self._check_arguments(file_type, source, target)
+
+        def match(blocks: Sequence[Block]) -> MatchedText:
+            """Read the translation, and find the part of it that translates each paragraph."""
+            target_side = read_translation(target, blocks)
+            source_side, lines = lay_out(without_absent_code(blocks, target_side))
+            for side, file in (source_side, source), (target_side, target):
+                if not side.n_running:
+                    raise ShiftalignError(f"{file.name} holds no text")
+            pieces = self._find_pieces(source_side, target_side, pair_passages)
+            return MatchedText(source_side, lines, target_side, pieces)
+
+        return self._translate(file_type, source, target, match)
+
+    def project_mended(self, source: InputFile, pairs: Sequence[MendedPair]) -> DocumentSummary:
+        """Write the source with the translation that a person has paired with its sentences."""
+        file_type = _type_of_source(source, None)
+
+        def match(blocks: Sequence[Block]) -> MatchedText:
+            """Find each pair's source in the document, and cut it at the ends of paragraphs."""
+            text = match_mended(blocks, pairs, source.name)
+            cutter = PieceCutter(text.source, text.target, [])
+            return text._replace(pieces=cutter.within_paragraphs(text.pieces, self._model))
+
+        return self._translate(file_type, source, source, match)
+
+    @cached_property
+    def _model(self) -> PlacingModel:
+        """Return the model that places codes, which is loaded when it is first needed."""
+        return PlacingModel.from_pipeline(self.aligner.pipeline)
+
+    def _translate(
+        self,
+        file_type: DocumentType,
+        source: InputFile,
+        target: InputFile,
+        match: Callable[[Sequence[Block]], MatchedText],
+    ) -> DocumentSummary:
+        """Read the source, put in the text that `match` gives its blocks, verify it and write."""
+        assert file_type.parse is not None
         with open_output(self.output, [source.path, target.path], file_type.name) as output:
             if file_type.name in _ZIPPED_TYPES and output.isatty():
                 raise ShiftalignError(f"{file_type.name} is not text. Name a file with `output`")
             document = read_formatted(file_type.parse, source)
             document.check_whole()
-            target_side = _read_translation(target, document.blocks)
-            source_side, lines = _lay_out(_without_absent_code(document.blocks, target_side))
-            for side, file in (source_side, source), (target_side, target):
-                if not side.n_running:
-                    raise ShiftalignError(f"{file.name} holds no text")
-            assembler = self._assemble(document, source_side, lines, target_side)
+            matched = match(document.blocks)
+            assembler = Assembler(matched.source, matched.lines, matched.target)
+            progress = partial(self.progress or (lambda *_: None), "Projecting")
+            assembler.assemble(document.blocks, matched.pieces, self._model, progress)
             summary = _summarise(document.blocks, assembler)
             self._report(summary, source.name)
             for passage in assembler.unplaced:
@@ -109,7 +142,7 @@ class DocumentProjector:
             written = file_type.parse(
                 data, replace(source, encoding=_encoding_of(assembler, source))
             )
-            _verify(written.blocks, assembler, target_side)
+            _verify(written.blocks, assembler, matched.target)
             output.buffer.write(data)
         return summary
 
@@ -129,25 +162,15 @@ class DocumentProjector:
                 f"{self.output}"
             )
 
-    def _assemble(
-        self,
-        document: Document,
-        source: DocumentSide,
-        lines: Sequence[BlockLine],
-        target: DocumentSide,
-    ) -> Assembler:
-        """Find each block's translation, and put its codes in."""
-        beads = find_bead_spans(source, target, self.pair_passages)
-        pipeline = self.aligner.pipeline
-        embed = partial(_embed, pipeline)
+    def _find_pieces(
+        self, source: DocumentSide, target: DocumentSide, pair_passages: PairPassages
+    ) -> list[Piece]:
+        """Pair the sentences and the paragraphs of both sides, and return the matching pieces."""
+        beads = find_bead_spans(source, target, pair_passages)
+        embed = partial(_embed, self.aligner.pipeline)
         groups = match_paragraphs(source, target, beads, embed)
-        model = PlacingModel.from_pipeline(pipeline)
-        pieces = PieceCutter(source, target, beads).cut(groups, model)
-        pieces = with_joined_headings(pieces, source, target, embed)
-        assembler = Assembler(source, lines, target)
-        progress = partial(self.progress or (lambda *_: None), "Projecting")
-        assembler.assemble(document.blocks, pieces, model, progress)
-        return assembler
+        pieces = PieceCutter(source, target, beads).cut(groups, self._model)
+        return with_joined_headings(pieces, source, target, embed)
 
     def _report(self, summary: DocumentSummary, name: str) -> None:
         """Log each remark as a warning. With `strict`, untranslated text is an error."""
@@ -167,8 +190,7 @@ class DocumentProjector:
             translations = {block: replace(new, comments=[]) for block, new in translations.items()}
         texts = [new.text for new in translations.values() if new.paragraphs]
         if texts:
-            langs = self.aligner.spec.langs
-            summary.language = langs[1].replace("_", "-") if langs else _identify_language(texts)
+            summary.language = (self.language or "").replace("_", "-") or _identify_language(texts)
             if not summary.language:
                 log.warning("The translation is too short to tell its language. Give `langs`")
         changes = {
@@ -179,54 +201,14 @@ class DocumentProjector:
         return document.write(changes, summary.language)
 
 
-def _lay_out(blocks: Sequence[Block]) -> tuple[DocumentSide, list[BlockLine]]:
-    """Return the paragraphs of a document's blocks, and where in its block each one starts."""
-    passages: dict[bool, list[tuple[Passage, BlockLine]]] = {False: [], True: []}
-    for block in blocks:
-        for segment, (start, _) in zip(block.lines(), block.line_spans(), strict=True):
-            if segment.text.strip():
-                entry = passage_of(segment, block), BlockLine(block, start)
-                passages[block.kind in _ASIDE_KINDS].append(entry)
-    running, asides = ([passage for passage, _ in entries] for entries in passages.values())
-    return DocumentSide(running, asides), [
-        line for entries in passages.values() for _, line in entries
-    ]
-
-
-def _without_absent_code(blocks: Sequence[Block], target: DocumentSide) -> list[Block]:
-    """Leave out each block of code that the translation lacks, so that no prose takes its place."""
-    target_lines = set(map(squeezed, target.text.split("\n")))
-    target_text = squeezed(target.text)
-    kept: list[Block] = []
-    for is_code, group in groupby(blocks, lambda block: block.kind is Kind.CODE):
-        run = list(group)
-        lines = [squeezed(block.segment.text) for block in run] if is_code else []
-        starts = [line[:_N_TELLING_CHARACTERS] for line in ["".join(lines), *lines]]
-        if (
-            not is_code
-            or target_lines.intersection(lines)
-            or any(len(start) == _N_TELLING_CHARACTERS and start in target_text for start in starts)
-        ):
-            kept += run
-    return kept or list(blocks)
-
-
-def _read_translation(file: InputFile, source: Sequence[Block]) -> DocumentSide:
-    """Return the paragraphs of a translation of these blocks, which is a document of any type."""
-    if type_of_file(PairType, file.path).suffixes:
-        raise ShiftalignError(
-            f"{file.name} holds pairs or a table. Give the translation alone, as a document"
-        )
-    file_type = type_of_file(DocumentType, file.path)
-    if file_type.parse:
-        return _lay_out(read_formatted(file_type.parse, file).blocks)[0]
-    if file_type.suffixes:
-        return DocumentSide([cue for cue in file_type.read(file) if cue.text.strip()], [])
-    lines, source_text = plain.read_lines(file), "\n".join(block.segment.text for block in source)
-    if blocks := markdown_blocks(lines, file, source_text):
-        return _lay_out(blocks)[0]
-    plain.warn_of_markup(lines, file)
-    return DocumentSide(paragraphs_and_cells(lines, source), [])
+def _type_of_source(source: InputFile, type_name: str | None) -> DocumentType:
+    """Return the source's type, by this name or else by its suffix. Raise if it has no format."""
+    if file_type := formatted_type(source.path, type_name):
+        return file_type
+    raise ShiftalignError(
+        f"{source.name} is not known to be DOCX, Markdown, HTML or EPUB. Give the "
+        "document first, and say what it is with `file_type` if its suffix does not"
+    )
 
 
 def _embed(pipeline: Pipeline, texts: Sequence[str]) -> Array:

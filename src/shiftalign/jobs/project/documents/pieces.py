@@ -38,6 +38,10 @@ class PieceCutter:
         Source text that is in no piece has no translation.
         """
         pieces = [piece for group in groups for piece in self._cut_group(group)]
+        return self.within_paragraphs(pieces, model)
+
+    def within_paragraphs(self, pieces: Sequence[Piece], model: PlacingModel) -> list[Piece]:
+        """Cut each piece whose source spans several paragraphs into a piece for each of them."""
         cuts = {piece: self._evident_cuts(piece) for piece in pieces}
         unclear = [piece for piece in pieces if cuts[piece] is None]
         for piece, offsets in zip(unclear, self._aligned_cuts(unclear, model), strict=True):

@@ -1,0 +1,1 @@
+"""Write files of pairs as a person has edited them."""
