@@ -103,6 +103,10 @@ def kernel(function: Function) -> Function:
 
 
 def subroutine(function: Function) -> Function:
-    """Compile a function that only kernels call, and that allocates no memory."""
+    """Compile a function that only kernels call, and that allocates no memory.
+
+    It is inlined. Otherwise the run that compiles a kernel would call another copy of it than the
+    runs that load the kernel do, and the two copies may round differently.
+    """
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    return cast(Function, numba.njit(error_model="numpy", forceinline=True, **options)(function))

@@ -3,7 +3,9 @@
 `simd.py` explains how an intrinsic is written.
 """
 
+import ctypes
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,15 +22,17 @@ _CACHE_LINE_BYTES = 64  # As on x86-64 processors.
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float32) -> Array:
-    """Return an array of zeros that starts where a cache line does.
+def aligned(
+    allocate: Callable[..., Array], shape: tuple[int, ...], dtype: type = np.float32
+) -> Array:
+    """Return an array from `np.empty` or `np.zeros` that starts where a cache line does.
 
     A SIMD vector that lies across two cache lines takes twice as long to read.
     """
     n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = np.zeros(n_bytes + _CACHE_LINE_BYTES, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE_BYTES
-    return memory[start : start + n_bytes].view(dtype).reshape(shape)
+    memory = allocate(n_bytes + _CACHE_LINE_BYTES, np.uint8)
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(memory.data)) % _CACHE_LINE_BYTES
+    return np.ndarray(shape, dtype, memory.data, start)
 
 
 @intrinsic

@@ -148,50 +148,82 @@ def square_root(_typing: Any, vector: Any) -> Any:
 
 
 @register_jitable
+def hash_key(key: int) -> int:
+    """Return a 32-bit hash of a key."""
+    return (key * _HASH_MULTIPLIER) & 0xFFFFFFFF
+
+
+@register_jitable
 def bucket_of(key: int, first_bucket: int, n_buckets: int) -> int:
     """Return the bucket that a key hashes to, among `n_buckets` that start at `first_bucket`."""
-    hashed = (key * _HASH_MULTIPLIER) & 0xFFFFFFFF
-    return first_bucket + ((hashed * n_buckets) >> 32)
+    return first_bucket + ((hash_key(key) * n_buckets) >> 32)
 
 
 @intrinsic
 def look_up_keys(
-    _typing: Any, buckets: Any, first_bucket: Any, n_buckets: Any, keys: Any, offset: Any
+    _typing: Any,
+    buckets: Any,
+    first_bucket: Any,
+    n_buckets: Any,
+    keys: Any,
+    hashes: Any,
+    offset: Any,
 ) -> Any:
     """Return a SIMD vector of the values that a hash table has for the keys from `offset` on.
 
     Each key is sought only in the bucket that `bucket_of` gives, and has the value 0 if it is not
-    there. A bucket is `VECTOR_SIZE` int32 keys and then as many float32 values.
+    there. A bucket is `VECTOR_SIZE` int32 keys and then as many float32 values. `hashes` has the
+    `hash_key` of each key.
     """
 
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         """Emit the look-ups of all the keys, without a branch."""
-        buckets_value, first, size, keys_value, offset_value = arguments
+        buckets_value, first, size, keys_value, hashes_value, offset_value = arguments
         half_bucket = ir.VectorType(_INT32, VECTOR_SIZE)
-        table = emit_pointer(context, builder, buckets, buckets_value, _INT64(0), half_bucket)
+        whole_bucket = ir.ArrayType(half_bucket, 2)
+        row_start = builder.mul(first, _INT64(2 * VECTOR_SIZE))
+        row = emit_pointer(context, builder, buckets, buckets_value, row_start, whole_bucket)
         first_key = emit_pointer(context, builder, keys, keys_value, offset_value, _INT32)
+        first_hash = emit_pointer(context, builder, hashes, hashes_value, offset_value, _INT64)
         matches = []  # For each key, its bucket's values, with 0 for those of other keys.
         for index in range(VECTOR_SIZE):
             key = builder.load(builder.gep(first_key, [_INT32(index)]))
-            hashed = builder.zext(builder.mul(key, _INT32(_HASH_MULTIPLIER - 2**32)), _INT64)
-            bucket = builder.add(first, builder.lshr(builder.mul(hashed, size), _INT64(32)))
-            start = builder.gep(table, [builder.shl(bucket, _INT64(1))])
-            bucket_keys = builder.load(start, align=4)
-            values = builder.load(builder.gep(start, [_INT32(1)]), align=4)
+            hashed = builder.load(builder.gep(first_hash, [_INT32(index)]))
+            bucket = builder.lshr(builder.mul(hashed, size), _INT64(32))
+            bucket_keys, values = (
+                builder.load(builder.gep(row, [bucket, _INT32(half)]), align=4) for half in (0, 1)
+            )
             copies = _emit_broadcast(builder, key, VECTOR_SIZE)
             is_key = builder.icmp_signed("==", bucket_keys, copies)
-            match = builder.select(is_key, values, ir.Constant(values.type, None))
-            matches.append(builder.bitcast(match, ir.VectorType(_FLOAT32, VECTOR_SIZE)))
-        # Three rounds of additions leave one vector, whose element k is the sum of vector k.
+            matches.append(builder.select(is_key, values, ir.Constant(values.type, None)))
+        # Three rounds of ORs leave one vector, whose element k is the one match in vector k.
         for orders in _EVENS_AND_ODDS, _EVENS_AND_ODDS, _HALVES:
             matches = [
-                builder.fadd(*(_emit_shuffle(builder, even, odd, order) for order in orders))
+                builder.or_(*(_emit_shuffle(builder, even, odd, order) for order in orders))
                 for even, odd in zip(matches[::2], matches[1::2], strict=True)
             ]
-        return matches[0]
+        return builder.bitcast(matches[0], ir.VectorType(_FLOAT32, VECTOR_SIZE))
 
-    assert buckets.dtype == keys.dtype == types.int32 and buckets.layout == keys.layout == "C"
-    return _VectorType(VECTOR_SIZE)(buckets, types.int64, types.int64, keys, types.intp), emit
+    assert buckets.dtype == keys.dtype == types.int32 and hashes.dtype == types.int64
+    assert buckets.layout == keys.layout == hashes.layout == "C"
+    argument_types = buckets, types.int64, types.int64, keys, hashes, types.intp
+    return _VectorType(VECTOR_SIZE)(*argument_types), emit
+
+
+@intrinsic
+def mask_equal(_typing: Any, keys: Any, offset: Any, key: Any) -> Any:
+    """Return an integer whose bit k is set if `keys[offset + k]` is `key`, for a vector of keys."""
+
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        """Emit a load and a comparison, and pack its results into bits."""
+        keys_value, offset_value, key_value = arguments
+        copies = _emit_broadcast(builder, key_value, VECTOR_SIZE)
+        pointer = emit_pointer(context, builder, keys, keys_value, offset_value, copies.type)
+        is_key = builder.icmp_signed("==", builder.load(pointer, align=4), copies)
+        return builder.zext(builder.bitcast(is_key, ir.IntType(VECTOR_SIZE)), _INT64)
+
+    assert keys.dtype == types.int32 and keys.layout == "C"
+    return types.int64(keys, types.intp, types.int32), emit
 
 
 @intrinsic

@@ -17,7 +17,14 @@ from shiftalign.methods.counts.hmm import clear, padded
 from shiftalign.methods.counts.words import N_KEYS
 from shiftalign.runtime.kernels import subroutine
 from shiftalign.runtime.ops import Array
-from shiftalign.runtime.simd import VECTOR_SIZE, load, lowest_set_bit, mask_above, maximum
+from shiftalign.runtime.simd import (
+    VECTOR_SIZE,
+    load,
+    lowest_set_bit,
+    mask_above,
+    mask_equal,
+    maximum,
+)
 
 WORD_FEATURES = (
     "is_word",  # 0
@@ -148,7 +155,7 @@ class CandidateCells(NamedTuple):
             cell_features=np.empty((n_cells, N_CELL_FEATURES), np.float32),
             word_features=np.empty((n_words, N_WORD_FEATURES), np.float32),
             word_keys=np.empty(n_words, np.int32),
-            numbers=np.empty((sizes + 2).prod(axis=1).max(), np.int32),
+            numbers=np.empty((sizes + 2).prod(axis=1).max() + VECTOR_SIZE, np.int32),
             sums=np.empty((3, n_words), np.float32),
         )
 
@@ -230,8 +237,12 @@ def _number_candidates(candidates: CandidateCells, n: int, m: int) -> int:
     n_candidates = 0
     for i in range(n):
         row = numbers[(i + 1) * stride + 1 :]
-        for j in range(m):
-            if row[j] == _UNNUMBERED_CANDIDATE:
+        for start in range(0, m, VECTOR_SIZE):
+            in_row = (1 << min(m - start, VECTOR_SIZE)) - 1
+            mask = mask_equal(row, start, _UNNUMBERED_CANDIDATE) & in_row
+            while mask:
+                j = start + lowest_set_bit(mask)
+                mask &= mask - 1  # Clears that bit.
                 row[j] = n_candidates
                 cells[n_candidates, 0], cells[n_candidates, 1] = 1 + i, 2 + n + j
                 n_candidates += 1

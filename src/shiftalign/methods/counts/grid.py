@@ -20,14 +20,17 @@ from shiftalign.methods.counts.table import CountTable
 from shiftalign.methods.counts.words import N_KEYS
 from shiftalign.runtime.kernels import kernel, subroutine
 from shiftalign.runtime.ops import Array
+from shiftalign.runtime.raw_memory import aligned, prefetch
 from shiftalign.runtime.simd import (
     VECTOR_SIZE,
     broadcast,
     count_bits,
+    hash_key,
     load,
     look_up_keys,
     lowest_set_bit,
     mask_above,
+    mask_equal,
     maximum,
     square_root,
     store,
@@ -82,6 +85,8 @@ class PairGrid(NamedTuple):
     """[side that picks, n × m]: each HMM's posteriors. A third row is scratch."""
     keys: Array
     """[side, level, word]: each word's keys."""
+    hashes: Array
+    """[word]: the hash of each target word's key, at one level at a time."""
     frequencies: Array
     """[side, level, word]: how often each key occurs in the rest of the corpus."""
     linked: Array
@@ -101,7 +106,7 @@ class PairGrid(NamedTuple):
         """Make arrays that are large enough for every pair of a block."""
         padded_sizes = (block.sizes + VECTOR_SIZE - 1) // VECTOR_SIZE * VECTOR_SIZE
         n_words, n_cells = int(padded_sizes.max()), int(padded_sizes.prod(axis=1).max())
-        matrices = np.empty((N_KEYS + 6, n_cells), np.float32)
+        matrices = aligned(np.empty, (N_KEYS + 6, n_cells))
         frequencies, linked, rarity = np.empty((3, 2, N_KEYS, n_words), np.float32)
         return cls(
             link_counts=matrices[6:],
@@ -109,11 +114,12 @@ class PairGrid(NamedTuple):
             emissions=matrices[:2],
             posteriors=matrices[2:5],
             keys=np.empty((2, N_KEYS, n_words), np.int32),
+            hashes=np.empty(n_words, np.int64),
             frequencies=frequencies,
             linked=linked,
             rarity=rarity,
             null_emissions=np.empty((2, n_words), np.float32),
-            scratch=np.empty(scratch_size(n_cells, n_words), np.float32),
+            scratch=aligned(np.empty, (scratch_size(n_cells, n_words),)),
             next_with_stem=np.empty((2, n_words), np.int64),
             jump_counts=np.zeros((2, N_JUMPS)),
         )
@@ -238,30 +244,42 @@ def _look_up_words(
             key = words[i].keys[level] if i < len(words) else 0
             frequency = max(counts.frequencies[side, key] - is_counted, 0)
             grid.keys[side, level, i] = key
+            prefetch(counts.table.rows, 0 if side else 2 * key)
             grid.frequencies[side, level, i] = frequency
             grid.linked[side, level, i] = counts.linked[side, key]
             grid.rarity[side, level, i] = counts.n_words[side] / (frequency + 1)
     # Words that share any key share the shorter stem.
     stems, next_with_stem = grid.keys[side, N_KEYS - 1], grid.next_with_stem[side]
     for i in range(len(words)):
+        first = _first_index(stems, i)
         next_with_stem[i] = i
-        for earlier in range(i):
-            if stems[earlier] == stems[i]:
-                next_with_stem[i], next_with_stem[earlier] = next_with_stem[earlier], i
-                break
+        next_with_stem[i], next_with_stem[first] = next_with_stem[first], i
+
+
+@subroutine
+def _first_index(keys: Array, i: int) -> int:
+    """Return the first index at which a padded array of keys has the one that it has at `i`."""
+    start = 0
+    while not mask_equal(keys, start, keys[i]):
+        start += VECTOR_SIZE
+    return start + lowest_set_bit(mask_equal(keys, start, keys[i]))
 
 
 @subroutine
 def _look_up_link_counts(grid: PairGrid, table: CountTable, n: int, m: int) -> None:
     """Copy each cell's link counts, at every level of keys, from the table into the grid."""
-    width = padded(m)
+    width, hashes = padded(m), grid.hashes
     for level in range(N_KEYS):
-        target_keys = grid.keys[1, level]
+        source_keys, target_keys = grid.keys[0, level], grid.keys[1, level]
+        link_counts = grid.link_counts[level]
+        for j in range(width):
+            hashes[j] = hash_key(target_keys[j])
         for i in range(n):
-            key, row = grid.keys[0, level, i], grid.link_counts[level, i * width :]
+            key = source_keys[i]
             first_bucket, n_buckets = table.rows[key, 0], table.rows[key, 1]
             for j in range(0, width, VECTOR_SIZE):
-                store(row, j, look_up_keys(table.buckets, first_bucket, n_buckets, target_keys, j))
+                found = look_up_keys(table.buckets, first_bucket, n_buckets, target_keys, hashes, j)
+                store(link_counts, i * width + j, found)
 
 
 @subroutine

@@ -27,7 +27,17 @@ from shiftalign.methods.counts.grid import AGREEMENT_POWER, HmmCounts, PairGrid,
 from shiftalign.methods.counts.hmm import padded
 from shiftalign.runtime.kernels import kernel, subroutine
 from shiftalign.runtime.ops import Array, Weights
-from shiftalign.runtime.simd import make_loader, maximum, store, sum_elements
+from shiftalign.runtime.raw_memory import aligned
+from shiftalign.runtime.simd import (
+    VECTOR_SIZE,
+    broadcast,
+    load,
+    make_loader,
+    maximum,
+    square_root,
+    store,
+    sum_elements,
+)
 
 WIDTH = 32
 """The size of each cell's and each word's state. Stored heads have this width."""
@@ -78,7 +88,9 @@ class CountsHead(NamedTuple):
 
         def stack(names: Sequence[str], *shape: int) -> Array:
             """Join the named weights into one array of [*shape, WIDTH]."""
-            return np.ascontiguousarray([weights[name] for name in names]).reshape(*shape, WIDTH)
+            stacked = aligned(np.empty, (*shape, WIDTH))
+            stacked[...] = np.reshape([weights[name] for name in names], stacked.shape)
+            return stacked
 
         vector_rows = np.zeros((2, n_keys), np.int32)
         if "vector_keys" in weights:
@@ -125,6 +137,8 @@ class _Activations(NamedTuple):
     """[3, candidates, WIDTH]: the cells' states, and two rows of scratch."""
     words: Array
     """[3, word list, WIDTH]: the words' embeddings, and two rows of scratch."""
+    inverse_rms: Array
+    """[candidates, padded]: 1 over the root mean square of each cell's state."""
     routes: Array
     """[2, candidates]: the cells that have a neighbour in some direction, and those neighbours."""
     indices: Array
@@ -143,8 +157,9 @@ def head_links(
     candidates = CandidateCells.allocate(block, fused_links)
     n_cells, n_words = len(candidates.cells), len(candidates.word_keys)
     activations = _Activations(
-        cells=np.empty((3, n_cells, WIDTH), np.float32),
-        words=np.empty((3, n_words, WIDTH), np.float32),
+        cells=aligned(np.empty, (3, n_cells, WIDTH)),
+        words=aligned(np.empty, (3, n_words, WIDTH)),
+        inverse_rms=np.zeros(n_cells + VECTOR_SIZE, np.float32),
         routes=np.empty((2, n_cells), np.int32),
         indices=np.arange(max(n_cells, n_words), dtype=np.int32),
     )
@@ -176,10 +191,10 @@ def _write_head_links(
         _embed(head, candidates, activations, n_cells, n, m)
         for layer in range(len(head.output)):
             _run_layer(head, layer, candidates, activations, n_cells, n, m)
+        _measure_states(activations, n_cells)
         for k in range(n_cells):
             state = _load_state(activations.cells[0], k * WIDTH)
-            norm = _inverse_rms(sum_elements(state * state))
-            logit = sum_elements(state * _load_state(head.logit, 0)) * norm
+            logit = sum_elements(state * _load_state(head.logit, 0)) * activations.inverse_rms[k]
             probability = 1 / (1 + math.exp(-logit - head.logit[WIDTH]))
             i, j = candidates.cells[k, 0] - 1, candidates.cells[k, 1] - 2 - n
             cell = i * padded(m) + j
@@ -241,9 +256,9 @@ def _run_layer(
     for position in range(n + m + 3):
         store(pooled, position * WIDTH, zeros)
         store(messages, position * WIDTH, zeros)
+    _measure_states(activations, n_cells)
     for k in range(n_cells):
-        state = _load_state(states, k * WIDTH)
-        state *= _inverse_rms(sum_elements(state * state))
+        state = _load_state(states, k * WIDTH) * activations.inverse_rms[k]
         store(normed, k * WIDTH, state)
         for side in range(2):
             offset = cells[k, side] * WIDTH
@@ -282,9 +297,18 @@ def _run_layer(
 
 
 @subroutine
-def _inverse_rms(sum_of_squares: float) -> np.float32:
-    """Return 1 over the root mean square of a state, given the sum of its squared elements."""
-    return np.float32(1) / np.sqrt(np.float32(sum_of_squares / WIDTH + RMS_EPSILON))
+def _measure_states(activations: _Activations, n_cells: int) -> None:
+    """Fill `activations.inverse_rms` for the cells' current states.
+
+    Roots and quotients are slow, so they are taken for a whole SIMD vector of cells at once.
+    """
+    inverse_rms = activations.inverse_rms
+    for k in range(n_cells):
+        state = _load_state(activations.cells, k * WIDTH)
+        inverse_rms[k] = sum_elements(state * state)
+    for k in range(0, n_cells, VECTOR_SIZE):
+        mean_squares = load(inverse_rms, k) * (1 / WIDTH) + RMS_EPSILON
+        store(inverse_rms, k, broadcast(1) / square_root(mean_squares))
 
 
 @subroutine

@@ -80,7 +80,7 @@ def forward_backward(
         scratch: Working memory, as large as `scratch_size` says.
     """
     n_steps, row = len(null_emissions), padded(n_states) + 2 * _MARGIN
-    clear(scratch, N_JUMPS + 5 * row + n_steps * (row + 1))
+    clear(scratch, N_JUMPS + 5 * row + padded(n_steps) + n_steps * row)
     rows = scratch[N_JUMPS:]
     trellis = _Trellis(
         near_bonus=scratch[:N_JUMPS],
@@ -89,7 +89,7 @@ def forward_backward(
         beta=rows[2 * row :],
         arriving=rows[3 * row :],
         scales=rows[5 * row :],
-        leaving=rows[5 * row + n_steps :],
+        leaving=rows[5 * row + padded(n_steps) :],
     )
     far_weight = _weigh_jumps(trellis, jumps, n_states)
     _run_forward(trellis, far_weight, emissions, null_emissions, n_states, posteriors)
@@ -103,11 +103,18 @@ def _weigh_jumps(trellis: _Trellis, jumps: Array, n_states: int) -> np.float32:
     far_weight = np.float32(jumps[-1] / max(n_states - MAX_NEAR_JUMP, MAX_NEAR_JUMP))
     for kind in range(N_JUMPS - 1):
         near_bonus[kind] = max(jumps[kind] - far_weight, 0)
-    for state in range(-1, n_states):  # The state before the first word is -1.
-        weight = far_weight * np.float32(n_states)
-        for to in range(max(state - MAX_NEAR_JUMP, 0), min(state + MAX_NEAR_JUMP + 1, n_states)):
-            weight += near_bonus[to - state + MAX_NEAR_JUMP]
-        trellis.normalisers[_MARGIN + state] = 1 / weight
+    is_state = trellis.arriving  # This is borrowed, since the backward pass overwrites it.
+    for state in range(n_states):
+        is_state[_MARGIN + state] = 1
+    for here in range(_MARGIN, _MARGIN + n_states, VECTOR_SIZE):
+        weights = broadcast(far_weight * np.float32(n_states))
+        for kind in range(N_JUMPS - 1):
+            weights += load(is_state, here + kind - MAX_NEAR_JUMP) * near_bonus[kind]
+        store(trellis.normalisers, here, load(is_state, here) / weights)
+    weight = far_weight * np.float32(n_states)  # This is for the state before the first word, -1.
+    for to in range(min(MAX_NEAR_JUMP, n_states)):
+        weight += near_bonus[to + 1 + MAX_NEAR_JUMP]
+    trellis.normalisers[_MARGIN - 1] = 1 / weight
     return far_weight
 
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from shiftalign.runtime.kernels import kernel, subroutine
 from shiftalign.runtime.ops import Array
-from shiftalign.runtime.raw_memory import aligned_zeros, prefetch
-from shiftalign.runtime.simd import VECTOR_SIZE, bucket_of, lowest_set_bit
+from shiftalign.runtime.raw_memory import aligned, prefetch
+from shiftalign.runtime.simd import VECTOR_SIZE, bucket_of, lowest_set_bit, mask_equal
 
 _N_SLOTS = VECTOR_SIZE
 _BUCKET_SIZE = 2 * _N_SLOTS  # The keys, and then their counts.
@@ -81,7 +81,7 @@ def _entries_of_rows(table: CountTable, first_key: int) -> tuple[Array, Array]:
 
 def _allocate_buckets(n_buckets: int) -> Array:
     """Make empty buckets, of which each starts where a cache line does."""
-    return aligned_zeros((n_buckets, _BUCKET_SIZE), np.int32)
+    return aligned(np.zeros, (n_buckets, _BUCKET_SIZE), np.int32)
 
 
 @kernel
@@ -128,11 +128,8 @@ def _add_until_full(table: CountTable, float_buckets: Array, keys: Array, counts
 @subroutine
 def _find_slot(buckets: Array, bucket: int, key: int) -> int:
     """Return the slot of a bucket that holds the key, or else a free slot, or else -1."""
-    has_key = is_free = 0  # These have a bit for each slot, since branches would be mispredicted.
-    for slot in range(_N_SLOTS):
-        has_key |= np.int64(buckets[bucket, slot] == key) << slot
-        is_free |= np.int64(buckets[bucket, _N_SLOTS + slot] == 0) << slot
-    choices = has_key or is_free
+    start = bucket * _BUCKET_SIZE
+    choices = mask_equal(buckets, start, key) or mask_equal(buckets, start + _N_SLOTS, 0)
     return lowest_set_bit(choices) if choices else -1
 
 
