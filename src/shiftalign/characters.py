@@ -7,6 +7,7 @@ refit the weights after changing a row.
 
 import re
 import unicodedata
+from functools import cached_property
 
 
 class Script:
@@ -21,7 +22,11 @@ class Script:
 
     def __init__(self, ranges: str) -> None:
         self._ranges = ranges
-        self._pattern = re.compile(f"[{ranges}]")
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        """Return a pattern for one character. Compiling every script's would slow the start."""
+        return re.compile(f"[{self._ranges}]")
 
     def __contains__(self, text: str) -> bool:
         """Return True if the text's first character is of this script, and False for no text."""

@@ -5,33 +5,68 @@ import gc
 import io
 import os
 import sys
-from functools import partial
+from collections import UserDict
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 import click
 
-from shiftalign.cli.align import align
-from shiftalign.cli.analyze import analyze
-from shiftalign.cli.check import check
-from shiftalign.cli.compat import compat
-from shiftalign.cli.filter import filter_pairs
 from shiftalign.cli.flags import flags_of, with_flags
-from shiftalign.cli.lexicon import lexicon
-from shiftalign.cli.pair import pair
-from shiftalign.cli.project import project
-from shiftalign.cli.remap import remap
 from shiftalign.cli.reporting import log_to_stderr
-from shiftalign.cli.score import score
-from shiftalign.cli.serve import serve
-from shiftalign.cli.show import show
-from shiftalign.cli.symmetrize import symmetrize
-from shiftalign.cli.train import train
-from shiftalign.cli.translate import translate
-from shiftalign.cli.tune import tune
 from shiftalign.errors import ShiftalignError, printable, rewording_stored_messages
 from shiftalign.formats.files import cause_of
 from shiftalign.formats.write_errors import WriteError, writing_to
+from shiftalign.runtime.garbage import collecting_rarely
 from shiftalign.version import __version__
+
+_COMMANDS = (
+    "align",
+    "analyze",
+    "check",
+    "compat",
+    "filter",
+    "lexicon",
+    "pair",
+    "project",
+    "remap",
+    "score",
+    "serve",
+    "show",
+    "symmetrize",
+    "train",
+    "translate",
+    "tune",
+)
+"""The subcommands. Each is defined in the module of its name."""
+
+
+class _LazyCommands(UserDict[str, Any]):
+    """Maps names to subcommands, and imports only those that are asked for, to start quickly."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in self:
+            raise KeyError(name)
+        members = vars(import_module(f"shiftalign.cli.{name}")).values()
+        return next(
+            member
+            for member in members
+            if isinstance(member, click.Command) and member.name == name
+        )
+
+
+@cache
+def _flags(command_name: str | None) -> dict[str, str]:
+    """Map the options of the named subcommand, or of all for None, to their flags."""
+    return flags_of(main.commands[command_name] if command_name else main)
+
+
+def _reworded(message: str) -> str:
+    """Replace the arguments that a message names by their flags."""
+    for command_name in "align", None:  # Most are those of align, so the rest need no import.
+        if "`" in message:
+            message = with_flags(message, _flags(command_name))
+    return message
 
 
 class _MainGroup(click.Group):
@@ -42,7 +77,8 @@ class _MainGroup(click.Group):
         _check_writes_to_stdout()
         atexit.register(gc.freeze)  # Collecting garbage at exit would only take time.
         try:
-            return super().main(*arguments, **options)
+            with collecting_rarely():
+                return super().main(*arguments, **options)
         except WriteError as error:  # Even --help can raise this, on a full disk.
             message = str(error)
         except OSError as error:
@@ -54,12 +90,11 @@ class _MainGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> object:
         """Run a subcommand, with the library's messages reworded for the command line."""
-        reword = partial(with_flags, flags=flags_of(self))
         try:
-            with log_to_stderr(reword), rewording_stored_messages(reword):
+            with log_to_stderr(_reworded), rewording_stored_messages(_reworded):
                 return super().invoke(ctx)
         except ShiftalignError as error:
-            raise click.ClickException(reword(str(error))) from error
+            raise click.ClickException(_reworded(str(error))) from error
         except click.UsageError as error:
             message = error.format_message()
             if isinstance(error, click.exceptions.NoArgsIsHelpError) or message.isprintable():
@@ -104,24 +139,7 @@ def _flush_or_discard_stdout() -> None:
 
 @click.group(
     cls=_MainGroup,
-    commands=[
-        align,
-        analyze,
-        check,
-        compat,
-        filter_pairs,
-        lexicon,
-        pair,
-        project,
-        remap,
-        score,
-        serve,
-        show,
-        symmetrize,
-        train,
-        translate,
-        tune,
-    ],
+    commands=_LazyCommands(dict.fromkeys(_COMMANDS)),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="shiftalign")

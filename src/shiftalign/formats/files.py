@@ -173,6 +173,17 @@ class OpenText:
                 yield line if len(line.rstrip("\r\n")) <= max_characters else None
                 line = self._line_after(line, size)
 
+    def count_lines(self) -> int:
+        """Read the whole file, and return the number of lines that `lines` would yield."""
+        lines = self.lines(MAX_CHARACTERS)
+        first_lines = list(islice(lines, 2))  # These show whether lines end in CR alone.
+        if not all(line and line.endswith("\n") for line in first_lines):
+            return len(first_lines) + sum(1 for _ in lines)
+        n_lines, ending = len(first_lines), "\n"
+        while block := self._file.read(_BLOCK_BYTES):
+            n_lines, ending = n_lines + block.count("\n"), block[-1]
+        return n_lines + (ending != "\n")
+
     def _line_after(self, line: str, size: int) -> str:
         """Skip the unread rest of `line`, and return up to `size` characters of the next line."""
         while len(line) >= size and not line.endswith("\n"):
@@ -303,7 +314,7 @@ def count_lines(path: str, encoding: str, encoding_form: str = ONE_ENCODING) -> 
     if path == "-" or not Path(path).is_file():
         return None
     with open_text(path, encoding, encoding_form) as text:
-        return sum(1 for _ in text.lines(MAX_CHARACTERS))
+        return text.count_lines()
 
 
 def with_first_read(items: Iterator[Item]) -> Iterator[Item]:

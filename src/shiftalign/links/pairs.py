@@ -8,7 +8,7 @@ from shiftalign.errors import ShiftalignError
 from shiftalign.links.alignment import Alignment
 from shiftalign.text.numbers import differing_numbers
 from shiftalign.text.segmenter import Offsets, find_word_offsets, find_words, joined_words, words_at
-from shiftalign.text.words import Pair, Sentence, ends_with_lone_punctuation, looks_raw, split
+from shiftalign.text.words import Pair, Sentence, looks_raw, may_look_raw, split
 
 _INNER_BREAK = re.compile(r"[^\s][\r\n][^\s]")
 
@@ -78,7 +78,7 @@ def is_plainly_tokenised(sentence: Sentence) -> bool:
     """Return True if a quick look shows that `TokenisedPair` has no warning about a sentence."""
     if not isinstance(sentence, str):
         return True
-    return ends_with_lone_punctuation(sentence) and "\n" not in sentence and "\r" not in sentence
+    return not (may_look_raw(sentence) or "\n" in sentence or "\r" in sentence)
 
 
 def with_number_warning(alignment: Alignment) -> Alignment:

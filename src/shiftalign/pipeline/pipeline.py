@@ -332,6 +332,8 @@ class Session:
 
 def _checked_sentences(pair: Sequence[Sentence]) -> SentencePair:
     """Check a caller's pair, and return it with each side as a string or a tuple of words."""
+    if type(pair) is tuple and len(pair) == 2 and type(pair[0]) is type(pair[1]) is str:
+        return pair  # Nearly every pair takes this quick path.
     source, target = checked_pair(pair)
     return (
         source if isinstance(source, str) else split(source),

@@ -4,7 +4,6 @@
 line for each row, and so can be resumed, or spread over a cluster.
 """
 
-import gc
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -24,11 +23,10 @@ from shiftalign.pipeline.ray_cluster import check_ray_arguments, connected
 from shiftalign.pipeline.ray_workers import RayWorkers
 from shiftalign.pipeline.spec import AlignerSpec, PipelineSource
 from shiftalign.pipeline.workers import FinishedShard, ShardTask, ShardWorker, shards
+from shiftalign.runtime.garbage import collecting_rarely
 
 # The counts method aligns one window in about the time that a checkpoint takes to write.
 _LARGE_SHARD_ROWS = 8 * WINDOW_PAIRS
-# Python looks for garbage every 700 new objects, and a window of links makes tens of thousands.
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def aligned_rows(
@@ -131,8 +129,7 @@ def start_run(
             worker = RayWorkers(stack.enter_context(connected(ray, n_cores)), spec, task, workers)
         else:
             worker = ShardWorker(aligner.pipeline, task)
-        stack.callback(gc.set_threshold, *gc.get_threshold())
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        stack.enter_context(collecting_rarely())
         shard_size = _shard_size(spec, line_buffered)
         if spec.learns_from_input:
             spool = _Spool(stack.enter_context(scratch()), whole_rows=whole_rows)

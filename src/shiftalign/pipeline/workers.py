@@ -57,17 +57,13 @@ def shards(rows: Iterable[Row], size: int = WINDOW_PAIRS) -> Iterator[list[Row]]
     shard, n_characters = [], 0
     for row in rows:
         shard.append(row)
-        n_characters += _count_characters(row.source) + _count_characters(row.target)
+        for side in row.source, row.target:
+            n_characters += len(side) if isinstance(side, str) else sum(map(len, side))
         if len(shard) == size or n_characters >= _MAX_SHARD_CHARACTERS:
             yield shard
             shard, n_characters = [], 0
     if shard:
         yield shard
-
-
-def _count_characters(sentence: Sentence) -> int:
-    """Count the characters of a string, or of all the words in a list."""
-    return len(sentence) if isinstance(sentence, str) else sum(map(len, sentence))
 
 
 class ShardWorker:

@@ -28,9 +28,11 @@ _OTHER_SPACE = re.compile(r"[^\S \t]")
 _LONE_PUNCTUATION = frozenset(LATIN_SENTENCE_ENDS + "," + CJK_COMMAS + "。")
 _LONE_ENDINGS = frozenset(" " + mark for mark in _LONE_PUNCTUATION)
 # The numbers of letters are judgements, which keep abbreviations such as 'etc.' from counting.
+# The pattern starts at a mark and looks back, since a search for letters is many times slower.
 _ATTACHED_PUNCTUATION = re.compile(
-    r"[^\W\d_]{2}[,!?](?: |$)|[^\W\d_]{5}\.$"
-    rf"|\w{{4}}[{CJK_COMMAS}。]\w|\w{{6}}[{CJK_SENTENCE_ENDS}]$"
+    rf"[,!?.{CJK_COMMAS}{CJK_SENTENCE_ENDS}]"
+    r"(?:(?<=[^\W\d_]{2}[,!?])(?: |$)|(?<=[^\W\d_]{5}\.)$"
+    rf"|(?<=\w{{4}}[{CJK_COMMAS}。])\w|(?<=\w{{6}}[{CJK_SENTENCE_ENDS}])$)"
 )
 
 
@@ -94,14 +96,14 @@ def looks_raw(sentence: Sentence, words: Words) -> bool:
     """Return True if a string seems untokenised: punctuation sticks to words, and none is alone."""
     if not isinstance(sentence, str) or len(sentence) > MAX_CHARACTERS:
         return False
-    if not _LONE_PUNCTUATION.isdisjoint(reversed(words)):  # It is usually last, so start there.
+    return may_look_raw(sentence) and _LONE_PUNCTUATION.isdisjoint(words)
+
+
+def may_look_raw(sentence: str) -> bool:
+    """Return False if `looks_raw` is false of a string, as can mostly be told without its words."""
+    if sentence.rstrip(" ")[-2:] in _LONE_ENDINGS:
         return False
     return bool(_ATTACHED_PUNCTUATION.search(sentence.strip()))
-
-
-def ends_with_lone_punctuation(sentence: str) -> bool:
-    """Return True if a string's last word is a stop or a comma, so that it cannot look raw."""
-    return sentence.rstrip(" ")[-2:] in _LONE_ENDINGS
 
 
 def looks_unsegmented(words: Words, other_side: Words) -> bool:

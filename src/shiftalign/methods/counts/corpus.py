@@ -13,6 +13,7 @@ from shiftalign.methods.counts.words import WORD, CountsVocabulary
 from shiftalign.runtime.kernels import kernel
 from shiftalign.runtime.ops import Array
 from shiftalign.runtime.ragged import Ragged
+from shiftalign.runtime.raw_memory import prefetch
 from shiftalign.text.words import Pair, SentencePair
 
 _CHUNK_PAIRS = 1024  # Pairs are handled so many at a time, only to bound the memory.
@@ -98,6 +99,9 @@ class NumberedCorpus:
 def _copy_words(numbers: Array, starts: Array, chosen: Array, records: Array, words: Array) -> None:
     """Write the records of the words of the `chosen` sentences to `words`, end to end."""
     n_words = 0
+    for sentence in chosen:  # Shuffled sentences are not in the cache, so all are sent for at once.
+        prefetch(numbers, starts[sentence])
+        prefetch(numbers, starts[sentence + 1] - 1)
     for sentence in chosen:
         for number in numbers[starts[sentence] : starts[sentence + 1]]:
             words[n_words] = records[number]

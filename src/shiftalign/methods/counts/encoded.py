@@ -28,6 +28,15 @@ class EncodedWords(NamedTuple):
     """[bytes]: UTF-8, with at least `CHUNK_BYTES` to spare after the last word."""
     spans: Array
     """[words, 2]: where each word starts and stops in `text`."""
+    hashes: Array
+    """[words]: a 64-bit hash of each word."""
+
+    @classmethod
+    def at(cls, text: Array, spans: Array) -> "EncodedWords":
+        """Return the words that have these spans in a text."""
+        words = cls(text, spans, np.empty(len(spans), np.uint64))
+        _hash_words(words)
+        return words
 
     @classmethod
     def of(cls, words: Sequence[str]) -> "EncodedWords":
@@ -35,11 +44,11 @@ class EncodedWords(NamedTuple):
         encoded = list(map(str.encode, words))
         lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
         stops = np.cumsum(lengths)
-        return cls(_padded_array(b"".join(encoded)), np.stack([stops - lengths, stops], axis=1))
+        return cls.at(_padded_array(b"".join(encoded)), np.stack([stops - lengths, stops], axis=1))
 
-    def take(self, chosen: Array) -> "EncodedWords":
-        """Return the words that an array of indices or a mask chooses."""
-        return EncodedWords(self.text, self.spans[chosen])
+    def take(self, indices: Array) -> "EncodedWords":
+        """Return the words at these indices."""
+        return EncodedWords(self.text, self.spans.take(indices, axis=0), self.hashes[indices])
 
     def decoded(self) -> list[str]:
         """Return the words as strings."""
@@ -84,7 +93,7 @@ class EncodedPairs(NamedTuple):
         if is_kept.all():
             return self
         source, target = (
-            EncodedWords(words.text, words.spans.compress(np.repeat(is_kept, sizes), axis=0))
+            words.take(np.flatnonzero(np.repeat(is_kept, sizes)))
             for words, sizes in zip(self.sides, self.sizes.T, strict=True)
         )
         return EncodedPairs((source, target), self.sizes[is_kept], self.indices[is_kept])
@@ -97,7 +106,7 @@ class EncodedPairs(NamedTuple):
         """Return a 64-bit hash of each pair's words, which depends on nothing else."""
         hashes = np.zeros(len(self.sizes), np.uint64)
         for words, sizes in zip(self.sides, self.sizes.T, strict=True):
-            _hash_sentences(words, sizes.copy(), hashes)
+            _hash_sentences(words.hashes, sizes.copy(), hashes)
         return hashes
 
 
@@ -116,7 +125,7 @@ def _split_strings(sentences: Sequence[Sentence]) -> tuple[EncodedWords, Array] 
     text = _padded_array(lines)
     edges, starts = np.empty(len(text), np.int64), np.zeros(len(sentences) + 1, np.int64)
     _find_words(text[: len(lines)], edges, starts)
-    return EncodedWords(text, edges[: 2 * starts[-1]].reshape(-1, 2)), np.diff(starts)
+    return EncodedWords.at(text, edges[: 2 * starts[-1]].reshape(-1, 2)), np.diff(starts)
 
 
 def _padded_array(data: bytes) -> Array:
@@ -153,24 +162,27 @@ def mix(hashed: np.uint64, value: np.uint64) -> np.uint64:
     return hashed ^ (hashed >> np.uint64(29))
 
 
-@subroutine
-def hash_word(text: Array, start: int, stop: int) -> np.uint64:
-    """Return a 64-bit hash of the bytes `text[start:stop]`."""
-    hashed = np.uint64(stop - start)
-    for position in range(start, stop, CHUNK_BYTES):
-        chunk = load_chunk(text, position, stop)
-        # A short chunk has only high bits, which a product would not spread to the low ones.
-        hashed = mix(hashed, chunk ^ (chunk >> np.uint64(32)))
-    return mix(hashed, np.uint64(0))
+@kernel
+def _hash_words(words: EncodedWords) -> None:
+    """Fill `words.hashes`."""
+    for k in range(len(words.hashes)):
+        position, stop = words.spans[k, 0], words.spans[k, 1]
+        hashed = np.uint64(stop - position)
+        while position < stop:
+            chunk = load_chunk(words.text, position, stop)
+            # A short chunk has only high bits, which a product would not spread to the low ones.
+            hashed = mix(hashed, chunk ^ (chunk >> np.uint64(32)))
+            position += CHUNK_BYTES
+        words.hashes[k] = mix(hashed, np.uint64(0))
 
 
 @kernel
-def _hash_sentences(words: EncodedWords, sizes: Array, hashes: Array) -> None:
+def _hash_sentences(word_hashes: Array, sizes: Array, hashes: Array) -> None:
     """Mix each sentence's words, and their number, into its item of `hashes`."""
     first_word = 0
     for sentence in range(len(sizes)):
         hashed = mix(hashes[sentence], np.uint64(sizes[sentence]))
         for k in range(first_word, first_word + sizes[sentence]):
-            hashed = mix(hashed, hash_word(words.text, words.spans[k, 0], words.spans[k, 1]))
+            hashed = mix(hashed, word_hashes[k])
         hashes[sentence] = hashed
         first_word += sizes[sentence]

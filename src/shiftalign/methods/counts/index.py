@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from shiftalign.methods.counts.encoded import EncodedWords, hash_word
+from shiftalign.methods.counts.encoded import EncodedWords
 from shiftalign.runtime.kernels import kernel, subroutine
 from shiftalign.runtime.ops import Array
 from shiftalign.runtime.raw_memory import CHUNK_BYTES, load_chunk
@@ -47,7 +47,7 @@ class WordIndex:
     def words_of(self, numbers: Array) -> EncodedWords:
         """Return the words that have these numbers."""
         spans = np.stack([self._stops[numbers - 1], self._stops[numbers]], axis=1)
-        return EncodedWords(self._text, spans)
+        return EncodedWords.at(self._text, spans)
 
     def find(self, words: EncodedWords) -> Array:
         """Return each word's number, or 0 for a word that was never added."""
@@ -97,7 +97,7 @@ def _number_words(
     last_slot = len(slots) - 1  # The number of slots is a power of 2, so this is also a bit mask.
     for k in range(len(numbers)):
         start, stop = words.spans[k, 0], words.spans[k, 1]
-        slot = np.int64(hash_word(words.text, start, stop)) & last_slot
+        slot = np.int64(words.hashes[k]) & last_slot
         while slots[slot]:
             known_start, known_stop = stops[slots[slot] - 1], stops[slots[slot]]
             is_as_long = known_stop - known_start == stop - start
@@ -117,8 +117,10 @@ def _number_words(
 @subroutine
 def _are_same(text: Array, start: int, other_text: Array, other_start: int, length: int) -> bool:
     """Return True if two arrays have the same `length` bytes, each from its own start."""
-    for offset in range(0, length, CHUNK_BYTES):
+    offset = 0
+    while offset < length:
         chunk = load_chunk(text, start + offset, start + length)
         if chunk != load_chunk(other_text, other_start + offset, other_start + length):
             return False
+        offset += CHUNK_BYTES
     return True
