@@ -10,6 +10,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
+from operator import eq
 from pathlib import Path
 from statistics import median
 from xml.etree import ElementTree
@@ -19,7 +20,7 @@ import numpy as np
 from measure import SHIFTALIGN, data_argument, long_hansards, print_header, print_row
 
 from shiftalign import Aligner
-from shiftalign.formats.annotations import conll
+from shiftalign.formats.annotations import labelled_words
 from shiftalign.formats.records import InputFile
 from shiftalign.text.spans import chunks_from_labels
 
@@ -73,11 +74,27 @@ def projection(data: Path, flags: tuple[str, ...]) -> None:
     print_row(["xml/fr", *percent_of_all_and_held_out(tag_counts(data / "projection/xml", flags))])
 
 
+@main.command()
+@data_argument
+@flags_argument
+def parts_of_speech(data: Path, flags: tuple[str, ...]) -> None:
+    """Print the share of words that get the right part of speech in Parallel UD."""
+    print_header(["", "All", "Held-out half"])
+    for source, target in ("en", "de"), ("de", "en"):
+        files = [data / f"projection/pud.{code}.conllu.xz" for code in (source, target)]
+        lines = output_lines("project", *files, "--format", "jsonl", *flags)
+        counts = [
+            (sum(map(eq, json.loads(line)["labels"], gold.annotations)), len(gold.text))
+            for line, gold in zip(lines, labelled_words.read(InputFile(str(files[1]))), strict=True)
+        ]
+        print_row([f"pud/{target}", *percent_of_all_and_held_out(counts)])
+
+
 def label_counts(gold_file: Path, flags: tuple[str, ...]) -> list[tuple[int, int]]:
     """Project English labels onto a gold file, and return each sentence's two terms of F1."""
     source, counts = gold_file.with_stem("en"), []
     lines = output_lines("project", source, gold_file, "--as", "conll", "--format", "jsonl", *flags)
-    for line, sentence in zip(lines, conll.read(InputFile(str(gold_file))), strict=True):
+    for line, sentence in zip(lines, labelled_words.read(InputFile(str(gold_file))), strict=True):
         predicted, gold = (
             set(chunks_from_labels(json.loads(line)["labels"])),
             set(chunks_from_labels(sentence.annotations)),

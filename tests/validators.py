@@ -1,4 +1,4 @@
-"""The formats' own judges: `msgfmt -c`, ICU's parser, the XLIFF schemas and the TMX DTD.
+"""The formats' own judges: `msgfmt -c`, ICU's parser, the XLIFF schemas, the TMX DTD and UD's.
 
 None of this uses shiftalign. `errors_in(path)` judges one file, and `new_errors(before, after)`
 gives the errors of an output that its input did not have.
@@ -9,6 +9,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from collections import Counter
 from functools import cache
 from pathlib import Path
@@ -55,6 +56,14 @@ def msgfmt_errors(path):
     messages = re.sub(r"\n +", " ", result.stderr).splitlines()
     lines = [line for line in messages if "warning:" not in line]
     return [re.sub(r"^.*?:\d+(:\d+)?: ", "", line) for line in lines if "fatal error" not in line]
+
+
+def conllu_errors(path, level):
+    """Return what UD's validator reports. Level 1 judges the format, and 2 the tags and trees."""
+    program = Path(sys.executable).with_name("udvalidate")
+    command = [program, "--lang", "ud", "--level", str(level), path]
+    result = subprocess.run(command, capture_output=True, encoding="utf-8")
+    return result.stderr.splitlines() if result.returncode else []
 
 
 def is_icu_message(text):

@@ -11,7 +11,7 @@ from hypothesis import given, settings, strategies as st
 from random_links import random_linker
 
 from shiftalign import ShiftalignError
-from shiftalign.formats.annotations import conll, markup, spans
+from shiftalign.formats.annotations import labelled_words, markup, spans
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.datasets.records import JsonFile
 from shiftalign.formats.glossary import read_glossary
@@ -133,8 +133,12 @@ FILES = {
         '{"source": "a b", "terms": {"a": "x"}}\n',
     ),
     "a.conll": (
-        lambda path: list(conll.read(InputFile(path))),
+        lambda path: list(labelled_words.read(InputFile(path))),
         "# id = 1\n1\ta\tB-X\n2\tb\tI-X\n\n-DOCSTART- O\n\nc O\n",
+    ),
+    "a.conllu": (
+        lambda path: list(labelled_words.read_translations(InputFile(path))),
+        "# sent_id = 1\n1-2\tab\n1\ta\t_\tX\t_\t_\t0\troot\t_\tA=b\n2\tb\n\n1\tc\n",
     ),
     "spans.jsonl": (
         lambda path: list(spans.read(InputFile(path))),

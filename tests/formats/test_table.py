@@ -179,6 +179,7 @@ def test_terms_are_read_as_they_were_written(file_type, write):
     ("name", "text"),
     [
         ("conll", "# id = 1\n1\tAnna\tNNP\tB-PER\n2\tran\tVBD\tO\n\nGo VB O\n\n"),
+        ("conllu", "# sent_id = 1\n1\tAnna\t_\tPROPN\t_\t_\t0\troot\t_\t_\n\n"),
         ("spans", '{"id": 4, "text": "a b", "spans": [{"start": 0, "end": 1, "label": "X"}]}\n'),
         ("xml", "a <b>b</b>\n<broken\n"),
     ],

@@ -5,6 +5,7 @@ import lzma
 import re
 
 from babel.messages.pofile import read_po, write_po
+from validators import conllu_errors
 
 from shiftalign import Projector
 from shiftalign.text.spans import chunks_from_labels
@@ -27,6 +28,23 @@ def test_slot_labels(labse, public_data, tmp_path):
         n_right += 2 * len(gold & predicted)
         n_spans += len(gold) + len(predicted)
     assert n_right / n_spans > 0.91
+
+
+def test_parts_of_speech(labse, public_data, tmp_path):
+    texts = {}
+    for code in "en", "de":
+        text = lzma.decompress((public_data / f"projection/pud.{code}.conllu.xz").read_bytes())
+        texts[code] = "\n\n".join(text.decode().split("\n\n")[1:120:2]) + "\n\n"
+    upos = re.compile(r"(?m)^(\d+\t[^\t]*\t[^\t]*\t)([^\t]*)")
+    files = [tmp_path / f"{name}.conllu" for name in ("en", "de", "out")]
+    files[0].write_bytes(texts["en"].encode())
+    files[1].write_bytes(upos.sub(r"\1_", texts["de"]).encode())
+    Projector(labse).project_file(*files[:2], output=files[2])
+    output = files[2].read_bytes().decode()
+    assert upos.sub(r"\1_", output).encode() == files[1].read_bytes()
+    pairs = list(zip(upos.findall(output), upos.findall(texts["de"]), strict=True))
+    assert sum(word == gold for word, gold in pairs) / len(pairs) > 0.87
+    assert conllu_errors(files[2], level=2) == []
 
 
 def test_inline_tags(labse, public_data, tmp_path):

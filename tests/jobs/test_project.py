@@ -10,7 +10,7 @@ from hypothesis import given, strategies as st
 from random_links import random_linker
 
 from shiftalign import Projector, ShiftalignError
-from shiftalign.formats.annotations import conll
+from shiftalign.formats.annotations import labelled_words
 from shiftalign.formats.records import InputFile
 from shiftalign.jobs.project.markup import project_markup
 from shiftalign.jobs.project.spans import LabelTask
@@ -52,7 +52,7 @@ def test_every_scheme_of_labels_is_read():
     st.integers(),
 )
 def test_labels_are_valid_whatever_the_links(labels, n, seed):
-    task = LabelTask(["w"] * len(labels), labels, ["v"] * n)
+    task = LabelTask(("w",) * len(labels), labels, ("v",) * n)
     result = task.finish(random_linker(seed).align(task.pairs))
     assert list(result.labels) == bio_labels(chunks_from_labels(result.labels), n)
     assert len(chunks_from_labels(result.labels)) == sum(
@@ -68,10 +68,12 @@ def test_labels_are_valid_whatever_the_links(labels, n, seed):
         ("# O\n#tag B-X\n\n\n", ["#", "#tag"]),
         ("1\tO\n2\tO\n", ["1", "2"]),
         ("học sinh\tB-X\ngiỏi\tO\n", ["học sinh", "giỏi"]),
+        ("# SYM\n1 NUM\n", ["#", "1"]),
+        ("# newpar\n# id = A\nYes INTJ\n", ["Yes"]),
     ],
 )
 def test_conll_as_it_comes(write, text, words):
-    assert [record.text for record in conll.read(InputFile(write("a", text)))] == [words]
+    assert [record.text for record in labelled_words.read(InputFile(write("a", text)))] == [words]
 
 
 @pytest.mark.slow
@@ -83,7 +85,7 @@ def test_conll_command(cli, write):
     numbered = cli(*project, write("fr", "# id = 1\n1\tLe\n2\tchat\n3\tnoir\n\n1\tOui\n")).stdout
     assert numbered == "# id = 1\n1\tLe\tO\n2\tchat\tO\n3\tnoir\tB-X\n\n1\tOui\tO\n\n"
     assert "has 2 and" in cli(*project, write("fr", "Le\nchat\n"), status=1).stderr
-    write("en", "The O\nblack ADJ\n")
+    write("en", "The B-X\nblack ADJ\n")
     assert "en, line 2" in cli(*project, write("fr", "Le\n"), status=1).stderr
 
 

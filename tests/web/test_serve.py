@@ -63,6 +63,8 @@ def test_batches_offsets_and_projections(call):
     assert first["source_offsets"] == [[0, 2], [3, 6]] and "empty" in second["error"]
     labels = call("/project/labels", PAIR | {"labels": ["O", "B-X", "O", "O", "O"]})[1]["labels"]
     assert labels == ["O", "O", "B-X", "O", "O"]
+    plain = call("/project/labels", PAIR | {"labels": list("OIOOO"), "scheme": "plain"})[1]
+    assert plain["labels"] == list("OOIOO")
     (placed,) = call("/project/spans", PAIR | {"spans": [{"start": 4, "end": 9}]})[1]["placements"]
     assert placed["target_span"] == [8, 12]
     tagged = call("/project/markup", PAIR | {"source": "The <b>black</b> cat sleeps ."})[1]["text"]

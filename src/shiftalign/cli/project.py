@@ -37,12 +37,23 @@ _TYPE_NAMES += [name for name, row in file_types(DocumentType).items() if row.pa
 )
 @options.encoding
 @options.output_or_jsonl(
-    "text", "For conll and xml, jsonl adds each placement's confidence. [text; jsonl for OUT.jsonl]"
+    "text",
+    "For labels and xml, jsonl adds each placement's confidence. [text; jsonl for OUT.jsonl]",
 )
 @click.option(
     "--drop-unplaced/--keep-unplaced",
     default=True,
     help="For SQuAD, leave out a question that lost its answers, or keep it with none. [drop]",
+)
+@click.option(
+    "--scheme",
+    type=click.Choice(["bio", "plain"]),
+    help="Whether labels mark spans, as B-LOC does, or single words. [told by the labels]",
+)
+@click.option(
+    "--field",
+    metavar="NAME",
+    help="The field of CoNLL-U with the labels: UPOS, XPOS, FEATS, DEPREL or a MISC name. [UPOS]",
 )
 @click.option("--comments", is_flag=True, help="In DOCX, add a comment at each doubtful place.")
 @click.option(
@@ -65,7 +76,8 @@ def project(aligner: "Aligner", format_name: str | None, **arguments: Any) -> No
     or the source's own key. If the records of both files have an 'id', the ids must agree.
 
     In CoNLL, tabs or spaces separate the columns. The token is the first column, or the second if
-    the first numbers the tokens. Comments and -DOCSTART- lines are kept.
+    the first numbers the tokens. Comments and -DOCSTART- lines are kept. For CoNLL and CoNLL-U,
+    TARGET may also have one tokenised sentence on each line.
 
     Without --threshold, this command counts links down to a probability of 0.02.
     """
@@ -99,6 +111,8 @@ def _project_document(
     source: str,
     target: str | None,
     drop_unplaced: bool,
+    scheme: str | None,
+    field: str | None,
     **arguments: Any,
 ) -> None:
     """Write a formatted document in the language of its translation, and log the summary."""
@@ -108,6 +122,8 @@ def _project_document(
         raise click.UsageError(f"give the target too: the translation of {source}")
     if format_name == "jsonl" or not drop_unplaced:
         raise click.UsageError("a document takes neither --format jsonl nor --keep-unplaced")
+    if scheme or field:
+        raise click.UsageError("--scheme and --field are only for CoNLL and CoNLL-U")
     with progress_bars(arguments["output"]) as progress:
         summary = project_document(source, target, aligner=aligner, progress=progress, **arguments)
     log.info(str(summary))

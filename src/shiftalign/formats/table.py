@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from shiftalign.errors import logger_for
 from shiftalign.formats import beads, binary_files
-from shiftalign.formats.annotations import conll, markup, spans
+from shiftalign.formats.annotations import labelled_words, markup, spans
 from shiftalign.formats.datasets import doccano, label_studio, squad
 from shiftalign.formats.datasets.records import DatasetPart, JsonFile
 from shiftalign.formats.documents import plain, subtitles
@@ -156,6 +156,18 @@ class AnnotationType(FileType):
     write: Callable[[Iterable[AnnotatedText]], Iterator[str]]
 
 
+def _labels_row(name: str, read: Callable[[InputFile], Iterator[AnnotatedText]]) -> AnnotationType:
+    """Return the row for a type of file with a label on each word, whose suffix is its name."""
+    return AnnotationType(
+        name,
+        (f".{name}",),
+        Annotation.LABELS,
+        read,
+        labelled_words.read_translations,
+        labelled_words.write,
+    )
+
+
 @dataclass(frozen=True)
 class LocalisationType(FileType):
     """A type of file whose targets `project` and `translate` can rewrite where they stand."""
@@ -237,9 +249,8 @@ FILE_TYPES: list[FileType] = [
     BeadType("csv", (".csv",), beads.write_csv),
     BeadType("xlsx", (".xlsx",), beads.write_xlsx),
     BeadType("html", (".html", ".htm"), write_page, names_languages=True, shows_links=True),
-    AnnotationType(
-        "conll", (".conll",), Annotation.LABELS, conll.read, conll.read_translations, conll.write
-    ),
+    _labels_row("conll", labelled_words.read),
+    _labels_row("conllu", labelled_words.read_conllu),
     AnnotationType("spans", (), Annotation.SPANS, spans.read, spans.read_translations, spans.write),
     AnnotationType("xml", (), Annotation.TAGS, markup.read, markup.read, markup.write),
     LocalisationType("xliff", _XLIFF, xliff.read_units),

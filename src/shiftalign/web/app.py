@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from anyio import to_thread
@@ -110,8 +111,9 @@ def _add_api_routes(app: FastAPI, aligner: Aligner, cores: Cores) -> None:
 
     @post_route("/project/labels", schemas.ProjectionOut)
     async def project_labels(body: schemas.LabelsIn, request: Request) -> Response:
-        """Carry BIO labels to a tokenised translation."""
-        return await project(request, projector.labels, body.source, body.labels, body.target)
+        """Carry BIO labels, or plain ones such as parts of speech, to a tokenised translation."""
+        labels = partial(projector.labels, scheme=body.scheme)
+        return await project(request, labels, body.source, body.labels, body.target)
 
     @post_route("/project/spans", schemas.ProjectionOut)
     async def project_spans(body: schemas.SpansIn, request: Request) -> Response:

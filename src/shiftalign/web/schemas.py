@@ -83,7 +83,8 @@ class BatchIn(_AlignOptions):
 class LabelsIn(PairIn):
     """A labelled sentence and its translation, both tokenised."""
 
-    labels: Strings = Field(description="A BIO label for each source word.")
+    labels: Strings = Field(description="A BIO label, or a plain label, for each source word.")
+    scheme: Literal["bio", "plain"] | None = Field(None, description="By default the labels tell.")
 
 
 class MarkupIn(_StrictRequest):
@@ -154,7 +155,7 @@ class PlacementOut(BaseModel):
     """The place in the translation of one label, span or tag."""
 
     label: str | None
-    source_span: Span
+    source_span: Span | None = Field(description="null for a plain label that is a guess.")
     target_span: Span | None = Field(description="null if it was not found.")
     confidence: float
     guessed: bool

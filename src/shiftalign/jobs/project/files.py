@@ -4,13 +4,13 @@ Each file is checked from start to end before the model is loaded.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import tee
 
 from shiftalign.aligner import Aligner
 from shiftalign.errors import ShiftalignError, logger_for
+from shiftalign.formats.annotations.schemes import Scheme
 from shiftalign.formats.datasets import squad
 from shiftalign.formats.datasets.records import (
     DatasetPart,
@@ -32,6 +32,7 @@ from shiftalign.formats.table import (
     type_by_suffix,
 )
 from shiftalign.jobs.project.datasets import project_span_texts, report_spans
+from shiftalign.jobs.project.label_files import LabelFiles
 from shiftalign.jobs.project.localisation import project_units
 from shiftalign.jobs.project.plain_messages import survey_catalogue
 from shiftalign.jobs.project.records import annotate, count_placements, project_pairs, read_pairs
@@ -40,6 +41,7 @@ from shiftalign.jobs.project.results import (
     ProjectionSummary,
     projection_record,
 )
+from shiftalign.jobs.project.swapped_files import refuse_swapped_datasets, refuse_swapped_records
 from shiftalign.pipeline.bitexts import FileProgress
 from shiftalign.placing.codes import PlacingModel
 from shiftalign.reporting import LineReport
@@ -64,6 +66,8 @@ class FileProjector:
     drop_unplaced: bool
     strict: bool
     progress: FileProgress | None
+    scheme: Scheme | None
+    field: str | None
 
     def project(
         self, source: InputFile, target: InputFile | None, type_name: str | None
@@ -76,10 +80,7 @@ class FileProjector:
                 "document first, and its translation second"
             )
         file_type = _find_file_type(source, type_name)
-        if self.format not in (None, "text", "jsonl"):
-            raise ShiftalignError(f"`format` is 'text' or 'jsonl', not {self.format!r:.60}")
-        if not self.drop_unplaced and file_type.name != "squad":
-            raise ShiftalignError("only SQuAD has questions to keep without their answers")
+        self._check_options(file_type)
         if not isinstance(file_type, AnnotationType):
             self._check_rewritable(file_type.name, filter(None, [source, target]))
         if isinstance(file_type, LocalisationType):
@@ -93,7 +94,25 @@ class FileProjector:
         if isinstance(file_type, DatasetType):
             return self._project_dataset(file_type, source, target)
         assert isinstance(file_type, AnnotationType)
+        if source.path == target.path == "-":
+            raise ShiftalignError("only one of the two files can be standard input")
+        if _has_labels(file_type):
+            return self._project_labels(file_type, source, target)
         return self._project_records(file_type, source, target)
+
+    def _check_options(self, file_type: FileType) -> None:
+        """Raise an error at an option that is unknown, or is not for this type of file."""
+        if self.format not in (None, "text", "jsonl"):
+            raise ShiftalignError(f"`format` is 'text' or 'jsonl', not {self.format!r:.60}")
+        if not self.drop_unplaced and file_type.name != "squad":
+            raise ShiftalignError("only SQuAD has questions to keep without their answers")
+        if (self.scheme or self.field) and not _has_labels(file_type):
+            raise ShiftalignError("`scheme` and `field` are only for CoNLL and CoNLL-U")
+
+    @property
+    def _wants_json(self) -> bool:
+        """Return True if `format`, or else the output's name, asks for JSONL."""
+        return (self.format or plain_suffix(self.output).removeprefix(".")) == "jsonl"
 
     def _show_progress(self, n_done: int, n_total: int | None) -> None:
         """Tell the caller's `progress` function, if there is one, how much has been projected."""
@@ -134,7 +153,7 @@ class FileProjector:
             return file_type.read(JsonFile(source), JsonFile(target))
 
         n_texts, n_done = sum(len(part.items) for part in read_parts()), 0
-        _refuse_swapped_datasets(file_type, source, target)
+        refuse_swapped_datasets(file_type, source, target)
         summary = ProjectionSummary(file_type.name)
         with open_output(self.output, [source.path, target.path], "json") as output:
             parts_to_align, parts = tee(read_parts())
@@ -156,22 +175,43 @@ class FileProjector:
                 raise ShiftalignError(f"nothing of {source.name} could be projected")
         return summary
 
+    def _project_labels(
+        self, file_type: AnnotationType, source: InputFile, target: InputFile
+    ) -> ProjectionSummary:
+        """Write the sentences of `target` with the labels of those of `source`."""
+        files = LabelFiles(file_type, source, target, self.output, self.scheme, self.field)
+        report = LineReport(source.name, "projected", strict=self.strict)
+        summary = ProjectionSummary(file_type.name)
+        content = "jsonl" if self._wants_json else files.output_type
+        with open_output(self.output, [source.path, target.path], content) as output:
+            results = files.project(
+                self.aligner.pipeline, lambda n_done: self._show_progress(n_done, files.n_sentences)
+            )
+            for record, translation, result in results:
+                report.check(record.line, result.error, result.warnings)
+                report.log_problems(record.line, count_placements(result, summary))
+                if self._wants_json:
+                    output.write(as_json_line(projection_record(result)) + "\n")
+                else:
+                    output.writelines(
+                        file_type.write([files.labelled(record, translation, result)])
+                    )
+            report.close()
+        return summary
+
     def _project_records(
         self, file_type: AnnotationType, source: InputFile, target: InputFile
     ) -> ProjectionSummary:
-        """Write the records of `target` with the labels, spans or tags of those of `source`."""
+        """Write the records of `target` with the spans or tags of those of `source`."""
         paths = [source.path, target.path]
-        if paths == ["-", "-"]:
-            raise ShiftalignError("only one of the two files can be standard input")
         n_records = None
         if not any(map(is_pipe, paths)):
             _refuse_markdown(source)
-            _refuse_swapped_records(file_type, source, target)
+            refuse_swapped_records(file_type, source, target)
             n_records = sum(1 for _ in read_pairs(file_type, source, target))
         annotation = file_type.annotation
         has_json_records = annotation is Annotation.SPANS  # They already give their confidences.
-        wants_json = (self.format or plain_suffix(self.output).removeprefix(".")) == "jsonl"
-        content = "jsonl" if wants_json or has_json_records else file_type.name
+        content = "jsonl" if self._wants_json or has_json_records else file_type.name
         report = LineReport(source.name, "projected", strict=self.strict)
         summary = ProjectionSummary(file_type.name)
         with open_output(self.output, paths, content) as output:
@@ -181,7 +221,7 @@ class FileProjector:
                 warnings = [*result.warnings, *_lost_links(record, result, annotation)]
                 report.check(record.line, result.error, warnings)
                 report.log_problems(record.line, count_placements(result, summary))
-                if wants_json and not has_json_records:
+                if self._wants_json and not has_json_records:
                     output.write(as_json_line(projection_record(result)) + "\n")
                 else:
                     annotated = annotate(translation, result, record, annotation)
@@ -189,6 +229,11 @@ class FileProjector:
                 self._show_progress(n_done, n_records)
             report.close()
         return summary
+
+
+def _has_labels(file_type: FileType) -> bool:
+    """Return True for a type of file with a label on each word, which is CoNLL or CoNLL-U."""
+    return isinstance(file_type, AnnotationType) and file_type.annotation is Annotation.LABELS
 
 
 def _refuse_markdown(source: InputFile) -> None:
@@ -213,56 +258,6 @@ def _lost_links(record: AnnotatedText, result: Projection, annotation: Annotatio
     ):
         return ["a Markdown link is no tag, and was not carried over. Name the file .md"]
     return []
-
-
-def _refuse_swapped_datasets(file_type: DatasetType, source: InputFile, target: InputFile) -> None:
-    """Raise an error if the source of a dataset has no spans at all, and its translation has."""
-
-    def count_spans(annotated: InputFile, translation: InputFile) -> Iterator[int]:
-        """Yield the number of spans of each text of `annotated` that can be read."""
-        for part in file_type.read(JsonFile(annotated), JsonFile(translation)):
-            yield from (len(text.spans) for text in part.items if not text.error)
-
-    noun = "answers" if file_type.name == "squad" else "labels"
-    _refuse_swapped(count_spans, source, target, noun)
-
-
-def _refuse_swapped_records(
-    file_type: AnnotationType, source: InputFile, target: InputFile
-) -> None:
-    """Raise an error if a CoNLL or JSONL source has no labels at all, and its translation has."""
-
-    def count_labels(annotated: InputFile, _: InputFile) -> Iterator[int]:
-        """Yield the number of spans, or of labelled words, of each record that can be read."""
-        for record in file_type.read(annotated):
-            if not record.error:
-                yield sum(annotation != "O" for annotation in record.annotations)
-
-    _refuse_swapped(count_labels, source, target, "labels")
-
-
-def _refuse_swapped(
-    count: Callable[[InputFile, InputFile], Iterator[int]],
-    source: InputFile,
-    target: InputFile,
-    noun: str,
-) -> None:
-    """Raise an error if only the target has annotations, which `noun` names.
-
-    `count` takes a file and its translation, and yields a count for each record of the first.
-    """
-    has_records = is_swapped = False
-    for n_annotations in count(source, target):
-        if n_annotations:
-            return
-        has_records = True
-    with suppress(ShiftalignError):  # A translation need not be readable as an annotated file.
-        is_swapped = has_records and any(count(target, source))
-    if is_swapped:
-        raise ShiftalignError(
-            f"{source.name} has no {noun}, but {target.name} has. Give the file with the {noun} "
-            "first, and its translation second"
-        )
 
 
 def _find_file_type(source: InputFile, type_name: str | None) -> FileType:

@@ -6,12 +6,14 @@ from typing import Any, TypeAlias
 
 from shiftalign.aligner import Aligner, checked_aligner
 from shiftalign.errors import ShiftalignError
+from shiftalign.formats.annotations.schemes import SchemeCheck, checked_scheme
 from shiftalign.formats.records import input_files
 from shiftalign.formats.rewriting import RewriteSummary
 from shiftalign.jobs.project.files import FileProjector
+from shiftalign.jobs.project.labels import LabelledPair, project_label_stream, project_labels
 from shiftalign.jobs.project.markup import project_markup
 from shiftalign.jobs.project.results import Projection, ProjectionSummary
-from shiftalign.jobs.project.spans import LabelTask, SpanTask, project_spans
+from shiftalign.jobs.project.spans import SpanTask, project_spans
 from shiftalign.pipeline.bitexts import FilePath, FileProgress, path_text
 from shiftalign.placing.codes import PlacingModel
 from shiftalign.text.arguments import each_checked, optional_text
@@ -41,18 +43,30 @@ class Projector:
                 "--method', and give its folder as the model"
             )
 
-    def labels(self, source: Sentence, labels: Sequence[str], target: Sentence) -> Projection:
-        """Carry a tokenised sentence's BIO labels over to its tokenised translation.
+    def labels(
+        self,
+        source: Sentence,
+        labels: Sequence[str],
+        target: Sentence,
+        *,
+        scheme: str | None = None,
+    ) -> Projection:
+        """Carry a tokenised sentence's labels over to its tokenised translation.
 
         Args:
             source: A list of words, or a string with spaces between its words.
-            labels: One label for each source word, in BIO, IOB1, BIOES or BILOU.
+            labels: One label for each source word. They mark spans in BIO, IOB1, BIOES or BILOU, or
+                are plain labels such as parts of speech. For those, `labels_stream` does better.
             target: The translation, in the same form as `source`.
+            scheme: What the labels are, "bio" or "plain". By default they tell themselves.
 
         Returns:
-            A projection whose `labels` has one BIO label for each target word.
+            A projection whose `labels` has one BIO label or one plain label for each target word.
         """
-        return next(project_spans([LabelTask(source, labels, target)], self._aligner.pipeline))
+        pair = LabelledPair.of(source, labels, target)
+        check = SchemeCheck(checked_scheme(scheme), [pair.labels])
+        check.raise_at_misfit(pair.labels)
+        return next(project_labels([pair], check.scheme, self._aligner.pipeline))
 
     def spans(self, source: str, spans: Spans, target: str) -> Projection:
         """Find where character spans of a raw text lie in its translation.
@@ -88,18 +102,24 @@ class Projector:
         return result
 
     def labels_stream(
-        self, items: Iterable[tuple[Sentence, Sequence[str], Sentence]]
+        self,
+        items: Iterable[tuple[Sentence, Sequence[str], Sentence]],
+        *,
+        scheme: str | None = None,
     ) -> Iterator[Projection]:
-        """Carry the BIO labels of many sentences over, in batches.
+        """Carry the labels of many sentences over, in batches.
+
+        A word's plain label also rests on what the other items say of that word.
 
         Args:
             items: Tuples of (source, labels, target), as `labels` takes them.
+            scheme: What the labels are, "bio" or "plain". By default the first 512 items tell.
 
         Returns:
             An iterator with one projection for each item, in order.
         """
-        tasks = each_checked(lambda item: LabelTask(*_checked_tuple(item, 3)), items, "item")
-        return project_spans(tasks, self._aligner.pipeline)
+        pairs = each_checked(lambda item: LabelledPair.of(*_checked_tuple(item, 3)), items, "item")
+        return project_label_stream(pairs, checked_scheme(scheme), self._aligner.pipeline)
 
     def spans_stream(self, items: Iterable[tuple[str, Spans, str]]) -> Iterator[Projection]:
         """Carry the character spans of many texts over, in batches.
@@ -138,6 +158,8 @@ class Projector:
         format: str | None = None,
         encoding: str = "utf-8",
         drop_unplaced: bool = True,
+        scheme: str | None = None,
+        field: str | None = None,
         strict: bool = False,
         progress: FileProgress | None = None,
     ) -> ProjectionSummary | RewriteSummary:
@@ -151,14 +173,17 @@ class Projector:
                 its own translations, and each source's codes go into its plain target.
             target: The translation of any other type of file.
             output: The file to write, or "-" for standard output.
-            file_type: What `source` is, as `--as` says it: "conll", "spans", "xml", "squad",
-                "label-studio", "doccano", "xliff", "tmx" or "po". By default its name and its
-                first record tell.
-            format: For "conll" and "xml", "jsonl" writes each placement with its confidence. The
+            file_type: What `source` is, as `--as` says it: "conll", "conllu", "spans", "xml",
+                "squad", "label-studio", "doccano", "xliff", "tmx" or "po". By default its name and
+                its first record tell.
+            format: For labels and "xml", "jsonl" writes each placement with its confidence. The
                 default is "jsonl" if the output is so named, and otherwise "text".
             encoding: The encoding of the input files, or one for each, as in "utf-8,cp1252".
             drop_unplaced: For SQuAD, whether to leave out a question that lost all its answers.
                 If it is kept, its `answers` is empty, as if it had none.
+            scheme: What a file's labels are, "bio" or "plain". By default they tell themselves.
+            field: The field of CoNLL-U that holds the labels: "UPOS", "XPOS", "FEATS", "DEPREL" or
+                the name of an attribute in MISC. The default is UPOS.
             strict: Whether to raise an error at the first record that cannot be projected.
             progress: A function that is called as `progress("Projecting", done, total)`. The total
                 is None if it is not known.
@@ -172,7 +197,14 @@ class Projector:
             ShiftalignError: If the files do not match, or no record could be projected.
         """
         projector = FileProjector(
-            self._aligner, path_text("output", output), format, drop_unplaced, strict, progress
+            self._aligner,
+            path_text("output", output),
+            format,
+            drop_unplaced,
+            strict,
+            progress,
+            checked_scheme(scheme),
+            optional_text("`field`", field),
         )
         target_paths = [] if target is None else [path_text("target", target)]
         files = input_files([path_text("source", source), *target_paths], encoding)

@@ -1,11 +1,10 @@
-"""Project the records of a CoNLL, JSONL or tagged file onto those of its translation."""
+"""Project the records of a JSONL or tagged file onto those of its translation."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, tee, zip_longest
 from typing import Any
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.annotations.losses import NOTE_KEY
 from shiftalign.formats.datasets.records import (
     check_same_id,
 )
@@ -21,27 +20,38 @@ from shiftalign.jobs.project.results import (
     Projection,
     ProjectionSummary,
 )
-from shiftalign.jobs.project.spans import LabelTask, SpanTask, project_spans
+from shiftalign.jobs.project.spans import SpanTask, project_spans
 from shiftalign.pipeline.pipeline import Pipeline
 from shiftalign.placing.codes import PlacingModel
 from shiftalign.segments.tags import short_markup
-from shiftalign.text.arguments import each_checked
 
-_RECORD_NOUNS = {Annotation.LABELS: "sentence", Annotation.SPANS: "text", Annotation.TAGS: "line"}
+_RECORD_NOUNS = {Annotation.SPANS: "text", Annotation.TAGS: "line"}
 
-_RecordPair = tuple[AnnotatedText, AnnotatedText]
+RecordPair = tuple[AnnotatedText, AnnotatedText]
 """An annotated source record and its translation."""
 
 
 def read_pairs(
     file_type: AnnotationType, source: InputFile, target: InputFile
-) -> Iterator[_RecordPair]:
-    """Yield each record of an annotated file with the same record of its translation.
+) -> Iterator[RecordPair]:
+    """Yield each record of an annotated file with the same record of its translation."""
+    records, translations = file_type.read(source), file_type.read_translations(target)
+    return pair_records(records, translations, _RECORD_NOUNS[file_type.annotation], source, target)
+
+
+def pair_records(
+    records: Iterable[AnnotatedText],
+    translations: Iterable[AnnotatedText],
+    noun: str,
+    source: InputFile,
+    target: InputFile,
+) -> Iterator[RecordPair]:
+    """Yield each record of `source` with the same one of `target`. Errors call a record `noun`.
 
     Raises:
         ShiftalignError: If the files differ in length, or two matching records have other ids.
     """
-    pairs = zip_longest(file_type.read(source), file_type.read_translations(target))
+    pairs = zip_longest(records, translations)
     for n_paired, (record, translation) in enumerate(pairs):
         if record is None or translation is None:
             surplus = [first or second for first, second in chain([(record, translation)], pairs)]
@@ -50,7 +60,7 @@ def read_pairs(
             n_sources = n_paired + (len(surplus) if record else 0)
             n_targets = n_paired + (len(surplus) if translation else 0)
             raise ShiftalignError(
-                f"each {_RECORD_NOUNS[file_type.annotation]} needs a translation, but "
+                f"each {noun} needs a translation, but "
                 f"{source.name} has {n_sources} and {target.name} has {n_targets}"
             )
         location = f"{target.name}, line {translation.line}"
@@ -59,7 +69,7 @@ def read_pairs(
 
 
 def project_pairs(
-    pairs: Iterable[_RecordPair], annotation: Annotation, pipeline: Pipeline
+    pairs: Iterable[RecordPair], annotation: Annotation, pipeline: Pipeline
 ) -> Iterator[tuple[AnnotatedText, AnnotatedText, Projection]]:
     """Yield each source record, its translation, and the projection from the one to the other."""
     pairs_to_align, pairs = tee(pairs)
@@ -74,9 +84,6 @@ def project_pairs(
         results = project_markup(
             texts, PlacingModel.from_pipeline(pipeline), pipeline.langs and pipeline.langs[1]
         )
-    elif annotation is Annotation.LABELS:
-        label_tasks = each_checked(lambda item: LabelTask(*item), items, "item")
-        results = project_spans(label_tasks, pipeline)
     else:
         span_tasks = (SpanTask(source, spans, target, pipeline) for source, spans, target in items)
         results = project_spans(span_tasks, pipeline)
@@ -95,12 +102,15 @@ def count_placements(result: Projection, summary: ProjectionSummary) -> list[str
     if result.error and not result.placements:
         summary.n_failed += 1
     warnings = []
-    for label, (start, end), target_span, _, guessed in result.placements:
-        if guessed:
+    for label, source_span, target_span, _, guessed in result.placements:
+        if source_span is None:
+            summary.n_guessed += 1  # Many words have no link, so a guessed label gets no warning.
+        elif guessed:
             summary.n_guessed += 1
             warnings.append(f"the place of {short_markup(label or '')!r} is a guess")
         elif not target_span:
             summary.n_not_found += 1
+            start, end = source_span
             warnings.append(f"{label or 'the span'!r:.60} from {start} to {end} was not found")
         else:
             summary.n_placed += 1
@@ -111,13 +121,6 @@ def annotate(
     translation: AnnotatedText, result: Projection, source: AnnotatedText, annotation: Annotation
 ) -> AnnotatedText:
     """Return a translation's record with the projected annotations, ready to be written."""
-    if annotation is Annotation.LABELS:
-        lost = [
-            f"{label} “{' '.join(source.text[start:end])}”"
-            for label, (start, end), target_span, _, _ in result.placements
-            if not target_span
-        ]
-        return translation._replace(annotations=result.labels or (), extra={NOTE_KEY: lost})
     if annotation is Annotation.TAGS:
         return translation._replace(text=result.text)
     extra = {

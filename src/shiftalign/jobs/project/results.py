@@ -20,13 +20,17 @@ class Placement(NamedTuple):
 
     label: str | None
     """The annotation's label, its opening tag, or the placeholder."""
-    source_span: tuple[int, int]
+    source_span: tuple[int, int] | None
+    """Where the annotation is in the source. It is None only for a plain label that is a guess."""
     target_span: tuple[int, int] | None
     """Where the annotation is in the translation, or None if it was not found."""
     confidence: float
     """How sure the place is, from 0 to 1."""
     guessed: bool = False
-    """Whether a tag had no clear place, or the line failed its check. A tag is never left out."""
+    """Whether a tag had no clear place, its line failed its check, or no link gave a plain label.
+
+    A tag is never left out.
+    """
 
 
 @dataclass(frozen=True)
@@ -36,9 +40,9 @@ class Projection:
     text: str
     """The translation, which `str()` also gives. From `Projector.markup` it has its tags."""
     placements: tuple[Placement, ...] = ()
-    """Where each annotation went, in the source's order."""
+    """Where each annotation went, in the source's order. Plain labels have one per target word."""
     labels: tuple[str, ...] | None = None
-    """The BIO label of each target word, if this comes from `Projector.labels`."""
+    """The label of each target word, if this comes from `Projector.labels`."""
     error: str | None = None
     """Why the pair was not aligned."""
     warnings: tuple[str, ...] = ()
@@ -50,7 +54,7 @@ class Projection:
     def _repr_html_(self) -> str:
         """Return the text and a table of its placements as HTML, for notebooks."""
         rows = "".join(
-            f"<tr><td>{escape(str(label or ''))}<td>{source_span}"
+            f"<tr><td>{escape(str(label or ''))}<td>{source_span or ''}"
             f"<td>{target_span or 'not found'}{' (guessed)' if guessed else ''}"
             f"<td>{confidence:.2f}"
             for label, source_span, target_span, confidence, guessed in self.placements
@@ -68,7 +72,7 @@ class ProjectionSummary:
     n_placed: int = 0
     """The number of annotations that were found in the translation."""
     n_guessed: int = 0
-    """The number of tags that had no clear place, and were placed by a guess."""
+    """The number of tags that had no clear place, and of plain labels that no link gave."""
     n_not_found: int = 0
     """The number of labels or spans that were not found."""
     n_failed: int = 0
@@ -80,6 +84,8 @@ class ProjectionSummary:
         if self.file_type == "xml":
             return f"{self.n_placed} placed, {self.n_guessed} guessed."
         failed = f", {counted(self.n_failed, 'record')} not projected" if self.n_failed else ""
+        if self.n_guessed:
+            return f"{self.n_placed} placed, {self.n_guessed} guessed{failed}."
         left_out = f", {counted(self.n_left_out, 'question')} left out" if self.n_left_out else ""
         return f"{self.n_placed} placed, {self.n_not_found} not found{failed}{left_out}."
 

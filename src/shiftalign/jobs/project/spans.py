@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
-from shiftalign.errors import ShiftalignError
 from shiftalign.formats.annotations.spans import checked_spans
 from shiftalign.jobs.project.results import Placement, Projection
 from shiftalign.links.alignment import Alignment
@@ -18,11 +17,10 @@ from shiftalign.placing.runs import Range, SpanUse
 from shiftalign.placing.spans import SpanFinder, TargetRun
 from shiftalign.placing.word_table import spaces_between
 from shiftalign.placing.words import split_at_spans, words_within
-from shiftalign.text.arguments import to_builtin
 from shiftalign.text.segmenter import Offsets
 from shiftalign.text.sentences import collapse_spaces, sentence_spans
 from shiftalign.text.spans import Chunk, bio_labels, chunks_from_labels, cut_word_warning
-from shiftalign.text.words import MAX_CHARACTERS, Pair, Sentence, is_text, split
+from shiftalign.text.words import MAX_CHARACTERS, Pair, Words, is_text
 
 # These three numbers are a judgement.
 _MAX_SPAN_WARNINGS = 3
@@ -36,19 +34,13 @@ class LabelTask:
     `project_spans` aligns the task's `pairs`, and gives the alignments to `finish`.
 
     Raises:
-        ShiftalignError: If the labels are not valid, or there is not one for each source word.
+        ShiftalignError: If a label is not valid.
     """
 
-    def __init__(self, source: Sentence, labels: Sequence[str], target: Sentence) -> None:
-        source_words, self._target = split(source), split(target)
-        labels = labels.split() if isinstance(labels, str) else to_builtin(labels)
-        if not isinstance(labels, Iterable):
-            raise ShiftalignError(f"labels are a list of strings, not {labels!r:.60}")
-        labels = list(labels)
-        if len(source_words) != len(labels):
-            raise ShiftalignError(f"{len(source_words)} source words have {len(labels)} labels")
+    def __init__(self, source: Words, labels: Sequence[str], target: Words) -> None:
+        self._target = target
         self._chunks = chunks_from_labels(labels)
-        self._glossed = GlossedPair(Pair(source_words, self._target))
+        self._glossed = GlossedPair(Pair(source, target))
         self.pairs = [self._glossed.words_to_align] if self._chunks else []
 
     def finish(self, alignments: Sequence[Alignment]) -> Projection:
