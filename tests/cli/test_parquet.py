@@ -18,6 +18,8 @@ from conftest import TINY
 from shiftalign import Aligner, ShiftalignError
 from shiftalign.formats.bitext import Bitext
 from shiftalign.pipeline import runs
+from shiftalign.web.corpus import read_corpus
+from shiftalign.web.uploads import UploadedFile, UploadOptions
 
 TEXT = invented.bitext(12)
 PAIRS = [tuple(line.split(" ||| ")) for line in TEXT.splitlines()]
@@ -307,6 +309,27 @@ def test_filter_copies_string_views_and_converts_text(keep):
     Path("text").write_text(TEXT.replace(TARGETS[0], "", 1))
     keep("text", "-o", "new.parquet")
     assert pairs_in_file("new.parquet") == pairs_in_file("kept.parquet")
+
+
+def test_arrow_types_that_parquet_lacks_are_converted_or_refused_at_once(cli):
+    def save_with(column):
+        table = pa.table({"source": SOURCES[:1], "target": TARGETS[:1], "other": column})
+        with pa.ipc.new_file("a.arrow", table.schema) as writer:
+            writer.write(table)
+
+    save_with(pa.DictionaryArray.from_arrays([0], pa.array(["law"], pa.string_view())))
+    cli("align", "a.arrow", *MODEL, "-o", "out.parquet")
+    assert pq.read_table("out.parquet")["other"].to_pylist() == ["law"]
+    save_with(pa.array([{}]))
+    message = cli("align", "a.arrow", *MODEL, "-o", "out.parquet", status=1).stderr
+    assert "cannot be written as parquet" in message and "Aligning" not in message
+
+
+def test_the_page_opens_parquet():
+    content = frame().to_parquet()
+    file = UploadedFile(role="text", name="a.parquet", size=len(content))
+    corpus = read_corpus(UploadOptions(files=[file], langs="en,de"), content, "icu")
+    assert [" ".join(pair["source"]) for pair in corpus["pairs"]] == SOURCES
 
 
 def test_a_table_with_no_rows_gives_one(cli):

@@ -70,6 +70,7 @@ def test_langs_choose_the_fields_and_the_direction(template, read, caplog):
         {"source": "EN", "target": "DE", "titles": {"de": "Titel", "en": "Title"}},
         {"source": "EN", "target": "DE", "de_url": "http://a.de/1", "en_url": "http://a.com/1"},
         {"tgt": "DE", "src": "EN", "id": 3},
+        {"src": "EN", "tgt": "DE", "source_words": ["a"], "probabilities": [0.5]},
         {"translation": {"tgt": "DE", "src": "EN"}},
         {"translation": "DE", "text": "EN"},
         {"sourceLang": "eng", "targetLang": "deu", "sourceString": "EN", "targetString": "DE"},

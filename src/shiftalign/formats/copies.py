@@ -96,12 +96,13 @@ def open_copy(
 
 def _columnar_copy(group: OutputGroup, path: str, bitext: Bitext, file_type: str) -> Iterator[Copy]:
     """Open an output for rows of a Parquet or Arrow table, yield it once, and then write it."""
-    from shiftalign.formats.columnar.writing import subset_bytes
+    from shiftalign.formats.columnar.writing import check_writable, subset_bytes
 
     if (file_type, bitext.file_type.name) == ("arrow", "feather"):
         file_type = "feather"  # Files in both of Arrow's formats are named .arrow.
     file = group.open(path, bitext.paths, file_type)
     refuse_terminal(file, file_type)
+    check_writable(file_type, bitext.path)
     with scratch() as are_wanted:
         yield _ColumnarCopy(are_wanted)
         write_all(file, subset_bytes(file_type, bitext.path, are_wanted))

@@ -74,7 +74,7 @@ def items_in(batch: Batch, noun: str) -> Iterator[Any]:
             raise ShiftalignError(f"two of the columns have the same name: {names!r:.200}")
         rows = table.itertuples(index=False, name=None)
         return (dict(zip(names, row, strict=True)) for row in rows)
-    if hasattr(table, "iter_rows"):  # It is from polars.
+    if hasattr(table, "iter_rows") and hasattr(table, "get_columns"):  # It is from polars.
         return table.iter_rows(named=True)
     if hasattr(table, "to_pylist") and hasattr(table, "slice"):  # It is from pyarrow.
         starts = range(0, len(table), _N_ARROW_ROWS)

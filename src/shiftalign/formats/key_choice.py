@@ -14,7 +14,7 @@ Only names decide, so that all the batches of one table are read alike. Values c
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
-from typing import Any
+from typing import Any, get_type_hints
 
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.columns import ID_CELL, two_column_names
@@ -29,6 +29,7 @@ from shiftalign.formats.keyed import (
     is_word_list,
 )
 from shiftalign.formats.records import InputFile
+from shiftalign.links.alignment import AlignmentRecord
 from shiftalign.text.languages import language_named
 
 log = logger_for(__name__)
@@ -114,11 +115,16 @@ class _Fields:
         return self._unless_labels(self._keys_in_order(groups))
 
     def _groups(self) -> list[FieldGroup]:
-        """Return the fields by what they lie in: `translation` first, and then the record."""
+        """Return the fields by what they lie in: `translation` first, and then the record.
+
+        Ids are left out, and so are the results of aligning the records before.
+        """
         by_parent: dict[str, dict[KeyPath, list[str]]] = {}
+        results = get_type_hints(AlignmentRecord) if "probabilities" in self._keys else ()
         for path, texts in self._texts.items():
             is_id = ID_HEADING.fullmatch(path[-1]) and all(map(ID_CELL.fullmatch, texts))
-            if len(path) > 1 or not is_id or not texts:
+            is_side = len(path) > 1 or not (is_id and texts)
+            if is_side and path[0] not in results:
                 by_parent.setdefault(".".join(path).rpartition(".")[0], {})[path] = texts
         groups = [FieldGroup(parent, texts, self._file) for parent, texts in by_parent.items()]
         return sorted(groups, key=lambda group: (not group.is_translation, bool(group.parent)))

@@ -60,7 +60,11 @@ def parquet_output(
     """
     require_pyarrow()
     from shiftalign.formats.columnar.links import parquet_of_journal
+    from shiftalign.formats.columnar.writing import check_writable
 
+    table_path = bitext.path if bitext.is_columnar else None
+    if table_path:
+        check_writable(PARQUET, table_path)
     with ExitStack() as stack:
         path = name + _JOURNAL_SUFFIX
         if is_stream(name):
@@ -76,7 +80,6 @@ def parquet_output(
         ):
             refuse_terminal(file, PARQUET)
             yield journal
-            table_path = bitext.path if bitext.is_columnar else None
             write_all(file, parquet_of_journal(lambda: _lines_of(journal.partial), table_path))
         Path(path).unlink()
 

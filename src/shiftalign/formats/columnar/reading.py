@@ -3,6 +3,7 @@
 import base64
 import json
 import math
+import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
@@ -115,20 +116,22 @@ def _open_shard(path: str) -> Iterator[Any]:
     with open_input(path) as stream, ExitStack() as stack:
         start = stream.peek(N_SIGNATURE_BYTES)
         if _is_compressed(path):  # A reader starts at the end, which only a plain file allows.
-            stream = stack.enter_context(_unpacked(stream))
+            file = stack.enter_context(_unpacked(stream))
+        else:  # With a file of Python's, pyarrow's threads would need the GIL.
+            file = stack.enter_context(pa.OSFile(os.fsencode(path)))
         is_parquet = start.startswith(b"PAR1")
         try:
             if is_parquet:
                 yield pa.parquet.ParquetFile(
-                    stream,
+                    file,
                     buffer_size=_BUFFER_BYTES,
                     pre_buffer=False,
                     page_checksum_verification=True,
                 )
             elif ARROW_FILE.match(start):
-                yield pa.ipc.open_file(stream)
+                yield pa.ipc.open_file(file)
             elif ARROW_STREAM.match(start):
-                yield pa.ipc.open_stream(stream)
+                yield pa.ipc.open_stream(file)
             else:
                 raise ShiftalignError(why_not_text(start, path) or _why_not_table(start, path))
         except (pa.ArrowException, OSError, UnicodeError) as error:

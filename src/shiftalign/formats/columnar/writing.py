@@ -33,6 +33,7 @@ def table_bytes(
 ) -> Iterator[bytes]:
     """Yield the bytes of a 'parquet', 'arrow' or 'feather' file that holds these batches."""
     sink = io.BytesIO()
+    stored_schema = _for_parquet(schema) if file_type == "parquet" else schema
 
     def take_bytes() -> bytes:
         """Return what has been written since the last call."""
@@ -42,13 +43,30 @@ def table_bytes(
         return data
 
     try:
-        with _WRITERS[file_type](sink, schema) as writer:
+        with _WRITERS[file_type](sink, stored_schema) as writer:
             for group in _row_groups(batches):
-                writer.write_table(pa.Table.from_batches(group, schema))
+                table = pa.Table.from_batches(group, schema)
+                writer.write_table(table if stored_schema == schema else table.cast(stored_schema))
                 yield take_bytes()
     except _CONVERSION_ERRORS as error:
         raise ShiftalignError(f"these columns cannot be written as {file_type}: {error}") from error
     yield take_bytes()
+
+
+def _for_parquet(schema: pa.Schema) -> pa.Schema:
+    """Return a schema without categories of string views, which polars has and Parquet refuses."""
+    for index, field in enumerate(schema):
+        if pa.types.is_dictionary(field.type) and field.type.value_type == pa.string_view():
+            data_type = pa.dictionary(field.type.index_type, pa.large_string(), field.type.ordered)
+            schema = schema.set(index, field.with_type(data_type))
+    return schema
+
+
+def check_writable(file_type: str, path: str) -> None:
+    """Raise an error now if a stored table has a column that this type of file cannot hold."""
+    table = StoredTable(path)
+    for _ in table_bytes(file_type, table.schema, islice(table.batches(), 1)):
+        pass
 
 
 def _row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]:
