@@ -57,7 +57,7 @@ def compression_of(first_bytes: bytes) -> Callable[..., Any] | None:
     return COMPRESSION.get(next(suffixes, ""))
 
 
-def decompression_errors() -> tuple[type[Exception], ...]:
-    """Return the exceptions, other than OSError, that reading a damaged file may raise."""
+def reading_errors() -> tuple[type[Exception], ...]:
+    """Return the exceptions that reading a file may raise, if it is missing or damaged."""
     zstd = sys.modules.get(_ZSTD_MODULE)
-    return (EOFError, lzma.LZMAError, zlib.error, *([zstd.ZstdError] if zstd else []))
+    return (OSError, EOFError, lzma.LZMAError, zlib.error, *([zstd.ZstdError] if zstd else []))

@@ -64,10 +64,7 @@ def open_copy(
     Rows are copied byte for byte, or cell for cell, unless the output's suffix names a file type
     other than `input_type`, which is that of the rows' originals.
     """
-    output_type = type_of_file(PairType, paths[0])
-    wants_lines = bitext.is_columnar and plain_suffix(paths[0]) == ".txt"
-    if not output_type.suffixes and not bitext.target_path and not wants_lines:
-        output_type = bitext.file_type
+    output_type = _output_type(paths, bitext)
     if bitext.is_columnar and output_type.signature:
         yield from _columnar_copy(group, paths[0], bitext, output_type.name)
         return
@@ -75,8 +72,6 @@ def open_copy(
     is_same_type = len(paths) == 2 or _is_same_type(output_type, bitext, input_type)
     content = output_type.name if output_type.suffixes or bitext.target_path else input_type
     can_read_again = not is_pipe(bitext.path)
-    if (content == "xlsx" or output_type.signature) and len(paths) == 2:
-        raise ShiftalignError(f"{paths[0]} holds both sides, so name no second output")
     if not (has_file_per_input and is_same_type) or (content == "xlsx" and not can_read_again):
         yield from _converted_copy(group, paths[0], bitext, output_type)
         return
@@ -92,6 +87,16 @@ def open_copy(
         write_all(files[0], write_subset(bitext.path, subset.are_wanted))
     else:
         yield _VerbatimCopy(files, bitext)
+
+
+def _output_type(paths: Sequence[str], bitext: Bitext) -> PairType:
+    """Return the file type that the first output's suffix names, or else that of a lone input."""
+    output_type = type_of_file(PairType, paths[0])
+    if output_type.unit == "row" and len(paths) == 2:
+        raise ShiftalignError(f"{paths[0]} holds both sides, so name no second output")
+    wants_lines = bitext.is_columnar and plain_suffix(paths[0]) == ".txt"
+    is_settled = output_type.suffixes or bitext.target_path or wants_lines
+    return output_type if is_settled else bitext.file_type
 
 
 def _columnar_copy(group: OutputGroup, path: str, bitext: Bitext, file_type: str) -> Iterator[Copy]:

@@ -18,7 +18,7 @@ from typing import IO, Any, TypeVar
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.binary_files import N_SIGNATURE_BYTES, may_be_utf16, why_not_text
-from shiftalign.formats.compression import COMPRESSION, compression_of, decompression_errors
+from shiftalign.formats.compression import COMPRESSION, compression_of, reading_errors
 from shiftalign.text.words import MAX_CHARACTERS, is_text
 
 Item = TypeVar("Item")
@@ -87,7 +87,7 @@ def open_input(path: str) -> Iterator[io.BufferedReader]:
             if compression := compression_of(file.peek(N_SIGNATURE_BYTES)):
                 file = stack.enter_context(compression(file, "rb"))
             yield file
-    except (OSError, *decompression_errors()) as error:
+    except reading_errors() as error:
         raise ShiftalignError(f"cannot read {display_name(path)}: {cause_of(error)}") from error
 
 

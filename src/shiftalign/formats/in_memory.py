@@ -4,7 +4,7 @@ No library of tables is imported. Each is known by the methods that it has.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
-from itertools import chain, tee
+from itertools import chain, dropwhile, tee
 from typing import Any, TypeAlias
 
 from shiftalign.errors import ShiftalignError
@@ -18,6 +18,7 @@ Batch: TypeAlias = Iterable[Any]
 """Some (source, target) pairs or dictionaries, a dictionary of columns, a `datasets` dataset, or a
 table of pandas, polars or pyarrow."""
 
+_NO_SIDES = SideKeys(("",), ("",))
 _N_ARROW_ROWS = 1024  # A judgement. So many rows of an Arrow table are converted at once.
 
 
@@ -39,11 +40,9 @@ def pairs_in(
         may_read_ahead: False if each pair must be answered before the next is read.
     """
     items, first_items = tee(items_in(batch, "pair"))
-    first = (
-        next((item for item in first_items if not _is_missing(item)), None)
-        if (may_read_ahead)
-        else next(first_items, None)
-    )
+    if may_read_ahead:
+        first_items = dropwhile(_is_missing, first_items)
+    first = next(first_items, None)
     if not isinstance(first, Mapping):
         if columns and first is not None:
             raise ShiftalignError(f"`columns` is for tables and dictionaries, not {first!r:.60}")
@@ -78,7 +77,7 @@ def items_in(batch: Batch, noun: str) -> Iterator[Any]:
         return table.iter_rows(named=True)
     if hasattr(table, "to_pylist") and hasattr(table, "slice"):  # It is from pyarrow.
         starts = range(0, len(table), _N_ARROW_ROWS)
-        return chain.from_iterable(table.slice(k, _N_ARROW_ROWS).to_pylist() for k in starts)
+        return chain.from_iterable(table.slice(start, _N_ARROW_ROWS).to_pylist() for start in starts)
     if hasattr(table, "with_format"):  # It is from `datasets`, and may be set to give tensors.
         return iter(table.with_format(None))
     if not isinstance(batch, Iterable):
@@ -110,24 +109,17 @@ def _is_column(value: object) -> bool:
 
 
 def _keys_of(items: Iterable[Any], file: InputFile) -> SideKeys:
-    """Return the keys of the sides. Rows that have nothing but missing values get any keys."""
-    has_missing_value = False
-
-    def records() -> Iterator[Record]:
-        """Yield the items that are dictionaries, and note if any has a missing value."""
-        nonlocal has_missing_value
-        for item in items:
-            if isinstance(item, Mapping):
-                record = _plain_record(item, item)
-                has_missing_value |= any(value is None for value in record.values())
-                yield record
-
+    """Return the keys of the sides. Rows whose text is missing may get keys that find nothing."""
+    records, same_records = tee(
+        _plain_record(item, item) for item in items if isinstance(item, Mapping)
+    )
     try:
-        return choose_keys(records(), file)
+        return choose_keys(records, file)
     except TooFewTextFields:
-        if not has_missing_value:
+        # One batch of a dataset may have only rows with no translation, and must not stop the rest.
+        if all(value is not None for value in next(same_records).values()):
             raise
-    return SideKeys(("",), ("",))
+    return _NO_SIDES
 
 
 def _plain_record(item: Mapping[Any, Any], names: Iterable[Any]) -> Record:
@@ -140,7 +132,7 @@ def _plain(value: Any) -> Any:
     if type(value) is str:
         return value
     if isinstance(value, Mapping):
-        return {key: None if _is_missing(k) else to_builtin(k) for key, k in value.items()}
+        return {key: None if _is_missing(item) else to_builtin(item) for key, item in value.items()}
     return None if _is_missing(value) else to_builtin(value)
 
 

@@ -13,6 +13,7 @@ Only names decide, so that all the batches of one table are read alike. Values c
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any, get_type_hints
 
@@ -29,7 +30,7 @@ from shiftalign.formats.keyed import (
     is_word_list,
 )
 from shiftalign.formats.records import InputFile
-from shiftalign.links.alignment import AlignmentRecord
+from shiftalign.links.result_columns import AlignmentRecord
 from shiftalign.text.languages import language_named
 
 log = logger_for(__name__)
@@ -84,36 +85,52 @@ class _Fields:
                 if value and len(texts) < N_SAMPLE_RECORDS:
                     texts.append(value if isinstance(value, str) else " ".join(value))
         others |= {path[:1] for path in self._texts if len(path) > 1}
-        self._texts = {path: k for path, k in self._texts.items() if k or path not in others}
+        self._texts = {path: texts for path, texts in self._texts.items() if texts or path not in others}
 
     def choose(self) -> SideKeys:
         """Return the keys that the first rule which applies gives."""
-        has_plain_keys = {"source", "target"} <= self._keys.keys()
-        if has_plain_keys and not self._file.columns and len(self._texts) <= 2:
-            return PLAIN_KEYS
-        groups = self._groups()
         if self._file.columns:
             source, target = map(self._named_field, two_column_names(self._file.columns))
-            return self._side_keys([source], [target], groups)
-        if has_plain_keys:  # Another field with languages is then only about the pair, as titles.
-            groups = [group for group in groups if group.is_translation or not group.parent]
-        is_aligned = has_plain_keys and "links" in self._keys  # It is an output of `align`.
-        for group in groups if self._file.langs else ():
-            sources, targets = map(group.fields_in, self._file.langs or ())
-            if sources and targets:
-                keys = self._side_keys(sources, targets, groups)
-                if is_aligned and self._spell_plain_sides(keys):
+            return self._side_keys([source], [target])
+        if self._has_plain_keys and len(self._texts) <= 2:
+            return PLAIN_KEYS
+        if self._file.langs and (keys := self._keys_by_langs(self._file.langs)):
+            return keys
+        for group in self._groups:
+            if group.is_translation and group.languages and not self._is_output_of_align:
+                raise self._langs_error(group)
+        return self._unless_labels(self._keys_by_roles() or self._keys_in_order())
+
+    @property
+    def _has_plain_keys(self) -> bool:
+        """Return True if there are fields named 'source' and 'target'."""
+        return "source" in self._keys and "target" in self._keys
+
+    @property
+    def _is_output_of_align(self) -> bool:
+        """Return True if the records have words and links, as `align` writes them in JSONL."""
+        return self._has_plain_keys and "links" in self._keys
+
+    def _keys_by_langs(self, langs: tuple[str, str]) -> SideKeys | None:
+        """Return the keys that are named for these two languages, or None if there are none."""
+        for group in self._groups:
+            sources, targets = map(group.fields_in, langs)
+            # Beside a source and a target, a field such as `titles` is only about the pair.
+            if sources and targets and (group.is_usual or not self._has_plain_keys):
+                keys = self._side_keys(sources, targets)
+                if self._is_output_of_align and self._has_words_of(keys.source):
                     return PLAIN_KEYS
                 return keys if PLAIN_TAG.fullmatch(keys.source[-1]) else self._unless_labels(keys)
-        if not is_aligned and groups and groups[0].is_translation and groups[0].languages:
-            raise self._langs_error(groups[0])
-        if has_plain_keys:
-            return self._unless_labels(PLAIN_KEYS)
-        for group in groups:
-            if all(group.roles) and (group.is_translation or not group.parent):
-                return self._unless_labels(self._side_keys(*group.roles, groups))
-        return self._unless_labels(self._keys_in_order(groups))
+        return None
 
+    def _keys_by_roles(self) -> SideKeys | None:
+        """Return the keys that are named as a source and a target, or None if there are none."""
+        if self._has_plain_keys:
+            return PLAIN_KEYS
+        named = (group for group in self._groups if group.is_usual and all(group.roles))
+        return next((self._side_keys(*group.roles) for group in named), None)
+
+    @cached_property
     def _groups(self) -> list[FieldGroup]:
         """Return the fields by what they lie in: `translation` first, and then the record.
 
@@ -129,18 +146,22 @@ class _Fields:
         groups = [FieldGroup(parent, texts, self._file) for parent, texts in by_parent.items()]
         return sorted(groups, key=lambda group: (not group.is_translation, bool(group.parent)))
 
+    def _numbered_field(self, name: str) -> list[KeyPath]:
+        """Return the field of text that has this number, from 1, or none if there is none."""
+        paths = ((key,) for number, key in enumerate(self._keys, 1) if str(number) == name)
+        return [path for path in paths if path in self._texts]
+
     def _named_field(self, name: str) -> KeyPath:
         """Return the field that one of the names in `columns` stands for."""
         tag = language_named(name, self._file.langs or ())
-        keys, (parent, _, inner_key) = list(self._keys), name.partition(".")
-        number = int(name) if re.fullmatch(r"\d{1,5}", name) else 0
-        candidates = (
+        parent, _, inner_key = name.partition(".")
+        may_come_later = inner_key and parent in TRANSLATION_KEYS and parent in self._keys
+        candidates: Sequence[list[KeyPath]] = (
             [path for path in self._texts if ".".join(path) == name],
-            [path for path in self._texts if ".".join(path).casefold() == name.casefold()],
             [path for path in self._texts if path[-1].casefold() == name.casefold()],
-            [path for group in self._groups() if tag for path in group.fields_in(tag)],
-            [(key,) for key in keys[number - 1 : number] if number and (key,) in self._texts],
-            [(parent, inner_key)] if parent in TRANSLATION_KEYS and parent in keys else [],
+            [path for group in self._groups if tag for path in group.fields_in(tag)],
+            self._numbered_field(name),
+            [(parent, inner_key)] if may_come_later else [],
         )
         if paths := next(filter(None, candidates), None):
             return self._only(paths)
@@ -149,24 +170,22 @@ class _Fields:
             f"{self._summary()}"
         )
 
-    def _keys_in_order(self, groups: Sequence[FieldGroup]) -> SideKeys:
+    def _keys_in_order(self) -> SideKeys:
         """Return the only two languages or texts, where no name says which is the source."""
         langs = self._file.langs
-        for group in groups:
+        for group in self._groups:
             if len(group.languages) > 1 and (langs or group.parent or len(group.languages) > 2):
                 raise self._langs_error(group)
-        top = next((group for group in groups if not group.parent), None)
-        paths = list(top.languages if len(top.languages) == 2 else top.paths) if top else []
-        paths = [path for path in paths if len(paths) == 2 or not ID_HEADING.fullmatch(path[-1])]
-        if not top or len(paths) != 2 or set(paths) & set(chain(*top.roles)):
+        top = next((group for group in self._groups if not group.parent), None)
+        if top is None or not (paths := top.only_two_fields()):
             raise self._columns_error()
-        if langs and top.languages:
+        if langs and top.languages:  # One side is named for its language, as in english, other.
             sources, targets = map(top.fields_in, langs)
             if not sources and not targets:
                 raise self._langs_error(top)
-            source, target = paths[::-1] if paths[1] in sources or paths[0] in targets else paths
-            return SideKeys(source, target)
-        keys = self._unless_labels(self._side_keys(paths[:1], paths[1:], groups))
+            is_reversed = paths[1] in sources or paths[0] in targets
+            return SideKeys(paths[1], paths[0]) if is_reversed else SideKeys(paths[0], paths[1])
+        keys = self._side_keys(paths[:1], paths[1:])
         log.warning(
             "%s: %s is read as the source, and %s as the target. `%s` chooses",
             self._file.name,
@@ -175,16 +194,14 @@ class _Fields:
         )
         return keys
 
-    def _side_keys(
-        self, sources: list[KeyPath], targets: list[KeyPath], groups: Sequence[FieldGroup]
-    ) -> SideKeys:
+    def _side_keys(self, sources: list[KeyPath], targets: list[KeyPath]) -> SideKeys:
         """Return the only candidate for each side, with the languages that their names give."""
         source, target = self._only(sources), self._only(targets)
         if source == target:
             raise ShiftalignError(
                 f"{self._file.name}: both sides would be {'.'.join(source)}. {self._summary()}"
             )
-        tags = {path: tag for group in groups for path, tag in group.languages.items()}
+        tags = {path: tag for group in self._groups for path, tag in group.languages.items()}
         if source not in tags or target not in tags:
             return SideKeys(source, target)
         return SideKeys(
@@ -200,11 +217,11 @@ class _Fields:
             )
         return paths[0]
 
-    def _spell_plain_sides(self, keys: SideKeys) -> bool:
-        """Return True if the words under 'source' are those of the source that these keys give."""
+    def _has_words_of(self, text_path: KeyPath) -> bool:
+        """Return True if the words under 'source' are those of the text in another field."""
         words, texts = (
             [re.sub(r"\W", "", text) for text in self._texts.get(path, ())]
-            for path in (PLAIN_KEYS.source, keys.source)
+            for path in (PLAIN_KEYS.source, text_path)
         )
         return bool(words and texts) and words[0] == texts[0]
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from operator import mul
-from typing import Any, NamedTuple, TypedDict, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from shiftalign.errors import ShiftalignError
 from shiftalign.links.grid import MAX_DRAWN_WORDS, draw_grids
 from shiftalign.links.groups import Group, group_indices, spans_of_words
-from shiftalign.links.result_columns import as_lists
+from shiftalign.links.result_columns import AlignmentRecord, as_lists
 from shiftalign.text.arguments import to_builtin
 from shiftalign.text.passages import DocumentSentence
 
@@ -43,34 +43,6 @@ class Link(NamedTuple):
     """The index of the target word, from 0."""
     probability: float
     """The aligner's confidence in the link, from 0 to 1."""
-
-
-class GroupRecord(TypedDict):
-    """A `Group` as plain values. Its spans are empty unless the text was raw."""
-
-    source: list[int]
-    target: list[int]
-    source_spans: list[list[int]]
-    target_spans: list[list[int]]
-
-
-class AlignmentRecord(TypedDict):
-    """An `Alignment` as plain values. These are also the columns that `align` adds to Parquet."""
-
-    source_words: list[str]
-    target_words: list[str]
-    links: list[list[int]]
-    probabilities: list[float]
-    score: float
-    source_coverage: float
-    target_coverage: float
-    source_unaligned: list[int]
-    target_unaligned: list[int]
-    source_offsets: list[list[int]]
-    target_offsets: list[list[int]]
-    groups: list[GroupRecord]
-    error: str
-    warnings: str
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,37 @@
 """Turn results into columns that have the same types whatever their rows hold."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Protocol, get_args, get_type_hints, is_typeddict
+from typing import Any, Protocol, TypedDict, get_args, get_type_hints, is_typeddict
 
 from shiftalign.errors import ShiftalignError
+
+
+class GroupRecord(TypedDict):
+    """A `Group` as plain values. Its spans are empty unless the text was raw."""
+
+    source: list[int]
+    target: list[int]
+    source_spans: list[list[int]]
+    target_spans: list[list[int]]
+
+
+class AlignmentRecord(TypedDict):
+    """An `Alignment` as plain values. These are also the columns that `align` adds to Parquet."""
+
+    source_words: list[str]
+    target_words: list[str]
+    links: list[list[int]]
+    probabilities: list[float]
+    score: float
+    source_coverage: float
+    target_coverage: float
+    source_unaligned: list[int]
+    target_unaligned: list[int]
+    source_offsets: list[list[int]]
+    target_offsets: list[list[int]]
+    groups: list[GroupRecord]
+    error: str
+    warnings: str
 
 
 class HasRecord(Protocol):

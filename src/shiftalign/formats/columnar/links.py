@@ -16,8 +16,7 @@ from shiftalign.formats.columnar.writing import (
 )
 from shiftalign.formats.json_lines import Record
 from shiftalign.formats.kept_fields import free_names, warn_of_new_names
-from shiftalign.links.alignment import AlignmentRecord
-from shiftalign.links.result_columns import arrow_type
+from shiftalign.links.result_columns import AlignmentRecord, arrow_type
 
 
 def parquet_of_journal(
