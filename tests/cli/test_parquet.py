@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 from conftest import TINY
 
-from shiftalign import Aligner, ShiftalignError
+from shiftalign import Aligner, Checker, ShiftalignError
 from shiftalign.formats.bitext import Bitext
 from shiftalign.pipeline import runs
 from shiftalign.web.corpus import read_corpus
@@ -240,6 +240,22 @@ def test_other_commands_read_the_pairs_and_the_links_that_align_wrote(cli):
         assert of_parquet.replace("out.parquet", "my.txt.zstd") == of_text != ""
     scores = (cli("score", name, "my.txt.zstd").stdout for name in ("out.parquet", "my.txt.zstd"))
     assert next(scores) == next(scores)
+
+
+def test_train_learns_the_same_from_shards_as_from_text(cli):
+    save_shards("shards")
+    counts = *LANGS, "--method", "counts", "--threads", "1"
+    for name in "text", "shards":
+        cli("train", name, *counts, "-o", f"{name}.model")
+    links = (cli("align", "text", "--model", f"{name}.model").stdout for name in ("text", "shards"))
+    assert next(links) == next(links)
+
+
+def test_check_names_the_row_and_its_id(labse):
+    pairs = [{"de": "Guten Morgen.", "en": "Good morning."}, {"de": None, "en": "Take 20 pills."}]
+    pq.write_table(pa.table({"id": [7, 8], "translation": pairs}), "a.parquet")
+    Checker(labse, langs="en,de").check_file("a.parquet", output="found.txt")
+    assert Path("found.txt").read_text("utf-8").startswith("a.parquet, row 2: error: 8: The target")
 
 
 def test_a_stopped_run_goes_on_and_gives_the_same_bytes(monkeypatch, caplog):

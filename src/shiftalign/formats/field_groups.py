@@ -31,7 +31,9 @@ class FieldGroup:
         names = [path[-1].rpartition(".")[2] for path in texts]
         body = SheetRow(1, [" ".join(field_texts) for field_texts in texts.values()])
         headings = Headings(SheetRow(0, names), file, [body])
-        sources, targets = ([self.paths[column] for column in columns] for columns in headings.roles)
+        sources, targets = (
+            [self.paths[column] for column in columns] for columns in headings.roles
+        )
         self.roles = sources, targets
         """The fields that are named as a source, and those that are named as a target."""
         self.languages = {self.paths[column]: tag for column, tag in headings.languages.items()}

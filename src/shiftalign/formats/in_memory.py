@@ -77,7 +77,9 @@ def items_in(batch: Batch, noun: str) -> Iterator[Any]:
         return table.iter_rows(named=True)
     if hasattr(table, "to_pylist") and hasattr(table, "slice"):  # It is from pyarrow.
         starts = range(0, len(table), _N_ARROW_ROWS)
-        return chain.from_iterable(table.slice(start, _N_ARROW_ROWS).to_pylist() for start in starts)
+        return chain.from_iterable(
+            table.slice(start, _N_ARROW_ROWS).to_pylist() for start in starts
+        )
     if hasattr(table, "with_format"):  # It is from `datasets`, and may be set to give tensors.
         return iter(table.with_format(None))
     if not isinstance(batch, Iterable):

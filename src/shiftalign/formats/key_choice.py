@@ -85,7 +85,9 @@ class _Fields:
                 if value and len(texts) < N_SAMPLE_RECORDS:
                     texts.append(value if isinstance(value, str) else " ".join(value))
         others |= {path[:1] for path in self._texts if len(path) > 1}
-        self._texts = {path: texts for path, texts in self._texts.items() if texts or path not in others}
+        self._texts = {
+            path: texts for path, texts in self._texts.items() if texts or path not in others
+        }
 
     def choose(self) -> SideKeys:
         """Return the keys that the first rule which applies gives."""
@@ -179,12 +181,8 @@ class _Fields:
         top = next((group for group in self._groups if not group.parent), None)
         if top is None or not (paths := top.only_two_fields()):
             raise self._columns_error()
-        if langs and top.languages:  # One side is named for its language, as in english, other.
-            sources, targets = map(top.fields_in, langs)
-            if not sources and not targets:
-                raise self._langs_error(top)
-            is_reversed = paths[1] in sources or paths[0] in targets
-            return SideKeys(paths[1], paths[0]) if is_reversed else SideKeys(paths[0], paths[1])
+        if langs and top.languages:
+            return self._keys_by_one_language(top, paths, langs)
         keys = self._side_keys(paths[:1], paths[1:])
         log.warning(
             "%s: %s is read as the source, and %s as the target. `%s` chooses",
@@ -193,6 +191,16 @@ class _Fields:
             "langs" if keys.langs else "columns",
         )
         return keys
+
+    def _keys_by_one_language(
+        self, group: FieldGroup, paths: list[KeyPath], langs: tuple[str, str]
+    ) -> SideKeys:
+        """Put two fields in order by the one that names a language, as in english, non_english."""
+        sources, targets = map(group.fields_in, langs)
+        if not sources and not targets:
+            raise self._langs_error(group)
+        is_reversed = paths[1] in sources or paths[0] in targets
+        return SideKeys(paths[1], paths[0]) if is_reversed else SideKeys(paths[0], paths[1])
 
     def _side_keys(self, sources: list[KeyPath], targets: list[KeyPath]) -> SideKeys:
         """Return the only candidate for each side, with the languages that their names give."""
