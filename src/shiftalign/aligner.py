@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.in_memory import Batch, pairs_in
 from shiftalign.links.alignment import Alignment
+from shiftalign.links.result_columns import NoResults
 from shiftalign.methods.settings import (
     MAX_TAUGHT_PAIRS,
     Settings,
@@ -221,7 +222,7 @@ class Aligner:
                 replace(alignment, warnings=(*alignment.warnings, doubt))
                 for alignment in alignments
             ]
-        return alignments
+        return alignments or NoResults(Alignment)
 
     def align_stream(
         self,

@@ -35,6 +35,7 @@ from shiftalign.jobs.project.documents.job import DocumentProjector
 from shiftalign.jobs.project.results import DocumentSummary
 from shiftalign.jobs.translate.translator import Translator
 from shiftalign.links.alignment import Bead
+from shiftalign.links.result_columns import NoResults
 from shiftalign.methods.settings import parse_langs
 from shiftalign.pipeline.bitexts import FilePath, FileProgress, count_rows, open_bitext, path_text
 from shiftalign.runtime.engine import Engine
@@ -173,7 +174,7 @@ class Checker:
         accepted = AcceptedFindings.read(self._accepted_path)
         judge, all_rows = start_judging(self._settings, rows, self._langs, accepted)
         with all_results(judge, all_rows, progress=progress) as results:
-            return list(results)
+            return list(results) or NoResults(CheckResult)
 
     def check_file(
         self,

@@ -113,6 +113,18 @@ def test_map_keeps_every_result_whole_though_its_first_batch_has_no_links(
     assert mapped.data.schema.field("links").type == pa.list_(pa.list_(pa.int32()))
 
 
+def test_a_batch_with_no_pairs_has_the_same_columns(aligner, expected):
+    def align_whole_pairs(batch):
+        return to_columns(aligner.align_batch(pd.DataFrame(dict(batch)).dropna()))
+
+    data = datasets.Dataset.from_list(RECORDS)
+    mapped = data.map(
+        align_whole_pairs, batched=True, batch_size=2, remove_columns=list(RECORDS[0])
+    )
+    assert mapped["links"] == [result.to_dict()["links"] for result in expected[2:]]
+    assert to_columns(Filter(aligner).check_batch([])) == {"keep": [], "score": [], "reasons": []}
+
+
 def test_map_can_cache_a_function_that_uses_an_aligner(aligner, expected):
     same, other = (Aligner(MODEL, langs=langs, threads=1) for langs in ("en,de", "de,en"))
     assert Hasher.hash(aligner) == Hasher.hash(same) != Hasher.hash(other)

@@ -55,23 +55,32 @@ class TypedColumn(list[Any]):
         return pyarrow.array(list(self), type or arrow_type(self._item_type))
 
 
+class NoResults(list[Any]):
+    """The results of a batch with no pairs, from which `to_columns` can still tell the columns."""
+
+    def __init__(self, kind: type[HasRecord]) -> None:
+        super().__init__()
+        self.kind = kind
+
+
 def to_columns(results: Iterable[HasRecord], *, prefix: str = "") -> dict[str, list[Any]]:
     """Turn a batch's results into a list for each key of their `to_dict`.
 
     This is what `datasets.map(batched=True)` and `DataFrame.assign` take. The columns have the
-    same types in every batch, even in one that has no links or no findings.
+    same types in every batch, even in one that has no links, no findings or no pairs.
 
     Args:
         results: What `align_batch` or a `check_batch` returned.
         prefix: Text to put before each name, so that a column such as `score` is not replaced.
 
     Returns:
-        Each column by its name. There are none if there are no results.
+        Each column by its name.
     """
+    kind = results.kind if isinstance(results, NoResults) else None
     results = list(results) if isinstance(results, Iterable) else [results]
-    if not results:
+    kind = type(results[0]) if results else kind
+    if kind is None:
         return {}
-    kind = type(results[0])
     if not kind.__module__.startswith("shiftalign.") or not hasattr(kind, "to_dict"):
         raise ShiftalignError(f"give the results of a batch, not {results[0]!r:.60}")
     if any(type(result) is not kind for result in results):

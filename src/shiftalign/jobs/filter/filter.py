@@ -16,6 +16,7 @@ from shiftalign.jobs.filter.judging import RowJudge
 from shiftalign.jobs.filter.policy import DUPLICATE, chosen_rules
 from shiftalign.jobs.filter.report import FilterSummary
 from shiftalign.jobs.filter.verdicts import Verdict
+from shiftalign.links.result_columns import NoResults
 from shiftalign.methods.settings import parse_langs
 from shiftalign.pipeline.bitexts import FilePath, FileProgress, open_bitext, path_text
 from shiftalign.pipeline.runs import rows_after_learning
@@ -84,7 +85,7 @@ class Filter:
             verdicts.append(verdict)
             if progress:
                 progress(len(verdicts))
-        return verdicts
+        return verdicts or NoResults(Verdict)
 
     def check_stream(
         self, pairs: Batch, *, columns: str | Sequence[str] | None = None
