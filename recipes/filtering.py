@@ -5,7 +5,7 @@ model are strong and weak in their own way, so each model gets its own weights.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +23,8 @@ from recipes.damage import (
 )
 from recipes.regression import FittingModel, fit_logistic, load_fitting_model
 from shiftalign.adequacy import SideCoverage, measure_coverage, mismatch_features, surplus_features
+from shiftalign.links.batch import AlignmentBatch
+from shiftalign.runtime.ops import Array
 from shiftalign.weights import WEIGHTS_FOLDER, ModelName
 from shiftalign.weights.regression import Regression, save_regressions
 
@@ -79,47 +81,56 @@ def _swap_sides(pairs: Sequence[CleanPair]) -> list[CleanPair]:
 
 
 def _measure_damaged(
-    corpus: TrainingCorpus, model: FittingModel
-) -> Iterator[tuple[str, SideCoverage, SideCoverage]]:
-    """Damage and align a corpus, and yield each pair's kind of damage and its sides' coverage."""
-    pairs = damage_pairs(corpus.pairs, _DAMAGE_KINDS, corpus.n_each)
-    session = model.aligner.pipeline.session(weak_links=True)
-    windows = session.align([(pair.source, pair.target) for pair in pairs], raw=True)
-    n_seen: Counter[str] = Counter()
-    for pair, alignment in zip(pairs, chain.from_iterable(windows), strict=True):
-        n_seen[pair.kind] += 1
-        if not alignment.error and n_seen[pair.kind] <= _CLEAN_PER_DAMAGED * corpus.n_each:
-            yield pair.kind, *measure_coverage(alignment)
+    corpora: Sequence[TrainingCorpus], model: FittingModel
+) -> tuple[Array, SideCoverage, SideCoverage]:
+    """Damage and align corpora, and return each pair's kind of damage and the sides' coverage."""
+    kinds, alignments = [], []
+    for corpus in corpora:
+        pairs = damage_pairs(corpus.pairs, _DAMAGE_KINDS, corpus.n_each)
+        session = model.aligner.pipeline.session(weak_links=True)
+        windows = session.align([(pair.source, pair.target) for pair in pairs], raw=True)
+        n_seen: Counter[str] = Counter()
+        for pair, alignment in zip(pairs, chain.from_iterable(windows), strict=True):
+            n_seen[pair.kind] += 1
+            if not alignment.error and n_seen[pair.kind] <= _CLEAN_PER_DAMAGED * corpus.n_each:
+                kinds.append(pair.kind)
+                alignments.append(alignment)
+    return np.array(kinds), *measure_coverage(AlignmentBatch.of(alignments))
 
 
 def fit_regressions(
     corpora: Sequence[TrainingCorpus], model: FittingModel
 ) -> dict[str, Regression]:
     """Fit one model's regressions for mismatch and for surplus, and return them by stored name."""
-    mismatch_examples, surplus_examples = [], []
-    for corpus in corpora:
-        for kind, source, target in _measure_damaged(corpus, model):
-            if kind in ("clean", "mismatch", "spliced"):
-                mismatch_examples.append((mismatch_features(source, target), kind != "clean"))
-            if kind in ("clean", "missing", "added"):
-                surplus_examples.append((surplus_features(source, target), kind == "missing"))
-                surplus_examples.append((surplus_features(target, source), kind == "added"))
+    kinds, source, target = _measure_damaged(corpora, model)
+    mismatch = _fit(
+        mismatch_features(source, target),
+        np.isin(kinds, ("clean", "mismatch", "spliced")),
+        kinds != "clean",
+        _MISMATCH_LENGTH_POWER,
+    )
+    of_source, of_target = surplus_features(source, target), surplus_features(target, source)
+    surplus = _fit(
+        {name: np.concatenate([of_source[name], of_target[name]]) for name in of_source},
+        np.tile(np.isin(kinds, ("clean", "missing", "added")), 2),
+        np.concatenate([kinds == "missing", kinds == "added"]),
+        _SURPLUS_LENGTH_POWER,
+    )
     return {
-        f"{model.name} mismatch": model.regression(_fit(mismatch_examples, _MISMATCH_LENGTH_POWER)),
-        f"{model.name} surplus": model.regression(_fit(surplus_examples, _SURPLUS_LENGTH_POWER)),
+        f"{model.name} mismatch": model.regression(mismatch),
+        f"{model.name} surplus": model.regression(surplus),
     }
 
 
 def _fit(
-    examples: Sequence[tuple[dict[str, float], bool]], length_power: float
+    named_features: dict[str, Array], is_example: Array, is_damaged: Array, length_power: float
 ) -> dict[str, float]:
-    """Fit a logistic regression to named features, each with whether its pair is damaged.
+    """Fit a logistic regression to the features of those pairs that are examples.
 
     A damaged pair counts for more the shorter it is, and `length_power` says by how much.
     """
-    names = list(examples[0][0])
-    features = np.array([[values[name] for name in names] for values, _ in examples], float)
-    is_damaged = np.array([label for _, label in examples])
+    names, is_damaged = list(named_features), is_damaged[is_example]
+    features = np.column_stack(list(named_features.values()))[is_example]
     shortness = np.clip(_FULL_LENGTH / np.exp(features[:, names.index("length")]), 1, 10)
     example_weights = np.where(is_damaged, shortness**length_power, 1)
     return fit_logistic(features, is_damaged, example_weights, names)

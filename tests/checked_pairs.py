@@ -14,14 +14,14 @@ def unlinked_pair(source, target, langs=(None, None)):
         for text, spans in zip((source, target), offsets, strict=True)
     ]
     alignment = Alignment(*words, source_offsets=offsets[0], target_offsets=offsets[1])
-    return AlignedRow(Row(source, target), (source, target), alignment, "default", langs)
+    return AlignedRow.alone(Row(source, target), alignment, langs)
 
 
 def linked_pair(aligner, source, target, langs=(None, None)):
     """Return a pair with the links that the checks are given."""
     session = aligner.pipeline.session(weak_links=True, on_doubt=lambda doubt: None)
     ((alignment,),) = session.align([(source, target)], raw=True)
-    return AlignedRow(Row(source, target), (source, target), alignment, "default", langs)
+    return AlignedRow.alone(Row(source, target), alignment, langs)
 
 
 def marked(pair, finding):

@@ -20,4 +20,4 @@ def linked(source, target, links=None):
 def linked_row(source, target, links=None, langs=(None, None), **row_fields):
     """Return what a check is given for two raw texts and their links."""
     row = Row(source, target, **row_fields)
-    return AlignedRow(row, (source, target), linked(source, target, links), "default", langs)
+    return AlignedRow.alone(row, linked(source, target, links), langs)

@@ -137,7 +137,7 @@ def test_the_folder_of_the_pairs_seen_is_named(tmp_path, monkeypatch):
     finder = duplicates.DuplicateFinder("line")
     with pytest.raises(WriteError, match=f"temporary folder {tmp_path}"), files_of_at_most(5):
         for number in range(10_000):
-            finder.check([Row(str(number), "a")], number)
+            finder.check([(number, [Row(str(number), "a")])])
 
 
 @pytest.mark.parametrize("name", ["out.gz", "out.bz2", "out.xz"])

@@ -1,67 +1,71 @@
 """Define what a check may look at: one pair, with its links and its expected languages."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
 
-from shiftalign.adequacy import Adequacy
+from shiftalign.checks.aligned_batch import AlignedBatch, ExpectedLanguages
 from shiftalign.formats.records import Row
 from shiftalign.links.alignment import Alignment
-from shiftalign.segments.scanner import blank_protected
-from shiftalign.weights import ModelName
-
-ExpectedLanguages = tuple[str | None, str | None]
-"""The codes of the source's and the target's languages. None is for a side that is not checked."""
+from shiftalign.links.batch import AlignmentBatch
+from shiftalign.text.segmenter import Offsets
 
 SIDE_NAMES = "source", "target"
 
 
-@dataclass(frozen=True)
 class AlignedRow:
-    """A pair with all that a check may look at. Side 0 is the source, and side 1 the target."""
+    """One pair of a batch, with all that a check may look at. Side 0 is the source."""
 
-    row: Row
-    texts: tuple[str, str]
-    alignment: Alignment
-    """The alignment of the raw texts, with its weak links too."""
-    model: ModelName
-    """The model whose regressions suit the alignment's links."""
-    langs: ExpectedLanguages
+    def __init__(self, batch: AlignedBatch, index: int) -> None:
+        self.batch, self.index = batch, index
+        self.row, self.texts, self.langs = batch.rows[index], batch.texts[index], batch.langs[index]
+        self.words = batch.alignments.pairs[index]
+        self.prose = batch.prose[0][index], batch.prose[1][index]
+        """Both texts, with spaces in place of their placeholders, tags and addresses."""
+        self._offsets: dict[int, Offsets] = {}
+
+    @classmethod
+    def alone(cls, row: Row, alignment: Alignment, langs: ExpectedLanguages) -> "AlignedRow":
+        """Return a row as the only pair of a batch. The alignment is from a neural model."""
+        batch = AlignedBatch(
+            rows=[row],
+            texts=[row.texts],
+            alignments=AlignmentBatch.of([alignment]),
+            model="default",
+            langs=[langs],
+        )
+        return cls(batch, 0)
 
     @cached_property
-    def prose(self) -> list[str]:
-        """Return both texts with spaces in place of their placeholders, tags and addresses."""
-        return [blank_protected(text, self.row.grammar) for text in self.texts]
+    def alignment(self) -> Alignment:
+        """Return the alignment of the raw texts, with its weak links too."""
+        alignment = self.batch.alignments.alignment(self.index)
+        return replace(alignment, source_offsets=self.offsets(0), target_offsets=self.offsets(1))
 
-    @cached_property
-    def prose_words(self) -> list[list[str]]:
-        """Return, for both sides, the words that start with a letter and are in no placeholder."""
-        return [self._prose_words_of(side) for side in (0, 1)]
+    def words_in_prose(self, side: int) -> tuple[str, ...]:
+        """Return one side's words, with spaces in the same places as its prose."""
+        return self.batch.words_in_prose(self.index, side)
 
-    def _prose_words_of(self, side: int) -> list[str]:
+    def prose_words(self, side: int) -> list[str]:
         """Return one side's words that start with a letter and are in no placeholder."""
-        words = self.alignment.target if side else self.alignment.source
-        prose, words_and_offsets = self.prose[side], zip(words, self.offsets(side), strict=True)
-        return [word for word, (start, _) in words_and_offsets if prose[start].isalpha()]
+        words = zip(self.words[side], self.words_in_prose(side), strict=True)
+        return [word for word, in_prose in words if in_prose[0].isalpha()]
 
-    def offsets(self, side: int) -> Sequence[tuple[int, int]]:
+    def offsets(self, side: int) -> Offsets:
         """Return where each word of one side starts and ends in its text."""
-        return (self.alignment.target_offsets if side else self.alignment.source_offsets) or ()
+        if side not in self._offsets:
+            self._offsets[side] = self.batch.offsets(self.index, side)
+        return self._offsets[side]
 
-    @cached_property
-    def adequacy(self) -> Adequacy:
-        """Return what the links say of whether the sides match, and whether one says more."""
-        return Adequacy(self.alignment, self.model)
-
-    @cached_property
+    @property
     def is_only_placeholders(self) -> bool:
         """Return True if both sides are the same placeholders or tags, and hold no text."""
+        if self.prose[0].strip():
+            return False
         source, target = (text.strip() for text in self.texts)
         has_codes = self.row.source_segment or self.row.target_segment
-        is_same = source == target and not has_codes and not self.row.error
-        return is_same and bool(source) and not self.prose[0].strip()
+        return source == target and bool(source) and not has_codes and not self.row.error
 
-    @cached_property
+    @property
     def can_be_judged_by_links(self) -> bool:
         """Return False if links prove nothing, as the sides are the same or only punctuation."""
         source, target = self.texts

@@ -1,14 +1,15 @@
 """Align rows in the way that the checks need. Both `check` and `filter` get their links here."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
 from weakref import WeakKeyDictionary
 
+from shiftalign.checks.aligned_batch import AlignedBatch
 from shiftalign.checks.aligned_row import AlignedRow
 from shiftalign.checks.expected_languages import InputLanguages
 from shiftalign.checks.tagger.tagger import Tagger
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.records import Row
+from shiftalign.links.pairs import RawPair
 from shiftalign.methods.settings import LinkChoice
 from shiftalign.methods.table import FOR_CORPORA
 from shiftalign.methods.windows import checked_pair
@@ -44,14 +45,28 @@ def checking_session(pipeline: Pipeline, on_doubt: Callable[[str], None] = log.w
     return Session(pipeline, _TAGGERS[pipeline], LinkChoice(weak_links=True), on_doubt)
 
 
+def align_batch_for_checks(
+    session: Session, rows: Sequence[Row], languages: InputLanguages
+) -> AlignedBatch:
+    """Return the rows with their links and languages. The session is from `checking_session`."""
+    texts, segmenter = [row.texts for row in rows], session.pipeline.segmenter
+    pairs = [RawPair.words_of(source, target, segmenter) for source, target in texts]
+    return AlignedBatch(
+        rows=rows,
+        texts=texts,
+        alignments=session.align_as_batch(pairs),
+        model=_regression_model(session.pipeline),
+        langs=list(map(languages.of_row, rows)),
+        segmenter=segmenter,
+    )
+
+
 def align_for_checks(
     session: Session, rows: Sequence[Row], languages: InputLanguages
 ) -> Iterator[AlignedRow]:
-    """Yield each row with its links and its languages. The session is from `checking_session`."""
-    model, texts = _regression_model(session.pipeline), [row.texts for row in rows]
-    alignments = chain.from_iterable(session.align(texts, raw=True))
-    for row, row_texts, alignment in zip(rows, texts, alignments, strict=True):
-        yield AlignedRow(row, row_texts, alignment, model, languages.of_row(row))
+    """Yield each pair of the batch that `align_batch_for_checks` gives."""
+    batch = align_batch_for_checks(session, rows, languages)
+    return (AlignedRow(batch, index) for index in range(len(batch)))
 
 
 def _regression_model(pipeline: Pipeline) -> ModelName:

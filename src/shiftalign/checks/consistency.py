@@ -54,9 +54,9 @@ class ConsistencyCheck:
         self._langs, self._last_plural_key = pair.langs, pair.row.plural_key
         # Only in PO does a context say that a text has another meaning. Elsewhere it is a key.
         is_po = pair.row.original is not None and pair.row.original.file_type == "po"
-        row = Row(context=pair.row.context if is_po else "", grammar=pair.row.grammar)
-        alignment = without_weak_links(pair.alignment)
-        self._pairs.add((number, AlignedRow(row, pair.texts, alignment, pair.model, pair.langs)))
+        row = Row(*pair.texts, context=pair.row.context if is_po else "", grammar=pair.row.grammar)
+        alone = AlignedRow.alone(row, without_weak_links(pair.alignment), pair.langs)
+        self._pairs.add((number, alone))
 
     def findings(self) -> Iterator[tuple[int, Finding]]:
         """Yield each finding with the number of its pair, in the order of the pairs."""

@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+import numpy as np
 import regex
 
 from shiftalign.characters import is_quote
+from shiftalign.checks.aligned_batch import AlignedBatch
 from shiftalign.checks.aligned_row import SIDE_NAMES, AlignedRow
 from shiftalign.checks.finding import Finding, Severity, quoted
+from shiftalign.runtime.ops import Array
 
 # These are the code pages in which programs most often misread UTF-8. Each has the number of
 # characters in a row that must decode as UTF-8, which honest text in its own languages does not.
@@ -22,16 +25,26 @@ _CONTROLS = re.compile(r"[\x80-\x84\x86-\x9f]+")
 _ACCENTS_ONLY = re.compile(r"(?<![^\W\d])[À-ÖØ-öø-ÿ]{3,}(?:\W{1,2}[À-ÖØ-öø-ÿ]+)*(?![^\W\d])")
 _MIN_DISTINCT_ACCENTS = 5
 _HAN_RUN = re.compile("[\u3000-\u9fff\ue000-\uf8ff\uff00-\uffef]{4,}")
-_SIGN_OF_DAMAGE = re.compile(r"[^\x00-\x7f]{2}|[\x80-\x9f\ufffd]|\?\?")
+_SIGN_OF_DAMAGE = re.compile(r"[^\x00-\x7f](?:[^\x00-\x7f]|(?<=[\x80-\x9f\ufffd]))")
 _LIKELY_TEXT = regex.compile(r"[\p{L}\p{M}\p{P}\p{S}\p{N}\p{Zs}\p{Cf}]+")
 _RARE_LETTERS = regex.compile("[\u0220-\u02ff\u0700-\u077f\u07c0-\u08ff]")
+
+
+def screen_misdecoded(batch: AlignedBatch) -> Array:
+    """Return for each pair whether it has any characters that a wrong decoding may give."""
+    return np.array([_may_be_damaged(source + target) for source, target in batch.texts])
+
+
+def _may_be_damaged(text: str) -> bool:
+    """Return False if a quick look shows that a text was decoded rightly."""
+    return "??" in text or (not text.isascii() and _SIGN_OF_DAMAGE.search(text) is not None)
 
 
 def find_misdecoded(pair: AlignedRow) -> list[Finding]:
     """Report each side that has characters which only a wrong decoding gives."""
     findings = []
     for side, text in enumerate(pair.texts):
-        if not _SIGN_OF_DAMAGE.search(text) or not (damage := next(_find_damage(text), None)):
+        if not _may_be_damaged(text) or not (damage := next(_find_damage(text), None)):
             continue
         (start, end), original = damage
         garbled = text[start:end]

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from shiftalign.checks.aligned_row import SIDE_NAMES, ExpectedLanguages
+from shiftalign.checks.aligned_batch import ExpectedLanguages
+from shiftalign.checks.aligned_row import SIDE_NAMES
 from shiftalign.errors import logger_for
 from shiftalign.formats.records import Row
 from shiftalign.pipeline.bitexts import named_side_langs

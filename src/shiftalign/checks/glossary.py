@@ -2,7 +2,8 @@
 
 from itertools import islice
 
-from shiftalign.checks.aligned_row import AlignedRow, ExpectedLanguages
+from shiftalign.checks.aligned_batch import ExpectedLanguages
+from shiftalign.checks.aligned_row import AlignedRow
 from shiftalign.checks.finding import Finding, Severity, quoted
 from shiftalign.checks.term_uses import TermFinder, TermUse
 from shiftalign.terminology.forms import word_forms

@@ -1,18 +1,24 @@
 """Find a side that is in another language or script than the expected one."""
 
 import math
+from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import compress
+from typing import NamedTuple
 
+import numpy as np
 import regex
 
 from shiftalign.characters import HAN
+from shiftalign.checks.aligned_batch import AlignedBatch, indices_by_value
 from shiftalign.checks.aligned_row import SIDE_NAMES, AlignedRow
 from shiftalign.checks.finding import Finding, Severity, Spans
+from shiftalign.runtime.ops import Array
 from shiftalign.text.languages import (
     is_identifiable,
     language_name,
-    likeliest_language,
-    starts_in_language,
+    likeliest_languages,
+    start_in_language,
     usual_scripts,
 )
 
@@ -37,10 +43,52 @@ _CHINESE_CHARACTER_SETS = {"Hans": "gb2312", "Hant": "cp950"}
 _SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}\W*$")
 
 
+class _Rival(NamedTuple):
+    """A language that is likelier than the expected one, for the words that only one side has."""
+
+    language: str
+    lead: float
+    n_bytes: int
+    """The size of those words' letters, in UTF-8."""
+
+
+def screen_language(batch: AlignedBatch, cutoff: float) -> Array:
+    """Return for each pair whether a side may be in the wrong script or in the wrong language."""
+    are_suspect = np.zeros(len(batch), bool)
+    for side, prose in enumerate(batch.prose):
+        rivals = batch.once(_find_rivals, side)
+        are_suspect[[index for index, rival in rivals.items() if rival.lead > cutoff]] = True
+        for tag, indices in indices_by_value(langs[side] for langs in batch.langs).items():
+            if tag:
+                are_suspect[indices] |= _screen_script([prose[index] for index in indices], tag)
+    return are_suspect
+
+
+def _screen_script(texts: Sequence[str], tag: str) -> Array:
+    """Return for each text whether it may be in another script than a language tag allows."""
+    if not (patterns := _letter_patterns(tag)):
+        return np.zeros(len(texts), bool)
+    _, foreign_word = patterns
+    code_points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4")
+    text_indices = np.repeat(np.arange(len(texts)), list(map(len, texts)))
+    distinct = np.flatnonzero(np.bincount(code_points))
+
+    def count(is_counted: Callable[[str], object]) -> Array:
+        """Return how many of each text's characters pass a test."""
+        table = np.zeros(distinct.max(initial=0) + 1, bool)
+        table[distinct] = [bool(is_counted(chr(number))) for number in distinct.tolist()]
+        return np.bincount(text_indices[table.take(code_points)], minlength=len(texts))
+
+    are_suspect = count(foreign_word.match) > 0
+    if script := _chinese_script(tag):
+        are_suspect |= count(lambda char: _form_of_character(char) not in (None, script)) > 0
+    return are_suspect
+
+
 def find_wrong_language(pair: AlignedRow, cutoff: float) -> list[Finding]:
     """Report each side that is in the wrong script, or in the wrong language.
 
-    A language is wrong if another leads it by over the cut-off, as `likeliest_language` counts.
+    A language is wrong if another leads it by over the cut-off, as `likeliest_languages` counts.
     """
     findings = []
     for side, tag in enumerate(pair.langs):
@@ -65,36 +113,61 @@ def _on_side(side: int, spans: Spans) -> tuple[Spans, Spans]:
 
 def _wrong_language(pair: AlignedRow, side: int, tag: str, cutoff: float) -> Finding | None:
     """Return a finding if the words that only this side has seem to be in another language."""
-    if not is_identifiable(tag) or starts_in_language(pair.prose[side], tag):
+    if not (rival := pair.batch.once(_find_rivals, side).get(pair.index)):
         return None
-    words = pair.prose_words[side]
-    text = _without_shared_words(pair, side)
-    n_bytes = len("".join(filter(str.isalpha, text)).encode())
-    is_mostly_shared = 2 * len(text) < len(" ".join(pair.prose[side].split()))
-    if len(words) < 2 or n_bytes < _MIN_IDENTIFIED_BYTES or is_mostly_shared:
-        return None
-    rival, lead = likeliest_language(text, tag)
-    needed = cutoff
+    words, needed = pair.prose_words(side), cutoff
     if not _SENTENCE_END.search(pair.texts[side]):  # A label has few words that mark its language.
-        needed *= math.sqrt(max(_SHORT_LABEL_BYTES / n_bytes, 1))
+        needed *= math.sqrt(max(_SHORT_LABEL_BYTES / rival.n_bytes, 1))
     if len(words) < 3 or sum(word.istitle() for word in words) >= 0.75 * len(words):
         needed *= _NAMES_LEAD_FACTOR
-    if lead <= needed:
+    if len(words) < 2 or rival.lead <= needed:
         return None
-    message = (
-        f"The {SIDE_NAMES[side]} seems to be {language_name(rival)}, not {language_name(tag)}."
-    )
+    found, expected = language_name(rival.language), language_name(tag)
+    message = f"The {SIDE_NAMES[side]} seems to be {found}, not {expected}."
     return Finding("language", "error", message, *_on_side(side, ((0, len(pair.texts[side])),)))
+
+
+def _find_rivals(batch: AlignedBatch, side: int) -> dict[int, _Rival]:
+    """Return by its pair's index the rival of each text on one side that has one.
+
+    A text is read further only if its first words are not likeliest in the expected language.
+    """
+    prose, rivals = batch.prose[side], {}
+    for tag, indices in indices_by_value(langs[side] for langs in batch.langs).items():
+        if not tag or not is_identifiable(tag):
+            continue
+        indices = [index for index in indices if _may_be_identified(prose[index])]
+        are_doubtful = ~start_in_language([prose[index] for index in indices], tag)
+        texts = {
+            index: _without_shared_words(AlignedRow(batch, index), side)
+            for index in compress(indices, are_doubtful.tolist())
+        }
+        likeliest = likeliest_languages(list(texts.values()), tag)
+        for (index, text), (language, lead) in zip(texts.items(), likeliest, strict=True):
+            if lead and 2 * len(text) >= len(
+                " ".join(prose[index].split())
+            ):  # Else most is shared.
+                n_bytes = len("".join(filter(str.isalpha, text)).encode())
+                if n_bytes >= _MIN_IDENTIFIED_BYTES:
+                    rivals[index] = _Rival(language, lead, n_bytes)
+    return rivals
+
+
+def _may_be_identified(text: str) -> bool:
+    """Return False if a text is plainly too short for its language to be told."""
+    return len(text) >= _MIN_IDENTIFIED_BYTES or not text.isascii()
 
 
 def _without_shared_words(pair: AlignedRow, side: int) -> str:
     """Return a side's prose without the names and terms that the other side has too."""
-    others = {word.casefold() for word in pair.prose_words[1 - side] if len(word) > 3}
-    characters = list(pair.prose[side])
-    for start, end in pair.offsets(side):
-        if pair.prose[side][start:end].casefold() in others:
+    others = {word.casefold() for word in pair.prose_words(1 - side) if len(word) > 3}
+    text, words = pair.prose[side], list(map(str.casefold, pair.words_in_prose(side)))
+    if not others.isdisjoint(words):
+        characters = list(text)
+        for start, end in compress(pair.offsets(side), map(others.__contains__, words)):
             characters[start:end] = " " * (end - start)
-    return " ".join("".join(characters).split())
+        text = "".join(characters)
+    return " ".join(text.split())
 
 
 @cache
@@ -157,8 +230,7 @@ def _script_names(tag: str) -> str:
 
 def _wrong_chinese(pair: AlignedRow, side: int, tag: str) -> Finding | None:
     """Return a finding for Traditional Chinese under a tag for Simplified, or the reverse."""
-    scripts = usual_scripts(tag)
-    if len(scripts) != 1 or (script := min(scripts)) not in _CHINESE_CHARACTER_SETS:
+    if not (script := _chinese_script(tag)):
         return None
     text = pair.prose[side]
     forms = [_form_of_character(char) for char in text]
@@ -170,6 +242,12 @@ def _wrong_chinese(pair: AlignedRow, side: int, tag: str) -> Finding | None:
     message = f"The {SIDE_NAMES[side]} is in {names[0]} Chinese, not {names[1]}."
     spans = tuple((offset, offset + 1) for offset in wrong)
     return Finding("script", "error" if is_sure else "warning", message, *_on_side(side, spans))
+
+
+def _chinese_script(tag: str) -> str | None:
+    """Return 'Hans' or 'Hant' if a tag allows only that form of Chinese, or else None."""
+    scripts = usual_scripts(tag)
+    return min(scripts) if len(scripts) == 1 and min(scripts) in _CHINESE_CHARACTER_SETS else None
 
 
 @cache

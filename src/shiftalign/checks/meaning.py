@@ -6,11 +6,13 @@ With the default model, the tagger judges all of these. Other models give only l
 
 import numpy as np
 
+from shiftalign.checks.aligned_batch import AlignedBatch
 from shiftalign.checks.aligned_row import AlignedRow
 from shiftalign.checks.finding import Finding
 from shiftalign.checks.tagger.tags import TaggedAlignment, Tags
 from shiftalign.checks.word_errors import describe_surplus, find_tagged_errors, surplus_span
 from shiftalign.decoding.scores import sigmoid
+from shiftalign.runtime.ops import Array
 
 # These were chosen on the development sets. The first two are subtracted from the tagger's logits,
 # so that the usual cut-off keeps nearly all good translations and rejects most damaged ones.
@@ -21,6 +23,16 @@ _FAULT_SHIFTS = np.array([[0.3, -2.7, -3.6], [0.6, -2.7, -3.6]])
 omissions get low logits, and good pairs often have a word that seems wrong."""
 _FAULT_SHARPNESS = 1.1
 _RISK_WEIGHTS = {"bias": -0.5, "has_fault": 1.18, "poor_quality": 0.61, "needs_post_editing": 0.08}
+
+
+def screen_mismatch(batch: AlignedBatch, cutoff: float) -> Array:
+    """Return for each pair whether `find_mismatch` may report it."""
+    return np.ones(len(batch), bool) if _has_tags(batch) else batch.adequacy.mismatch > cutoff
+
+
+def screen_surplus(side: int, batch: AlignedBatch, cutoff: float) -> Array:
+    """Return for each pair whether its source (0) or its target (1) may be found to say more."""
+    return np.ones(len(batch), bool) if _has_tags(batch) else batch.adequacy.surplus[side] > cutoff
 
 
 def find_mismatch(pair: AlignedRow, cutoff: float) -> list[Finding]:
@@ -34,8 +46,10 @@ def find_mismatch(pair: AlignedRow, cutoff: float) -> list[Finding]:
             # The tagger calls a lone word wrong, whether it is only amiss or quite unlike.
             unlikeness = 1 - alignment.mean_link_strength
             suspicion = max(suspicion, float(sigmoid(tags.has_error)) * unlikeness)
-    else:  # A missing or an added part describes a partial translation better.
-        suspicion = 0.0 if pair.adequacy.is_partial_translation else pair.adequacy.mismatch
+    elif pair.batch.adequacy.is_partial_translation[pair.index]:
+        return []  # A missing or an added part describes it better.
+    else:
+        suspicion = pair.batch.adequacy.mismatch[pair.index]
     if suspicion <= cutoff:
         return []
     return [Finding("mismatch", "error", "The target is not a translation of the source.")]
@@ -58,11 +72,17 @@ def _find_large_surplus(pair: AlignedRow, side: int, cutoff: float) -> list[Find
     if tags := _tags_of(pair):
         suspicion = float(sigmoid(tags.has_large_surplus[side] - _SURPLUS_SHIFT))
     else:
-        suspicion = pair.adequacy.surplus[side]
+        suspicion = pair.batch.adequacy.surplus[side][pair.index]
     if suspicion <= cutoff:
         return []
-    span = surplus_span(pair, tags, side) if tags else pair.adequacy.unlinked_span(side)
+    span = surplus_span(pair, tags, side) if tags else _unlinked_span(pair, side)
     return [describe_surplus(pair, side, span, "error")]
+
+
+def _unlinked_span(pair: AlignedRow, side: int) -> tuple[int, int]:
+    """Return the character span of the least linked words of the source (0) or the target (1)."""
+    first, last = pair.batch.adequacy.unlinked_words(pair.index, side)
+    return pair.offsets(side)[first][0], pair.offsets(side)[last][1]
 
 
 def find_word_errors(pair: AlignedRow) -> list[Finding]:
@@ -79,7 +99,8 @@ def meaning_risk(pair: AlignedRow) -> float:
     if not pair.can_be_judged_by_links:
         return 0.0
     if not (tags := _tags_of(pair)):
-        return max(pair.adequacy.mismatch, *pair.adequacy.surplus)
+        adequacy = pair.batch.adequacy
+        return float(max(values[pair.index] for values in (adequacy.mismatch, *adequacy.surplus)))
     faults = np.array([np.logaddexp.reduce(logits) for logits in tags.words])
     any_fault = np.logaddexp.reduce((faults + _FAULT_SHIFTS).ravel())
     features = {
@@ -93,4 +114,11 @@ def meaning_risk(pair: AlignedRow) -> float:
 
 def _tags_of(pair: AlignedRow) -> Tags | None:
     """Return the tagger's judgement of a pair, or None if another model aligned it."""
-    return pair.alignment.tags if isinstance(pair.alignment, TaggedAlignment) else None
+    given = pair.batch.alignments.given
+    alignment = given[pair.index] if given else None
+    return alignment.tags if isinstance(alignment, TaggedAlignment) else None
+
+
+def _has_tags(batch: AlignedBatch) -> bool:
+    """Return True if the tagger has judged any pair of a batch."""
+    return any(isinstance(alignment, TaggedAlignment) for alignment in batch.alignments.given)

@@ -6,8 +6,12 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 from urllib.parse import unquote
 
+import numpy as np
+
+from shiftalign.checks.aligned_batch import AlignedBatch
 from shiftalign.checks.aligned_row import AlignedRow
 from shiftalign.checks.finding import Finding, Severity, Spans, quoted
+from shiftalign.runtime.ops import Array
 from shiftalign.segments.scanner import SpanKind, find_protected, may_have_protected
 from shiftalign.segments.segment import Segment
 from shiftalign.segments.verification import find_faults
@@ -39,6 +43,12 @@ class _Literal(NamedTuple):
     span: tuple[int, int]
     text: str
     """The text itself, without any backticks around it."""
+
+
+def screen_placeholders(batch: AlignedBatch) -> Array:
+    """Return for each pair whether it may have a placeholder, a tag or an inline code."""
+    has_codes = [bool(row.source_segment or row.target_segment) for row in batch.rows]
+    return np.logical_or(has_codes, ~np.logical_and(*batch.are_plain))
 
 
 def find_placeholder_errors(pair: AlignedRow) -> list[Finding]:

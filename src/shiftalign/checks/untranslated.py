@@ -6,18 +6,23 @@ Names, code and symbols are rightly the same in both languages, so only ordinary
 from difflib import SequenceMatcher
 from functools import cache
 
+import numpy as np
 import regex
 
+from shiftalign.checks.aligned_batch import AlignedBatch
 from shiftalign.checks.aligned_row import AlignedRow
 from shiftalign.checks.finding import Finding, Severity, quoted
+from shiftalign.links.batch import SideWords
+from shiftalign.runtime.ops import Array
+from shiftalign.text.identification import identify_languages
 from shiftalign.text.languages import (
     base_language,
-    identify_language,
     is_identifiable,
     likeliest_language,
     same_base,
     usual_scripts,
 )
+from shiftalign.text.word_cache import word_cache
 
 # These are judgements.
 _MAX_NAME_WORDS = 2
@@ -40,14 +45,44 @@ _QUOTED = regex.compile(r"[\"“„«»「『《‘'(（\[*_]\s?$")
 _SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}\W*$")
 
 
+def screen_untranslated(batch: AlignedBatch, cutoff: float) -> Array:
+    """Return for each pair whether its sides share enough words for the target to be a copy."""
+    source, target = batch.alignments.sides
+    source_keys, target_keys = _word_keys(source), _word_keys(target)
+    is_copied = np.isin(target_keys, source_keys, kind="sort")
+    is_new = np.zeros(len(target_keys), bool)
+    is_new[np.unique(target_keys, return_index=True)[1]] = True
+    is_counted = is_new & target.map(_starts_with_letter, bool)
+    n_shared, n_words = target.sum(is_counted & is_copied), target.sum(is_counted)
+    is_in_run = is_copied & np.roll(is_copied, 1) & np.roll(is_copied, 2)
+    shares_run = (n_shared >= _MIN_COPIED_WORDS) & (target.sum(is_in_run) > 0)
+    return shares_run | ((n_shared > 0) & (2 * n_shared >= n_words))
+
+
+def _word_keys(words: SideWords) -> Array:
+    """Return a hash of each word and its pair's index, which ignores letter case."""
+    return words.map(_hash_without_case, np.int64) + words.pair_indices
+
+
+@word_cache
+def _hash_without_case(word: str) -> int:
+    """Return a word's hash, which is the same for all its letter cases."""
+    return hash(word.casefold())
+
+
+@word_cache
+def _starts_with_letter(word: str) -> bool:
+    """Return True if a word's first character is a letter."""
+    return word[0].isalpha()
+
+
 def find_untranslated(pair: AlignedRow, cutoff: float) -> list[Finding]:
     """Report a target that copies the source, or a long part of it.
 
     The whole target counts as a copy if at least `cutoff` of its ordinary words are the source's.
     """
     source_words, target_words = (
-        {word.casefold() for word in words if word[0].isalpha()}
-        for words in (pair.alignment.source, pair.alignment.target)
+        {word.casefold() for word in words if word[0].isalpha()} for words in pair.words
     )
     shared = source_words & target_words
     is_mostly_shared = bool(shared) and 2 * len(shared) >= len(target_words)
@@ -62,10 +97,7 @@ def find_untranslated(pair: AlignedRow, cutoff: float) -> list[Finding]:
 
 def _shares_run(pair: AlignedRow) -> bool:
     """Return True if both sides have the same three words in a row, which is a quick first test."""
-    source, target = (
-        zip(words, words[1:], words[2:], strict=False)
-        for words in (pair.alignment.source, pair.alignment.target)
-    )
+    source, target = (zip(words, words[1:], words[2:], strict=False) for words in pair.words)
     return not set(source).isdisjoint(target)
 
 
@@ -157,7 +189,7 @@ def _scripts_differ(pair: AlignedRow) -> bool:
 
 def _has_function_word(words: list[str], pair: AlignedRow) -> bool:
     """Return True if any of the words is in the stop list of the source's language."""
-    stop_words = _stop_words(base_language(pair.langs[0] or identify_language(pair.texts[0])))
+    stop_words = _stop_words(base_language(pair.langs[0] or identify_languages(pair.texts[:1])[0]))
     return any(word.casefold() in stop_words for word in words)
 
 

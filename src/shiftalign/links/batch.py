@@ -1,7 +1,7 @@
 """Hold the words and links of many pairs in arrays, for work that is too slow a pair at a time."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, count
@@ -50,6 +50,18 @@ class SideWords:
         """Return a function's result for every word. It is called once for each distinct one."""
         results = np.fromiter(map(function, self.distinct), dtype, len(self.distinct))
         return results[self.numbers]
+
+    def in_rows(self, values: NDArray[Any]) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
+        """Yield the indices of sentences of similar length, and a row of their words' values each.
+
+        The rows are padded with zeros. A sentence with no words is left out.
+        """
+        size_classes = np.frexp(self.sizes)[1]
+        for size_class in np.unique(size_classes[self.sizes > 0]):
+            indices = np.flatnonzero(size_classes == size_class)
+            columns = np.arange(self.sizes[indices].max())
+            is_word = columns < self.sizes[indices, None]
+            yield indices, values[(self.starts[indices, None] + columns) * is_word] * is_word
 
     def sum(self, values: NDArray[Any]) -> NDArray[Any]:
         """Return each sentence's total of values, given one for every word."""

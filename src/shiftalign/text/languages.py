@@ -1,11 +1,15 @@
 """Compare language tags, convert between tags and names, and identify a text's language."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache, lru_cache
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shiftalign.text.identification import MAX_CHARACTERS_READ, identify_languages, language_model
 
 _SCRIPT_SYNONYMS = {"kore": "hang"}  # ISO 15924 has both codes for Korean.
 _HOBBY_SCRIPTS = ("Dsrt", "Shaw")  # CLDR has English in these, but nobody translates into them.
@@ -181,7 +185,6 @@ def _codes_by_name(language: str, kind: str) -> dict[str, str]:
 
 
 # These sizes are judgements: more text is only slower, and less is too often misjudged.
-_MAX_CHARACTERS_READ = 160
 _MIN_VOTING_BYTES = 25
 _N_QUICKLY_READ_CHARACTERS = 48
 _NO_LANGUAGE = "zxx"  # This is ISO 639's code for text in no language.
@@ -199,18 +202,10 @@ _CLOSE_LANGUAGES = [
 
 
 @cache
-def _identifier() -> Any:
-    """Load py3langid's language identifier once, and return it."""
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    return LanguageIdentifier.from_model_file(MODEL_FILE)
-
-
-@cache
 def _identifier_labels(code: str) -> frozenset[str]:
     """Return the identifier's labels for a language and for those too close to tell from it."""
     base = base_language(code)
-    labels = {label for label in _identifier().labels if base_language(label) == base}
+    labels = {label for label in language_model().labels if base_language(label) == base}
     groups = [group for group in _CLOSE_LANGUAGES if base in group or group & labels]
     return frozenset(labels.union(*groups))
 
@@ -220,35 +215,40 @@ def is_identifiable(code: str) -> bool:
     return bool(_identifier_labels(code))
 
 
-def likeliest_language(text: str, expected: str) -> tuple[str, float]:
-    """Return a text's likeliest language, and its lead over the expected language.
+def likeliest_languages(texts: Sequence[str], expected: str) -> list[tuple[str, float]]:
+    """Return each text's likeliest language, and its lead over the expected language.
 
     The lead is a difference of log probabilities, divided by the square root of the text's length
     in bytes. It is 0 if the likeliest language is the expected one.
     """
-    text, labels = text[:_MAX_CHARACTERS_READ], _identifier_labels(expected)
-    if _identifier().classify(text)[0] in labels:
-        return expected, 0.0
+    model = language_model()
+    scores, is_expected = model.scores(texts).astype(float), _is_label_of(expected)
     # On a line of names, the best guess is often a small language, which has a longer code.
-    ranked = [
-        (label, score)
-        for label, score in _identifier().rank(text)
-        if len(label) == 2 or label in labels
+    is_rival = is_expected | [len(label) == 2 for label in model.labels]
+    rival_scores = np.where(is_rival, scores, -np.inf)
+    n_bytes = [len(text[:MAX_CHARACTERS_READ].encode(errors="replace")) or 1 for text in texts]
+    leads = (rival_scores.max(axis=1) - scores[:, is_expected].max(axis=1)) / np.sqrt(n_bytes)
+    return [
+        (model.labels[column], lead) if lead else (expected, 0.0)
+        for column, lead in zip(rival_scores.argmax(axis=1).tolist(), leads.tolist(), strict=True)
     ]
-    best_label, best_score = ranked[0]
-    expected_score = max(score for label, score in ranked if label in labels)
-    n_bytes = len(text.encode(errors="replace")) or 1
-    return best_label, (best_score - expected_score) / math.sqrt(n_bytes)
 
 
-def identify_language(text: str) -> str:
-    """Return the code of the likeliest language of a text's start."""
-    return _identifier().classify(text[:_MAX_CHARACTERS_READ])[0]
+def likeliest_language(text: str, expected: str) -> tuple[str, float]:
+    """Return what `likeliest_languages` gives for one text."""
+    return likeliest_languages([text], expected)[0]
 
 
-def starts_in_language(text: str, expected: str) -> bool:
-    """Return True if a text's first words are likeliest in this language. This is a quick test."""
-    return identify_language(text[:_N_QUICKLY_READ_CHARACTERS]) in _identifier_labels(expected)
+@cache
+def _is_label_of(code: str) -> NDArray[Any]:
+    """Return for each of the identifier's labels whether it counts as this language."""
+    return np.array([label in _identifier_labels(code) for label in language_model().labels])
+
+
+def start_in_language(texts: Sequence[str], expected: str) -> NDArray[Any]:
+    """Return for each text whether its first words are likeliest in this language."""
+    scores = language_model().scores([text[:_N_QUICKLY_READ_CHARACTERS] for text in texts])
+    return _is_label_of(expected)[scores.argmax(axis=1)]
 
 
 def main_language(texts: Iterable[str], share: float = 0.0) -> str | None:
@@ -256,11 +256,11 @@ def main_language(texts: Iterable[str], share: float = 0.0) -> str | None:
 
     Very short texts are not counted.
     """
+    starts = (text[:MAX_CHARACTERS_READ] for text in texts)
+    voters = [start for start in starts if len(start.encode(errors="replace")) >= _MIN_VOTING_BYTES]
     votes: Counter[str] = Counter()
-    for text in texts:
-        start = text[:_MAX_CHARACTERS_READ]
-        if (size := len(start.encode(errors="replace"))) >= _MIN_VOTING_BYTES:
-            votes[_identifier().classify(start)[0]] += size
+    for start, code in zip(voters, identify_languages(voters), strict=True):
+        votes[code] += len(start.encode(errors="replace"))
     votes.pop(_NO_LANGUAGE, None)
     if not votes:
         return None

@@ -179,6 +179,11 @@ def read_digits(text: str) -> list[Number]:
     return [_read_number(text, *match.span()) for match in _NUMBER.finditer(text)]
 
 
+def count_numbers(text: str) -> int:
+    """Return how many numbers `read_digits` finds in a text."""
+    return len(_NUMBER.findall(text))
+
+
 def digit_groups(text: str, start: int, end: int) -> list[Number]:
     """Return each run of digits in a span as a number of its own, as for a date's parts."""
     return [_read_number(text, *match.span()) for match in _DIGITS.finditer(text, start, end)]

@@ -1,5 +1,6 @@
 """Find the numbers, units and dates that a translation changed, lost or added."""
 
 from shiftalign.checks.numbers.comparison import find_number_errors
+from shiftalign.checks.numbers.screening import screen_numbers
 
-__all__ = ["find_number_errors"]
+__all__ = ["find_number_errors", "screen_numbers"]

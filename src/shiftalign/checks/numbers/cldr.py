@@ -8,22 +8,24 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
+from functools import cached_property
 from typing import Generic, TypeVar
 
 from icu4py.messageformat import MessageFormat
 
 from shiftalign.characters import HANGUL, UNSPACED
+from shiftalign.text.word_cache import word_cache
 
 Meaning = TypeVar("Meaning")
 
 _JOINS_NEXT_WORD = UNSPACED | HANGUL  # A Korean particle follows its word with no space.
 # Writers do not keep these characters apart.
-_VARIANTS = str.maketrans("İ’\xa0\u202f-‑ёأإآیک", "i'    еااايك")
+_VARIANTS = dict(zip("İ’\xa0\u202f-‑ёأإآیک", "i'    еااايك", strict=True))
+_VARIANT = re.compile(f"[{re.escape(''.join(_VARIANTS))}]")
 _INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u061c]")
 # These are judgements.
 _MIN_INFLECTED_LENGTH = 4
 _MAX_ENDING_LENGTH = 10
-_PREFIX_LENGTH = 4
 
 
 def format_each(pattern: str, locale: str, values: Iterable[float | datetime]) -> list[str]:
@@ -40,17 +42,20 @@ def words_around_number(pattern: str, locale: str, values: Iterable[float]) -> s
 
 def fold(text: str) -> str:
     """Return a text in lower case and with hyphens as spaces. Its length stays the same."""
-    return text.translate(_VARIANTS).lower()
+    return _VARIANT.sub(lambda match: _VARIANTS[match[0]], text).lower()
 
 
 def is_word_boundary(text: str, offset: int) -> bool:
     """Return True if a word may start or end at this offset of a text."""
     if not 0 < offset < len(text):
         return True
-    neighbours = text[offset - 1 : offset + 1]
-    return any(
-        char in _JOINS_NEXT_WORD or unicodedata.category(char)[0] not in "LM" for char in neighbours
-    )
+    return not (_needs_space(text[offset - 1]) and _needs_space(text[offset]))
+
+
+@word_cache
+def _needs_space(char: str) -> bool:
+    """Return True for a letter or a mark of a script that puts spaces between its words."""
+    return char not in _JOINS_NEXT_WORD and unicodedata.category(char)[0] in "LM"
 
 
 class PhraseTable(Generic[Meaning]):
@@ -73,23 +78,20 @@ class PhraseTable(Generic[Meaning]):
         for phrase in (*self._meanings, *self._stem_meanings):
             lengths[phrase[:1]].add(len(phrase))
         self._lengths = {first: sorted(sizes, reverse=True) for first, sizes in lengths.items()}
-        self._prefixes = {
-            phrase[:_PREFIX_LENGTH] for phrase in (*self._meanings, *self._stem_meanings)
-        }
-        self._prefix_lengths = set(map(len, self._prefixes))
+        self._last_characters = {phrase[-1:] for phrase in self._meanings}
 
     def __bool__(self) -> bool:
         return bool(self._meanings)
 
-    def possible_starts(self, text: str, offsets: list[int]) -> list[int]:
-        """Return those of the offsets at which a quick look finds that a phrase may start."""
-        prefixes = self._prefixes
-        return [
-            start
-            for length in self._prefix_lengths
-            for start in offsets
-            if text[start : start + length] in prefixes
-        ]
+    @cached_property
+    def first_words(self) -> frozenset[str]:
+        """Return every start of a phrase that ends where a word may end, inside that phrase."""
+        return frozenset(
+            phrase[:end]
+            for phrase in (*self._meanings, *self._stem_meanings)
+            for end in range(1, len(phrase))
+            if is_word_boundary(phrase, end)
+        )
 
     def match(self, text: str, start: int, in_compound: bool = False) -> tuple[set[Meaning], int]:
         """Return the meanings and the end of the longest phrase at an offset, or set() and `start`.
@@ -109,6 +111,8 @@ class PhraseTable(Generic[Meaning]):
 
     def match_before(self, text: str, end: int, max_length: int) -> tuple[set[Meaning], int]:
         """Return the meanings and the start of the longest phrase that ends at an offset."""
+        if text[end - 1 : end] not in self._last_characters:
+            return set(), end
         for start in range(max(end - max_length, 0), end):
             if text[start:end] in self._meanings and is_word_boundary(text, start):
                 return self._meanings[text[start:end]], start

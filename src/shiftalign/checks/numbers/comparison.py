@@ -15,7 +15,7 @@ from shiftalign.checks.numbers.order import Match, count_same_thing, find_revers
 from shiftalign.checks.numbers.quantities import Quantity, SideQuantities
 from shiftalign.checks.numbers.units import CURRENCY, DURATION, UNITS, units_clash
 from shiftalign.checks.numbers.wording import describe_difference, quote_spans
-from shiftalign.text.numbers import read_digits, unmatched_numbers
+from shiftalign.text.numbers import count_numbers, unmatched_numbers
 
 _OFTEN_IMPLIED = {0, 1}  # A translation may say 'no' or 'a' for these.
 _MAX_NUMBERS = 40  # A judgement. Past it, as in a table, only the digits are compared.
@@ -25,13 +25,11 @@ _JOINED_BY_SLASH = re.compile(r"(?<![\d/])\d{1,3}(?:/\d{1,3})+(?![\d/])")  # A y
 
 def find_number_errors(pair: AlignedRow) -> list[Finding]:
     """Report the numbers, units and dates that the target changes, swaps, loses or adds."""
-    source, target = SideQuantities(pair, 0), SideQuantities(pair, 1)
-    if not source.has_digits and not target.has_digits:
-        is_worth_reading = any(_says_much(quantity) for quantity in source.in_words)
-        if not is_worth_reading:
-            return []
-    elif max(len(read_digits(text)) for text in pair.prose) > _MAX_NUMBERS:
+    if any(len(text) > _MAX_NUMBERS and count_numbers(text) > _MAX_NUMBERS for text in pair.prose):
         return _compare_digits_only(pair)
+    source, target = SideQuantities(pair, 0), SideQuantities(pair, 1)
+    if not source.has_digits and not target.has_digits and not any(map(_says_much, source.all)):
+        return []
     return list(dict.fromkeys(_NumberComparison(source, target).findings()))
 
 
@@ -308,7 +306,7 @@ class _NumberComparison:
         for joined in _JOINED_BY_SLASH.finditer(self.source.text):
             if joined.start() <= span[0] < joined.end():
                 parts = [part for part in self.source.all if part.start in range(*joined.span())]
-                source_words, target_words = self.pair.prose_words
+                source_words, target_words = map(self.pair.prose_words, (0, 1))
                 has_words_instead = len(target_words) > len(source_words) or any(
                     self._is_said(part, 0) for part in parts
                 )

@@ -4,19 +4,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cached_property
+from itertools import compress
 from typing import Literal
 
-from shiftalign.characters import HAN
 from shiftalign.checks.aligned_row import AlignedRow
 from shiftalign.checks.numbers.cldr import fold
 from shiftalign.checks.numbers.dates import date_names, short_date_names
 from shiftalign.checks.numbers.numerals import (
-    number_words,
     ordinal_words,
     read_number_words,
     scale_words,
 )
+from shiftalign.checks.numbers.screening import quantity_starts
 from shiftalign.checks.numbers.units import (
     SHARE,
     MeasureUnit,
@@ -25,7 +24,6 @@ from shiftalign.checks.numbers.units import (
     unit_after,
     unit_before,
 )
-from shiftalign.text.languages import identify_language
 from shiftalign.text.numbers import Number, digit_groups, guess_scale, read_digits
 
 # These are judgements.
@@ -36,7 +34,6 @@ _MAX_SCALE_WORDS = 3
 _MAX_WORDS_READ = 60
 
 _DIGIT = re.compile(r"\d")
-_HAN_CHARACTER = re.compile(f"[{HAN}]")
 _NO_UNIT = re.compile(r"(?<=0)['’]?s\b|(?<=1)st\b")  # These end '1990s' and '21st'.
 # East Asian languages count shares in tenths. A price of 8 tenths is also 20% off.
 _PARTICLE = re.compile(r" [^\W\d]{2} ")  # As in Romanian "90 de milioane".
@@ -65,27 +62,21 @@ class Quantity:
 
 
 class SideQuantities:
-    """The quantities of one side of a pair, with their units and links. All is read lazily."""
+    """The quantities of one side of a pair, with their units and links."""
 
     def __init__(self, pair: AlignedRow, side: int) -> None:
         self.pair, self.side = pair, side
         self.text = pair.prose[side]
+        self.language = pair.batch.likeliest_langs[side][pair.index]
+        self.folded = fold(self.text)
         self.has_digits = _DIGIT.search(self.text) is not None
         self._range_units: dict[Quantity, set[MeasureUnit]] = {}
         self._units: dict[Quantity, tuple[set[MeasureUnit], tuple[int, int]]] = {}
+        self.in_digits = self._read_all_digits()
+        self.in_words = self._read_all_words()
+        self.all = [*self.in_digits, *self.in_words]
 
-    @cached_property
-    def language(self) -> str:
-        """Return the side's expected language, or else its likeliest one."""
-        return self.pair.langs[self.side] or identify_language(self.text)
-
-    @cached_property
-    def folded(self) -> str:
-        """Return the side's text as `fold` gives it."""
-        return fold(self.text)
-
-    @cached_property
-    def in_digits(self) -> list[Quantity]:
+    def _read_all_digits(self) -> list[Quantity]:
         """Return the numbers that are written in digits, in order."""
         quantities: list[Quantity] = []
         for number in read_digits(self.text) if self.has_digits else ():
@@ -151,20 +142,16 @@ class SideQuantities:
             first.values |= {value * factor for value in first.values for factor in factors}
         return False
 
-    @cached_property
-    def in_words(self) -> list[Quantity]:
+    def _read_all_words(self) -> list[Quantity]:
         """Return the months, the weekdays and the numbers that are written in words."""
-        word_starts = [start for start, _ in self.pair.offsets(self.side)]
-        if not self.text.isascii():  # A Chinese word may be cut wrongly, and hide a number's start.
-            word_starts += [match.start() for match in _HAN_CHARACTER.finditer(self.text)]
-        tables = [find(self.language) for find in (date_names, number_words, ordinal_words)]
-        if self.has_digits:
-            tables.append(short_date_names(self.language))
-        starts = {
-            start for table in tables for start in table.possible_starts(self.folded, word_starts)
-        }
+        by_word = list(map(quantity_starts(self.language), self.pair.words_in_prose(self.side)))
+        starts = [
+            self.pair.offsets(self.side)[index][0] + start
+            for index in compress(range(len(by_word)), by_word)
+            for start in by_word[index]
+        ]
         quantities: list[Quantity] = []
-        for start in sorted(starts)[:_MAX_WORDS_READ]:
+        for start in starts[:_MAX_WORDS_READ]:
             taken = [*self.in_digits, *quantities[-1:]]
             if not any(other.start <= start < other.end for other in taken):
                 quantities += list(self._read_words(start))[:1]
@@ -198,11 +185,6 @@ class SideQuantities:
     def _is_near_digits(self, start: int) -> bool:
         """Return True if digits are close to an offset, as they are to 'Mar' in '3 Mar'."""
         return self.has_digits and bool(_DIGIT.search(self.text, max(start - 2, 0), start + 6))
-
-    @cached_property
-    def all(self) -> list[Quantity]:
-        """Return all the quantities, with those in digits first."""
-        return [*self.in_digits, *self.in_words]
 
     def parts(self, quantity: Quantity) -> list[Quantity]:
         """Return the groups of digits in a number, such as the day, month and year of a date."""

@@ -5,7 +5,7 @@ import os
 import sqlite3
 import tempfile
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from shiftalign.formats.copies import for_other_file_type
 from shiftalign.formats.records import Row
@@ -16,6 +16,7 @@ from shiftalign.jobs.filter.verdicts import Reason
 _CONTEXT_FIELDS = ("context", "msgctxt", "resname", "key")
 """A column or a JSON key with one of these names says where a program shows the text."""
 _CACHE_KILOBYTES = 16_000
+_RECORDS_AT_ONCE = 480  # An old SQLite takes at most 999 values in a statement.
 _DIGEST_BYTES = 12  # Among a billion pairs, two share a digest once in 10^11 runs.
 
 
@@ -34,28 +35,47 @@ class DuplicateFinder:
         """Create the empty database, which `close` deletes."""
         self._place_word = place_word
         # With no file name, SQLite makes a temporary file once its cache is full.
-        self._database = sqlite3.connect("", check_same_thread=False)
+        self._database = sqlite3.connect("", check_same_thread=False, cached_statements=4)
         self._database.execute(f"pragma cache_size = -{_CACHE_KILOBYTES}")
         self._database.execute("create table seen (digest blob primary key, number) without rowid")
 
-    def check(self, rows: Iterable[Row], number: int) -> Reason | None:
-        """Return a reason to reject a record that was seen before, or else remember it.
+    def check(self, records: Sequence[tuple[int, Sequence[Row]]]) -> list[Reason | None]:
+        """Remember some records, and return for each a reason to reject it if it was seen before.
 
         Args:
-            rows: The record's pairs. Most have one, but an XLIFF unit or a PO plural has several.
-            number: The record's number, by which a later duplicate's reason refers to it.
+            records: Each has a number, by which a later duplicate's reason refers to it, and its
+                pairs. Most have one pair, but an XLIFF unit or a PO plural has several.
         """
-        digest, execute = _digest(rows), self._database.execute
+        digests = [(_digest(rows), number) for number, rows in records]
+        reasons: list[Reason | None] = []
         try:
-            if execute("insert or ignore into seen values (?, ?)", (digest, number)).rowcount:
-                return None
-            (first,) = execute("select number from seen where digest = ?", (digest,)).fetchone()
+            for start in range(0, len(digests), _RECORDS_AT_ONCE):
+                reasons += self._check_digests(digests[start : start + _RECORDS_AT_ONCE])
         except sqlite3.OperationalError as error:
             raise WriteError(
                 f"cannot write to the temporary folder {_sqlite_folder()}: {error}. Set TMPDIR to "
                 "a folder with room"
             ) from error
-        return Reason(DUPLICATE.name, f"{DUPLICATE.title} of {self._place_word} {first}")
+        return reasons
+
+    def _check_digests(self, records: Sequence[tuple[bytes, int]]) -> list[Reason | None]:
+        """Do what `check` does, given each record's digest and number, in two statements."""
+        query = f"select * from seen where digest in ({','.join('?' * len(records))})"
+        first_numbers = dict(self._database.execute(query, [digest for digest, _ in records]))
+        reasons: list[Reason | None] = []
+        new_values: list[bytes | int] = []
+        for digest, number in records:
+            if digest in first_numbers:
+                message = f"{DUPLICATE.title} of {self._place_word} {first_numbers[digest]}"
+                reasons.append(Reason(DUPLICATE.name, message))
+            else:
+                first_numbers[digest] = number
+                new_values += digest, number
+                reasons.append(None)
+        if new_values:
+            places = ",".join(["(?, ?)"] * (len(new_values) // 2))
+            self._database.execute(f"insert into seen values {places}", new_values)
+        return reasons
 
     def close(self) -> None:
         """Delete the temporary database."""
@@ -73,8 +93,10 @@ def _digest(rows: Iterable[Row]) -> bytes:
     """Return a hash of the rows' contexts and texts, which ignores spacing and Unicode form."""
     texts = []
     for row in rows:
-        fields = (row.extra or {}).items()
-        contexts = [str(value) for name, value in fields if name.casefold() in _CONTEXT_FIELDS]
-        texts += [row.context, *contexts, *for_other_file_type(row).texts]
-    key = "\n".join(" ".join(unicodedata.normalize("NFC", text).split()) for text in texts)
+        texts.append(row.context)
+        if row.extra:
+            fields = row.extra.items()
+            texts += [str(value) for name, value in fields if name.casefold() in _CONTEXT_FIELDS]
+        texts += (for_other_file_type(row) if row.error else row).texts
+    key = "\n".join([" ".join(unicodedata.normalize("NFC", text).split()) for text in texts])
     return hashlib.blake2b(key.encode(errors="surrogatepass"), digest_size=_DIGEST_BYTES).digest()

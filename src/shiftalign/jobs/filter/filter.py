@@ -110,14 +110,17 @@ class Filter:
             all_shards = shards(rows)
             first_shard = next(all_shards, [])
             judge = RowJudge.for_input(self._cutoffs, self._langs, first_shard)
-            judged_rows = chain.from_iterable(
-                zip(shard, judge.verdicts(session, shard), strict=True)
-                for shard in chain([first_shard], all_shards)
-            )
-            for number, (row, verdict) in enumerate(judged_rows, 1):
-                may_repeat = verdict.keep and DUPLICATE.name in self._cutoffs
-                repeat = duplicates.check([row], number) if may_repeat else None
-                yield verdict._replace(reasons=(repeat,)) if repeat else verdict
+            n_done = 0
+            for shard in chain([first_shard] if first_shard else [], all_shards):
+                verdicts = judge.verdicts(session, shard)
+                if DUPLICATE.name in self._cutoffs:
+                    kept = [index for index, verdict in enumerate(verdicts) if verdict.keep]
+                    repeats = duplicates.check([(n_done + k + 1, [shard[k]]) for k in kept])
+                    for index, repeat in zip(kept, repeats, strict=True):
+                        if repeat:
+                            verdicts[index] = Verdict((repeat,), verdicts[index].score)
+                n_done += len(shard)
+                yield from verdicts
 
     def filter_file(
         self,

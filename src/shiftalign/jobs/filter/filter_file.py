@@ -31,6 +31,7 @@ from shiftalign.pipeline.bitexts import (
 from shiftalign.pipeline.resuming import ResumableOutput, resumable
 from shiftalign.pipeline.runs import ShardRun, check_ray, resume_settings, start_run
 from shiftalign.pipeline.spec import AlignerSpec, PipelineSource
+from shiftalign.pipeline.workers import shards
 
 log = logger_for(__name__)
 
@@ -167,8 +168,7 @@ def _sort_all_rows(
     for rows, lines in run.finished_shards():
         if journal:
             journal.commit(rows, "".join(line.text for line in lines), 0, 0)
-        for row, line in zip(rows, lines, strict=True):
-            sorter.add(row, parse_verdict(line.text))
+        sorter.add(rows, [parse_verdict(line.text) for line in lines])
         # The reader of a pipe gets the pairs as they come. A file is not flushed, since that would
         # make its compressed bytes depend on where a run was resumed.
         if not journal:
@@ -182,9 +182,9 @@ def _replay_journal(
 ) -> Iterator[Row]:
     """Yield the rows that an earlier run finished, and sort each by the verdict that it stored."""
     with journal.partial.open(encoding="utf-8") as lines:
-        for line, row in zip(islice(lines, journal.done.n_rows), rows, strict=False):
-            sorter.add(row, parse_verdict(line))
-            yield row
+        for shard in shards(islice(rows, journal.done.n_rows)):
+            sorter.add(shard, map(parse_verdict, islice(lines, len(shard))))
+            yield from shard
 
 
 def _refuse_if_unreadable(

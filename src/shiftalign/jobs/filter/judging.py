@@ -1,10 +1,10 @@
 """Align rows and give each its verdict, for pairs in memory and in files alike."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from shiftalign.checks.aligned_row import ExpectedLanguages
-from shiftalign.checks.aligning import align_for_checks, checking_session
+from shiftalign.checks.aligned_batch import ExpectedLanguages
+from shiftalign.checks.aligning import align_batch_for_checks, checking_session
 from shiftalign.checks.expected_languages import InputLanguages, input_languages
 from shiftalign.formats.records import Row
 from shiftalign.jobs.filter.policy import apply_rules
@@ -45,10 +45,9 @@ class RowJudge(ShardTask):
         """Return a session that gives all that the checks read."""
         return checking_session(pipeline)
 
-    def verdicts(self, session: Session, rows: Sequence[Row]) -> Iterator[Verdict]:
-        """Yield each row's verdict, not counting duplicates. The session is from `new_session`."""
-        for pair in align_for_checks(session, rows, self.languages):
-            yield apply_rules(pair, self.cutoffs)
+    def verdicts(self, session: Session, rows: Sequence[Row]) -> list[Verdict]:
+        """Return each row's verdict, not counting duplicates. The session is from `new_session`."""
+        return apply_rules(align_batch_for_checks(session, rows, self.languages), self.cutoffs)
 
     def lines(self, session: Session, rows: Sequence[Row]) -> list[Line]:
         """Return each row's verdict as a line of JSON."""

@@ -6,7 +6,10 @@ The filter rejects a pair only for an error, and never for a single wrong word o
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from shiftalign.checks import table
+from shiftalign.checks.aligned_batch import AlignedBatch
 from shiftalign.checks.aligned_row import AlignedRow
 from shiftalign.checks.finding import Finding
 from shiftalign.errors import ShiftalignError
@@ -84,25 +87,44 @@ def _validate_cutoff(name: str, cutoff: object) -> None:
         )
 
 
-def apply_rules(pair: AlignedRow, cutoffs: Mapping[str, float]) -> Verdict:
-    """Apply the rules that `cutoffs` names to one pair, except the rule against duplicates."""
-    if pair.row.is_exempt or pair.is_only_placeholders:
-        return Verdict((), pair.alignment.score)
-    if error := pair.row.error or pair.alignment.error:
-        malformed = Reason(MALFORMED.name, f"{MALFORMED.title}: {error}")
-        return Verdict((malformed,) if MALFORMED.name in cutoffs else (), 0.0)
+def apply_rules(batch: AlignedBatch, cutoffs: Mapping[str, float]) -> list[Verdict]:
+    """Apply the rules that `cutoffs` names to every pair, except the rule against duplicates."""
+    errors = zip(batch.rows, batch.alignments.errors, strict=True)
+    cutoffs_by_pair: dict[int, dict[str, float]] = {
+        index: {} for index, (row, error) in enumerate(errors) if row.error or error
+    }
+    for name, cutoff in cutoffs.items():
+        if check := RULES[name].check:
+            for index in np.flatnonzero(check.suspects(batch, cutoff)).tolist():
+                cutoffs_by_pair.setdefault(index, {})[name] = cutoff
+    verdicts = [Verdict((), score) for score in batch.alignments.scores().tolist()]
+    for index, own_cutoffs in cutoffs_by_pair.items():
+        pair = AlignedRow(batch, index)
+        if pair.row.is_exempt or pair.is_only_placeholders:
+            continue
+        if error := pair.row.error or batch.alignments.errors[index]:
+            malformed = Reason(MALFORMED.name, f"{MALFORMED.title}: {error}")
+            verdicts[index] = Verdict((malformed,) if MALFORMED.name in cutoffs else (), 0.0)
+        elif reasons := _find_reasons(pair, own_cutoffs):
+            verdicts[index] = Verdict(reasons, verdicts[index].score)
+    return verdicts
+
+
+def _find_reasons(pair: AlignedRow, cutoffs: Mapping[str, float]) -> tuple[Reason, ...]:
+    """Return a reason for each of the named rules that a pair breaks. Each must have a check."""
     reasons = []
     for name, cutoff in cutoffs.items():
         rule = RULES[name]
-        if rule.check is None:
-            continue
+        assert rule.check is not None
         findings = rule.check.run(pair, cutoff)
+        if not findings:
+            continue
         if rule.check.ends_checking(pair, findings):  # The title then says it all.
             reasons.append(Reason(rule.name, rule.title))
             break
         if errors := [finding for finding in findings if finding.severity == "error"]:
             reasons.append(_reason_for(rule, errors))
-    return Verdict(tuple(reasons), pair.alignment.score)
+    return tuple(reasons)
 
 
 def _reason_for(rule: FilterRule, errors: Sequence[Finding]) -> Reason:

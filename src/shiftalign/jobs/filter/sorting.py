@@ -1,7 +1,8 @@
 """Send each judged row of a file to the kept or the rejected pairs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from shiftalign.errors import REWORDING, logger_for
 from shiftalign.formats.bitext import Bitext
@@ -34,48 +35,57 @@ class RowSorter:
     statistics: FilterStatistics
     n_rows: int = 0
     """The number of rows that have been added."""
-    _waiting: list[JudgedRow] = field(default_factory=list)
+    _records: list[list[JudgedRow]] = field(default_factory=list)
+    """The rows of each record that has not been written yet."""
     _logged_errors: set[str] = field(default_factory=set)
 
-    def add(self, row: Row, verdict: Verdict) -> None:
-        """Take the next row. It is written once no later row can change what becomes of it."""
-        assert row.original is not None
-        self.n_rows += 1
-        if row.headings:  # A copy of the same file type keeps the header, which is not a pair.
-            for copy in filter(None, (self.kept, self.rejected)):
-                copy.add(row, is_wanted=False)
-            return
-        starts_unit = row.original.text != ""  # A unit's first row carries all of its text.
-        if starts_unit:
-            self.write_waiting_rows()
-        if row.is_exempt:  # An earlier release's unfinished run may have rejected it.
-            verdict = verdict._replace(reasons=())
-        if verdict.reasons and row.error:
-            message = REWORDING.get()(verdict.reasons[0].message)  # It may name an argument.
-            verdict = verdict._replace(reasons=(Reason(MALFORMED.name, message),))
-        self._waiting.append(JudgedRow(row.line or self.n_rows, row, verdict))
-        if not self.bitext.is_memory:
-            self.write_waiting_rows()
+    def add(self, rows: Sequence[Row], verdicts: Iterable[Verdict]) -> None:
+        """Take the next rows. Each is written once no later row can change what becomes of it."""
+        is_memory = self.bitext.is_memory
+        for row, verdict in zip(rows, verdicts, strict=True):
+            assert row.original is not None
+            self.n_rows += 1
+            if row.headings:  # A copy of the same file type keeps the header, which is not a pair.
+                self.write_waiting_rows()
+                for copy in filter(None, (self.kept, self.rejected)):
+                    copy.add(row, is_wanted=False)
+                continue
+            if row.exemption:  # An earlier release's unfinished run may have rejected it.
+                verdict = verdict._replace(reasons=())
+            if verdict.reasons and row.error:
+                message = REWORDING.get()(verdict.reasons[0].message)  # It may name an argument.
+                verdict = verdict._replace(reasons=(Reason(MALFORMED.name, message),))
+            # A unit's first row carries all of its text.
+            if not is_memory or row.original.text != "" or not self._records:
+                self._records.append([])
+            self._records[-1].append(JudgedRow(row.line or self.n_rows, row, verdict))
+        self.write_waiting_rows(but_last=is_memory)
 
-    def write_waiting_rows(self) -> None:
-        """Decide on the rows that are waiting, and write them. Call this after the last row too."""
-        waiting, self._waiting = self._waiting, []
-        reason = self._find_shared_reason(waiting) if waiting else None
-        for judged in waiting:
-            if reason and judged.verdict.keep:
-                judged = judged._replace(verdict=judged.verdict._replace(reasons=(reason,)))
-            self._write(judged)
+    def write_waiting_rows(self, *, but_last: bool = False) -> None:
+        """Decide on the records that are waiting, and write them. Call this after the last row."""
+        n_finished = len(self._records) - but_last
+        records, self._records = self._records[:n_finished], self._records[n_finished:]
+        for record, reason in zip(records, self._find_shared_reasons(records), strict=True):
+            for judged in record:
+                if reason and judged.verdict.keep:
+                    verdict = Verdict((reason,), judged.verdict.score)
+                    judged = JudgedRow(judged.number, judged.row, verdict)
+                self._write(judged)
 
-    def _find_shared_reason(self, group: Sequence[JudgedRow]) -> Reason | None:
-        """Return a reason to reject a group of rows, if one is rejected or they are a repeat."""
-        for judged in group:
-            if not judged.verdict.keep:
-                message = f"its unit also holds {judged.row.id or 'a segment'}, which is rejected"
-                return Reason(judged.verdict.reasons[0].check, message)
-        rows = [judged.row for judged in group]
-        if self.duplicates is None or all(row.is_exempt for row in rows):
-            return None
-        return self.duplicates.check(rows, group[0].number)
+    def _find_shared_reasons(self, records: Sequence[Sequence[JudgedRow]]) -> list[Reason | None]:
+        """Return for each record a reason to reject it all, if a row is rejected or it repeats."""
+        reasons = list(map(_reason_from_rejected_row, records))
+        if self.duplicates is None:
+            return reasons
+        may_repeat = {}
+        for index, record in enumerate(records):
+            rows = [judged.row for judged in record]
+            if not reasons[index] and not all(map(attrgetter("exemption"), rows)):
+                may_repeat[index] = record[0].number, rows
+        repeats = self.duplicates.check(list(may_repeat.values()))
+        for index, repeat in zip(may_repeat, repeats, strict=True):
+            reasons[index] = repeat
+        return reasons
 
     def _write(self, judged: JudgedRow) -> None:
         """Write a row whose verdict is final to every output, and log it if it is unreadable."""
@@ -95,3 +105,12 @@ class RowSorter:
         if error not in self._logged_errors and len(self._logged_errors) < _MAX_ERRORS_LOGGED:
             self._logged_errors.add(error)
             log.warning("%s, %s %d: %s", self.bitext.name, self.bitext.unit, number, error)
+
+
+def _reason_from_rejected_row(record: Sequence[JudgedRow]) -> Reason | None:
+    """Return the reason to reject a record's other rows if one of them is rejected, or None."""
+    for judged in record:
+        if judged.verdict.reasons:
+            message = f"its unit also holds {judged.row.id or 'a segment'}, which is rejected"
+            return Reason(judged.verdict.reasons[0].check, message)
+    return None
