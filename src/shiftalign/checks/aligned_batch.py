@@ -16,9 +16,7 @@ from shiftalign.text.segmenter import (
     find_word_offsets,
     is_plain_text,
     locate_words,
-    words_at,
 )
-from shiftalign.text.words import Words
 from shiftalign.weights import ModelName
 
 ExpectedLanguages = tuple[str | None, str | None]
@@ -83,13 +81,6 @@ class AlignedBatch:
             ]
             for side, are_plain in enumerate(self.are_plain)
         ]
-
-    def words_in_prose(self, index: int, side: int) -> Words:
-        """Return the words of one side of a pair, with spaces in the same places as its prose."""
-        prose = self.prose[side][index]
-        if prose == self.texts[index][side]:
-            return self.alignments.pairs[index][side]
-        return words_at(prose, self.offsets(index, side))
 
     @cached_property
     def likeliest_langs(self) -> list[list[str]]:

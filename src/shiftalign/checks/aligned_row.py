@@ -5,9 +5,9 @@ from functools import cached_property
 
 from shiftalign.checks.aligned_batch import AlignedBatch, ExpectedLanguages
 from shiftalign.formats.records import Row
-from shiftalign.links.alignment import Alignment
+from shiftalign.links.alignment import Alignment, Link
 from shiftalign.links.batch import AlignmentBatch
-from shiftalign.text.segmenter import Offsets
+from shiftalign.text.segmenter import Offsets, words_at
 
 SIDE_NAMES = "source", "target"
 
@@ -41,9 +41,15 @@ class AlignedRow:
         alignment = self.batch.alignments.alignment(self.index)
         return replace(alignment, source_offsets=self.offsets(0), target_offsets=self.offsets(1))
 
+    @cached_property
+    def links(self) -> tuple[Link, ...]:
+        """Return the alignment's links, which is quicker than making all of it."""
+        return self.batch.alignments.alignment(self.index).links
+
     def words_in_prose(self, side: int) -> tuple[str, ...]:
         """Return one side's words, with spaces in the same places as its prose."""
-        return self.batch.words_in_prose(self.index, side)
+        is_unchanged = self.prose[side] == self.texts[side]
+        return self.words[side] if is_unchanged else words_at(self.prose[side], self.offsets(side))
 
     def prose_words(self, side: int) -> list[str]:
         """Return one side's words that start with a letter and are in no placeholder."""

@@ -5,6 +5,7 @@ Names, code and symbols are rightly the same in both languages, so only ordinary
 
 from difflib import SequenceMatcher
 from functools import cache
+from itertools import chain
 
 import numpy as np
 import regex
@@ -12,7 +13,6 @@ import regex
 from shiftalign.checks.aligned_batch import AlignedBatch
 from shiftalign.checks.aligned_row import AlignedRow
 from shiftalign.checks.finding import Finding, Severity, quoted
-from shiftalign.links.batch import SideWords
 from shiftalign.runtime.ops import Array
 from shiftalign.text.identification import identify_languages
 from shiftalign.text.languages import (
@@ -48,26 +48,24 @@ _SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}\W*$")
 def screen_untranslated(batch: AlignedBatch, cutoff: float) -> Array:
     """Return for each pair whether its sides share enough words for the target to be a copy."""
     source, target = batch.alignments.sides
-    source_keys, target_keys = _word_keys(source), _word_keys(target)
-    is_copied = np.isin(target_keys, source_keys, kind="sort")
-    is_new = np.zeros(len(target_keys), bool)
-    is_new[np.unique(target_keys, return_index=True)[1]] = True
-    is_counted = is_new & target.map(_starts_with_letter, bool)
+    folded_words = [list(map(str.casefold, words.distinct)) for words in (source, target)]
+    numbers = {word: number for number, word in enumerate(chain(*folded_words))}
+    source_keys, target_keys = (  # A key stands for one word of one pair, in any letter case.
+        np.array([numbers[word] for word in folded], np.intp)[words.numbers]
+        + words.pair_indices * sum(map(len, folded_words))
+        for words, folded in zip((source, target), folded_words, strict=True)
+    )
+    source_keys = np.append(np.sort(source_keys), np.iinfo(np.intp).max)
+    is_copied = source_keys[source_keys.searchsorted(target_keys)] == target_keys
+    is_word = target.map(_starts_with_letter, bool)
+    is_counted = np.zeros_like(is_word)
+    is_counted[np.unique(target_keys, return_index=True)[1]] = True
+    is_counted &= is_word
     n_shared, n_words = target.sum(is_counted & is_copied), target.sum(is_counted)
-    is_in_run = is_copied & np.roll(is_copied, 1) & np.roll(is_copied, 2)
-    shares_run = (n_shared >= _MIN_COPIED_WORDS) & (target.sum(is_in_run) > 0)
-    return shares_run | ((n_shared > 0) & (2 * n_shared >= n_words))
-
-
-def _word_keys(words: SideWords) -> Array:
-    """Return a hash of each word and its pair's index, which ignores letter case."""
-    return words.map(_hash_without_case, np.int64) + words.pair_indices
-
-
-@word_cache
-def _hash_without_case(word: str) -> int:
-    """Return a word's hash, which is the same for all its letter cases."""
-    return hash(word.casefold())
+    n_common = target.sum(is_copied & is_word & target.map(_is_common, bool))
+    has_run = target.sum(is_copied & np.roll(is_copied, 1) & np.roll(is_copied, 2)) > 0
+    is_mostly_shared = (n_shared > 0) & (2 * n_shared >= n_words)
+    return is_mostly_shared | (has_run & (np.minimum(n_shared, n_common) >= _MIN_COPIED_WORDS))
 
 
 @word_cache
@@ -86,7 +84,8 @@ def find_untranslated(pair: AlignedRow, cutoff: float) -> list[Finding]:
     )
     shared = source_words & target_words
     is_mostly_shared = bool(shared) and 2 * len(shared) >= len(target_words)
-    shares_run = len(shared) >= _MIN_COPIED_WORDS and _shares_run(pair)
+    n_common = sum(_is_common(word) for word in pair.words[1] if word.casefold() in shared)
+    shares_run = min(len(shared), n_common) >= _MIN_COPIED_WORDS and _shares_run(pair)
     if not (is_mostly_shared or shares_run) or _are_variants(*pair.langs):
         return []
     if severity := _judge_whole(pair, cutoff):
@@ -109,7 +108,8 @@ def _are_variants(source: str | None, target: str | None) -> bool:
 def _plain_words(pair: AlignedRow, side: int) -> list[tuple[str, int, int]]:
     """Return a side's words that are in no placeholder or code, each with its start and end."""
     text = pair.texts[side]
-    code = {offset for match in _CODE.finditer(text) for offset in range(*match.span())}
+    matches = _CODE.finditer(text) if _count_code(text) else ()
+    code = {offset for match in matches for offset in range(*match.span())}
     return [
         (text[start:end], start, end)
         for start, end in pair.offsets(side)
@@ -118,6 +118,7 @@ def _plain_words(pair: AlignedRow, side: int) -> list[tuple[str, int, int]]:
     ]
 
 
+@word_cache
 def _is_common(word: str) -> bool:
     """Return True for a word that is neither a name nor a single letter."""
     return not word[0].isupper() and (len(word) > 1 or not word.isascii())
@@ -166,11 +167,22 @@ def _is_sentence(text: str) -> bool:
 
 def _is_code(text: str) -> bool:
     """Return True if a text has much code, or starts as no sentence does and has a little."""
-    n_code, n_stretches = len(_CODE.findall(text)), len(text.split())
+    n_code, n_stretches = _count_code(text), len(text.split())
     starts_as_code = text.lstrip()[:1].isascii() and not text.lstrip()[:1].isupper()
     return n_code >= _MIN_CODE_SHARE * n_stretches or (
         starts_as_code and n_code >= _MIN_COMMAND_CODE_SHARE * n_stretches
     )
+
+
+def _count_code(text: str) -> int:
+    """Return how many of a text's stretches between spaces are code."""
+    return sum(map(_is_code_stretch, text.split()))
+
+
+@word_cache
+def _is_code_stretch(stretch: str) -> bool:
+    """Return True if a stretch of text with no space is code."""
+    return _CODE.match(stretch) is not None
 
 
 def _is_name(text: str) -> bool:

@@ -64,8 +64,12 @@ _RULES = {
     "CHARACTER": _CHARACTERS,
     "SYNTAX": (r"<!\[CDATA\[", r"\]\]>"),
 }
-_MARKUP = re.compile(
-    "|".join(f"(?P<{rule}>{'|'.join(patterns)})" for rule, patterns in _RULES.items()), re.ASCII
+_PATTERNS = {rule: f"(?P<{rule}>{'|'.join(patterns)})" for rule, patterns in _RULES.items()}
+_MARKUP = re.compile("|".join(_PATTERNS.values()), re.ASCII)
+# Only an address may start with a letter, so a text that has none is searched much faster.
+_SIGNS_OF_ADDRESS = "/", "\\", "@", "www.", "mailto:"
+_MARKUP_BUT_ADDRESSES = re.compile(
+    rf"(?=[^\w\s])(?:{'|'.join(_PATTERNS[rule] for rule in _RULES if rule != 'address')})", re.ASCII
 )
 # A pattern that starts with one class of characters is searched for ten times as fast.
 _SIGN_OF_PROTECTED = re.compile(
@@ -194,8 +198,9 @@ def may_be_amount(placeholder: str) -> bool:
 def _find_markup(text: str, stretches: list[tuple[int, int]]) -> Iterator[ProtectedSpan]:
     """Yield the protected spans other than placeholders, within the given stretches of a text."""
     closed_names = tags.end_tag_names(text)
+    pattern = _MARKUP if any(sign in text for sign in _SIGNS_OF_ADDRESS) else _MARKUP_BUT_ADDRESSES
     for start, end in stretches:
-        for match in _MARKUP.finditer(text, start, end):
+        for match in pattern.finditer(text, start, end):
             rule, matched = str(match.lastgroup), match[0]
             if rule == "address":
                 address_end = match.start() + len(_strip_final_punctuation(matched))

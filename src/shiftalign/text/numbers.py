@@ -27,8 +27,9 @@ _POWERS = {
 _POWER_CHARACTERS = "".join(_POWERS)
 _TERM = r"\d{1,12}(?:,\d{3})?(?!\d)"
 _NUMBER = re.compile(
+    r"(?=\d)(?:"  # Looking ahead makes the search for a number several times as fast.
     rf"(?:{_TERM}[{_POWER_CHARACTERS}]{{1,2}}){{1,8}}{_TERM}[{_POWER_CHARACTERS}]{{0,2}}"
-    r"|\d+(?:[.,٫٬．]\d+|(?:[ '’，\xa0\u202f\u2009]| [.,] )\d{3}(?!\d)| [.,] \d\d?(?!\d))*"
+    r"|\d+(?:[.,٫٬．]\d+|(?:[ '’，\xa0\u202f\u2009]| [.,] )\d{3}(?!\d)| [.,] \d\d?(?!\d))*)"
 )
 # These words scale a number. Each key lists the powers of ten that they mean in some language.
 _SCALES = {
@@ -43,6 +44,7 @@ _SCALES = {
     (3,): r"thousand|tausend|mil(?:le|a)?\b|k\b|tys|тыс|тис|хил|ألف|[千천]",
 }
 _SCALED = [(re.compile(rf"\s?-?(?:{words})", re.I), powers) for powers, words in _SCALES.items()]
+_ANY_SCALE = re.compile(rf"\s?-?(?:{'|'.join(_SCALES.values())})", re.I)
 _NEGATIVE = re.compile(r"(?:(?:^|[^\d\s]\s|[(=])-|(?<![\d\s])\s?−|^−)[$€£¥]?$")
 _MAY_BE_NEGATIVE = re.compile(
     r"[-−–—]|minus|moins|menos|meno|минус|零下|负|マイナス", re.IGNORECASE
@@ -130,7 +132,7 @@ def guess_scale(text: str, start: int) -> tuple[tuple[int, ...], int]:
         The powers of ten that the word means in some language, and where it ends. If there is no
         such word, they are () and `start`.
     """
-    for pattern, powers in _SCALED:
+    for pattern, powers in _SCALED if _ANY_SCALE.match(text, start) else ():
         if scale := pattern.match(text, start):
             rest_of_word = "".join(takewhile(str.islower, text[scale.end() :]))
             return powers, scale.end() + len(rest_of_word)
@@ -177,11 +179,6 @@ def significant_digits(value: Decimal) -> tuple[int, ...]:
 def read_digits(text: str) -> list[Number]:
     """Return every number that a text writes in digits, without regard to the word after it."""
     return [_read_number(text, *match.span()) for match in _NUMBER.finditer(text)]
-
-
-def count_numbers(text: str) -> int:
-    """Return how many numbers `read_digits` finds in a text."""
-    return len(_NUMBER.findall(text))
 
 
 def digit_groups(text: str, start: int, end: int) -> list[Number]:

@@ -23,6 +23,7 @@ _JOINS_NEXT_WORD = UNSPACED | HANGUL  # A Korean particle follows its word with 
 _VARIANTS = dict(zip("İ’\xa0\u202f-‑ёأإآیک", "i'    еااايك", strict=True))
 _VARIANT = re.compile(f"[{re.escape(''.join(_VARIANTS))}]")
 _INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u061c]")
+_SHORT_LENGTHS = 2, 1
 # These are judgements.
 _MIN_INFLECTED_LENGTH = 4
 _MAX_ENDING_LENGTH = 10
@@ -76,8 +77,12 @@ class PhraseTable(Generic[Meaning]):
                 self._stem_meanings[stem].add(meaning)
         lengths: dict[str, set[int]] = defaultdict(set)
         for phrase in (*self._meanings, *self._stem_meanings):
-            lengths[phrase[:1]].add(len(phrase))
-        self._lengths = {first: sorted(sizes, reverse=True) for first, sizes in lengths.items()}
+            lengths[phrase[:3]].add(len(phrase))
+        self._lengths = {
+            start: sorted({*sizes, *_SHORT_LENGTHS}, reverse=True)
+            for start, sizes in lengths.items()
+        }
+        """The lengths, longest first, that a phrase may have where three characters stand."""
         self._last_characters = {phrase[-1:] for phrase in self._meanings}
 
     def __bool__(self) -> bool:
@@ -98,9 +103,9 @@ class PhraseTable(Generic[Meaning]):
 
         The phrase must end where a word does, unless `in_compound` is True.
         """
-        for length in self._lengths.get(text[start : start + 1], ()):
-            end = min(start + length, len(text))
-            phrase = text[start:end]
+        for length in self._lengths.get(text[start : start + 3], _SHORT_LENGTHS):
+            phrase = text[start : start + length]
+            end = start + len(phrase)
             if phrase in self._meanings and (in_compound or is_word_boundary(text, end)):
                 return self._meanings[phrase], end
             if phrase in self._stem_meanings:

@@ -15,22 +15,28 @@ from shiftalign.checks.numbers.order import Match, count_same_thing, find_revers
 from shiftalign.checks.numbers.quantities import Quantity, SideQuantities
 from shiftalign.checks.numbers.units import CURRENCY, DURATION, UNITS, units_clash
 from shiftalign.checks.numbers.wording import describe_difference, quote_spans
-from shiftalign.text.numbers import count_numbers, unmatched_numbers
+from shiftalign.text.numbers import read_digits, unmatched_numbers
 
 _OFTEN_IMPLIED = {0, 1}  # A translation may say 'no' or 'a' for these.
 _MAX_NUMBERS = 40  # A judgement. Past it, as in a table, only the digits are compared.
 _MAX_PARTICLE_BYTES = 3  # A judgement. So short a word, such as 'for', is no part of a number.
+_DIGIT = re.compile(r"\d")
 _JOINED_BY_SLASH = re.compile(r"(?<![\d/])\d{1,3}(?:/\d{1,3})+(?![\d/])")  # A year makes it a date.
 
 
 def find_number_errors(pair: AlignedRow) -> list[Finding]:
     """Report the numbers, units and dates that the target changes, swaps, loses or adds."""
-    if any(len(text) > _MAX_NUMBERS and count_numbers(text) > _MAX_NUMBERS for text in pair.prose):
+    if any(map(_has_many_numbers, pair.prose)):
         return _compare_digits_only(pair)
     source, target = SideQuantities(pair, 0), SideQuantities(pair, 1)
     if not source.has_digits and not target.has_digits and not any(map(_says_much, source.all)):
         return []
     return list(dict.fromkeys(_NumberComparison(source, target).findings()))
+
+
+def _has_many_numbers(text: str) -> bool:
+    """Return True if a text has too many numbers to compare one by one."""
+    return len(_DIGIT.findall(text)) > _MAX_NUMBERS and len(read_digits(text)) > _MAX_NUMBERS
 
 
 def _compare_digits_only(pair: AlignedRow) -> list[Finding]:

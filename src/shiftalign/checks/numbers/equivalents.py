@@ -7,7 +7,15 @@ from itertools import product
 from shiftalign.checks.numbers.dates import halves_of_day
 from shiftalign.checks.numbers.numerals import is_spelled_in, scale_words
 from shiftalign.checks.numbers.quantities import Quantity, SideQuantities
-from shiftalign.checks.numbers.units import DURATION, UNITS, MeasureUnit, convert, is_conversion
+from shiftalign.checks.numbers.units import (
+    CURRENCY,
+    DURATION,
+    UNITS,
+    MeasureUnit,
+    can_convert,
+    convert,
+    is_conversion,
+)
 from shiftalign.text.languages import base_language
 from shiftalign.text.numbers import significant_digits
 
@@ -109,7 +117,8 @@ def _is_converted(
     first: Quantity, first_side: SideQuantities, second: Quantity, second_side: SideQuantities
 ) -> bool:
     """Return True if the second quantity is the first in another unit, which it names."""
-    units = product(first_side.range_units(first), second_side.range_units(second))
+    measures = (unit for unit in first_side.range_units(first) if unit.dimension != CURRENCY)
+    units = product(measures, second_side.range_units(second))
     return _converts(first, first_side, second, units)
 
 
@@ -140,7 +149,7 @@ def _converts(
     return any(
         is_conversion(amount, unit, float(value), new_unit)
         for (unit, new_unit), value in product(units, result.values)
-        if unit.dimension == new_unit.dimension
+        if can_convert(unit, new_unit)
         for amount in _amounts(quantity, side, unit)
     )
 

@@ -1,10 +1,12 @@
 """Read what one side of a pair counts, measures and dates, in digits or in words."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import compress
+from operator import itemgetter
 from typing import Literal
 
 from shiftalign.checks.aligned_row import AlignedRow
@@ -232,17 +234,18 @@ class SideQuantities:
             self._range_units[quantity] = self.units(quantity).union(*map(self.units, ends))
         return self._range_units[quantity]
 
-    def words_in(self, span: tuple[int, int]) -> list[int]:
+    def words_in(self, span: tuple[int, int]) -> range:
         """Return the indices of the words that overlap a span."""
-        offsets = enumerate(self.pair.offsets(self.side))
-        return [index for index, (start, end) in offsets if start < span[1] and span[0] < end]
+        offsets = self.pair.offsets(self.side)
+        first = bisect_right(offsets, span[0], key=itemgetter(1))
+        return range(first, bisect_left(offsets, span[1], key=itemgetter(0)))
 
     def partners(self, span: tuple[int, int]) -> list[tuple[int, int]]:
         """Return the spans of the other side's words that a span is linked to, the surest first."""
         words, other_offsets = self.words_in(span), self.pair.offsets(1 - self.side)
         links = [
             link
-            for link in self.pair.alignment.links
+            for link in self.pair.links
             if link[self.side] in words and link.probability >= _MIN_LINK_PROBABILITY
         ]
         links.sort(key=lambda link: -link.probability)

@@ -195,6 +195,8 @@ def currency_before(text: str, start: int, language: str) -> tuple[set[MeasureUn
 
 def units_clash(first: Collection[MeasureUnit], second: Collection[MeasureUnit]) -> bool:
     """Return True if two words measure the same thing, but cannot be the same unit."""
+    if not set(first).isdisjoint(second):
+        return False
     rivals = [(one, other) for one in first for other in second if one.dimension == other.dimension]
     return bool(rivals) and not any(_is_about_same(one, other) for one, other in rivals)
 
@@ -213,9 +215,14 @@ def convert(amount: float, unit: MeasureUnit, new_unit: MeasureUnit) -> float:
     return converted + _FREEZING_FAHRENHEIT * (new_unit.name == "fahrenheit")
 
 
+def can_convert(unit: MeasureUnit, new_unit: MeasureUnit) -> bool:
+    """Return True for two different units of one dimension, unless they are currencies."""
+    return unit != new_unit and unit.dimension == new_unit.dimension != CURRENCY
+
+
 def is_conversion(amount: float, unit: MeasureUnit, result: float, new_unit: MeasureUnit) -> bool:
     """Return True if `result` is the amount in another unit, as a translator might round it."""
-    if unit == new_unit or unit.dimension != new_unit.dimension or unit.dimension == CURRENCY:
+    if not can_convert(unit, new_unit):
         return False
     exact = convert(amount, unit, new_unit)
     error = abs(exact - result)
