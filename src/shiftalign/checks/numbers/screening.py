@@ -12,6 +12,7 @@ from shiftalign.checks.aligned_batch import AlignedBatch
 from shiftalign.checks.numbers.cldr import fold
 from shiftalign.checks.numbers.dates import date_names, short_date_names
 from shiftalign.checks.numbers.numerals import number_words, ordinal_words, read_number_words
+from shiftalign.checks.numbers.units import unit_tables
 from shiftalign.runtime.ops import Array
 from shiftalign.text.word_cache import word_cache
 
@@ -30,6 +31,12 @@ def screen_numbers(batch: AlignedBatch) -> Array:
         indices = list(compress(indices, found))
     are_suspect[indices] = True
     return are_suspect
+
+
+def load_number_tables(language: str) -> None:
+    """Build now the tables of a language's numbers and units, which are else built when needed."""
+    quantity_starts(language)
+    unit_tables(language)
 
 
 @word_cache

@@ -150,7 +150,7 @@ def _name_entries(locales: Collection[str]) -> Iterator[tuple[str, MeasureUnit]]
 
 
 @cache
-def _tables(language: str) -> tuple[PhraseTable[MeasureUnit], PhraseTable[MeasureUnit]]:
+def unit_tables(language: str) -> tuple[PhraseTable[MeasureUnit], PhraseTable[MeasureUnit]]:
     """Return a language's symbols, in which case matters, and its names."""
     locales = cldr_locales(language)
     return PhraseTable(_symbol_entries(locales)), PhraseTable(_name_entries(locales), True)
@@ -158,7 +158,7 @@ def _tables(language: str) -> tuple[PhraseTable[MeasureUnit], PhraseTable[Measur
 
 def unit_after(text: str, folded: str, end: int, language: str) -> tuple[set[MeasureUnit], int]:
     """Return the units that the word after a number may be, and where that word ends."""
-    symbols, names = _tables(language)
+    symbols, names = unit_tables(language)
     spaces = _SPACES.match(text, end)
     start = spaces.end() if spaces else end
     matches = [symbols.match(text, start), names.match(folded, start)]
@@ -181,14 +181,14 @@ def names_unit_first(language: str) -> bool:
 
 def unit_before(folded: str, start: int, language: str) -> tuple[set[MeasureUnit], int]:
     """Return the units that the name before a number may be, and where it starts."""
-    units, name_start = _tables(language)[1].match_before(folded, start - 1, _MAX_PREFIX_LENGTH)
+    units, name_start = unit_tables(language)[1].match_before(folded, start - 1, _MAX_PREFIX_LENGTH)
     return units, name_start if units else start
 
 
 def currency_before(text: str, start: int, language: str) -> tuple[set[MeasureUnit], int]:
     """Return the currencies that the symbol before a number may be, and where it starts."""
     end = start - text[start - 1 : start].isspace()
-    units, symbol_start = _tables(language)[0].match_before(text, end, _MAX_PREFIX_LENGTH)
+    units, symbol_start = unit_tables(language)[0].match_before(text, end, _MAX_PREFIX_LENGTH)
     currencies = {unit for unit in units if unit.dimension == CURRENCY}
     return currencies, symbol_start if currencies else start
 

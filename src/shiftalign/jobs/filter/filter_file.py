@@ -5,7 +5,7 @@ outputs again from that journal, and aligns only the rows that come after.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -21,6 +21,7 @@ from shiftalign.jobs.filter.policy import DUPLICATE, MALFORMED
 from shiftalign.jobs.filter.report import FilterStatistics, FilterSummary, open_reasons
 from shiftalign.jobs.filter.sorting import RowSorter
 from shiftalign.jobs.filter.verdicts import parse_verdict
+from shiftalign.methods.loading import runs_no_network
 from shiftalign.pipeline.bitexts import (
     FileProgress,
     count_rows,
@@ -32,6 +33,8 @@ from shiftalign.pipeline.resuming import ResumableOutput, resumable
 from shiftalign.pipeline.runs import ShardRun, check_ray, resume_settings, start_run
 from shiftalign.pipeline.spec import AlignerSpec, PipelineSource
 from shiftalign.pipeline.workers import shards
+from shiftalign.runtime.engine import Engine
+from shiftalign.runtime.worker_process import WorkerProcess
 
 log = logger_for(__name__)
 
@@ -69,13 +72,16 @@ def filter_bitext(
     first_rows = list(islice(rows, _N_FIRST_ROWS))
     langs = bitext.langs or langs_from_suffixes(bitext)
     judge = RowJudge.for_input(request.cutoffs, langs, first_rows)
+    if _needs_second_process(aligner.spec) and not request.ray:
+        judge = replace(judge, process=WorkerProcess())
     with (
+        closing(judge.process) if judge.process else nullcontext(),
         _open_journal(aligner.spec, request, judge) as journal,
         _open_outputs(request, judge.languages.if_both_known, first_rows, statistics) as sorter,
         start_run(
             aligner,
             judge,
-            rows_as_text(chain(first_rows, rows)),
+            judge.starting_process(rows_as_text(chain(first_rows, rows))),
             ray=request.ray,
             workers=request.workers,
             whole_rows=True,
@@ -96,6 +102,13 @@ def _check_request(spec: AlignerSpec, request: FilterRequest) -> None:
     check_ray(spec, request.ray, request.workers)
     if request.resume and is_stream(request.kept_paths[0]):
         raise ShiftalignError("`resume` needs a file to go on with, as `output`")
+
+
+def _needs_second_process(spec: AlignerSpec) -> bool:
+    """Return True if the checks take longer than aligning does, and may have a core to run on."""
+    if not runs_no_network(spec.settings, spec.models):
+        return False
+    return Engine.choose("cpu", True, spec.threads).threads > 1
 
 
 @contextmanager

@@ -1,18 +1,25 @@
 """Align rows and give each its verdict, for pairs in memory and in files alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 
 from shiftalign.checks.aligned_batch import ExpectedLanguages
 from shiftalign.checks.aligning import align_batch_for_checks, checking_session
 from shiftalign.checks.expected_languages import InputLanguages, input_languages
+from shiftalign.checks.numbers import load_number_tables
 from shiftalign.formats.records import Row
 from shiftalign.jobs.filter.policy import apply_rules
 from shiftalign.jobs.filter.verdicts import Verdict, format_verdict
 from shiftalign.links.alignment import Line
 from shiftalign.pipeline.pipeline import Pipeline, Session
 from shiftalign.pipeline.workers import ShardTask
+from shiftalign.runtime.worker_process import WorkerProcess
+from shiftalign.text.identification import language_model
 from shiftalign.text.languages import is_identifiable
+
+_MIN_ROWS_FOR_PROCESS = 10_000  # A judgement. Fewer are judged before a process would be ready.
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,8 @@ class RowJudge(ShardTask):
     cutoffs: Mapping[str, float]
     """The cut-off of each rule that is on, by name."""
     languages: InputLanguages
+    process: WorkerProcess | None = None
+    """Where the rules are applied, if not in the thread that aligns."""
 
     raw = True
 
@@ -47,8 +56,25 @@ class RowJudge(ShardTask):
 
     def verdicts(self, session: Session, rows: Sequence[Row]) -> list[Verdict]:
         """Return each row's verdict, not counting duplicates. The session is from `new_session`."""
-        return apply_rules(align_batch_for_checks(session, rows, self.languages), self.cutoffs)
+        batch = align_batch_for_checks(session, rows, self.languages)
+        if self.process:
+            return self.process.call(apply_rules, batch, self.cutoffs)
+        return apply_rules(batch, self.cutoffs)
+
+    def starting_process(self, rows: Iterator[Row]) -> Iterator[Row]:
+        """Yield the rows, and start any process once they prove to be enough to pay for it."""
+        yield from islice(rows, _MIN_ROWS_FOR_PROCESS)
+        if self.process:
+            self.process.start(partial(_load_language_data, self.languages.usual))
+        yield from rows
 
     def lines(self, session: Session, rows: Sequence[Row]) -> list[Line]:
         """Return each row's verdict as a line of JSON."""
         return [Line(format_verdict(verdict), None, ()) for verdict in self.verdicts(session, rows)]
+
+
+def _load_language_data(langs: ExpectedLanguages) -> None:
+    """Load what the checks will need for these languages, which takes a second or two."""
+    language_model()
+    for language in filter(None, langs):
+        load_number_tables(language)

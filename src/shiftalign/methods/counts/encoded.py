@@ -68,7 +68,7 @@ class EncodedPairs(NamedTuple):
     @classmethod
     def of(cls, pairs: Sequence[SentencePair]) -> "EncodedPairs":
         """Split pairs as `as_pair` does, and leave out those that `why_unalignable` refuses."""
-        source, target = (_split_strings([pair[side] for pair in pairs]) for side in (0, 1))
+        source, target = (_split_sentences([pair[side] for pair in pairs]) for side in (0, 1))
         if source is None or target is None:
             return cls._of_any_sentences(pairs)
         sizes = np.stack([source[1], target[1]], axis=1)
@@ -108,6 +108,18 @@ class EncodedPairs(NamedTuple):
         for words, sizes in zip(self.sides, self.sizes.T, strict=True):
             _hash_sentences(words.hashes, sizes.copy(), hashes)
         return hashes
+
+
+def _split_sentences(sentences: Sequence[Sentence]) -> tuple[EncodedWords, Array] | None:
+    """Do what `_split_strings` does, also for tuples of words if none is empty or has a space."""
+    if set(map(type, sentences)) != {tuple}:
+        return _split_strings(sentences)
+    strings, sizes = list(map(" ".join, sentences)), np.fromiter(map(len, sentences), np.int64)
+    text = "".join(strings)
+    if "\t" in text or text.count(" ") != (sizes - 1).clip(min=0).sum():
+        return None
+    split = _split_strings(strings)
+    return split if split and np.array_equal(split[1], sizes) else None
 
 
 def _split_strings(sentences: Sequence[Sentence]) -> tuple[EncodedWords, Array] | None:
