@@ -160,7 +160,10 @@ class _VerbatimCopy:
         """Write the row's original if it is wanted, and otherwise only what surrounds it."""
         assert row.original is not None
         original = row.original if is_wanted or row.headings else _surroundings(row.original)
-        texts = original.whole(), original._replace(text=original.second).whole()
+        texts = (
+            original.whole(),
+            Original("", original.second, original.before, original.after).whole(),
+        )
         for index, file in enumerate(self._files):
             if texts[index]:
                 if index not in self._encoders:

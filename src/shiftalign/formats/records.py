@@ -195,10 +195,11 @@ class Row(NamedTuple):
     @property
     def texts(self) -> tuple[str, str]:
         """Return the source and the target as strings. A list of words is joined with spaces."""
-        source, target = (
-            side if isinstance(side, str) else " ".join(side) for side in (self.source, self.target)
+        source, target = self.source, self.target
+        return (
+            source if isinstance(source, str) else " ".join(source),
+            target if isinstance(target, str) else " ".join(target),
         )
-        return source, target
 
 
 class LinkRecord(NamedTuple):

@@ -118,7 +118,8 @@ class AlignmentBatch:
     def best_of_links(self, side: int, values: NDArray[Any]) -> NDArray[Any]:
         """Return for each word of a side the highest value that any of its links has, or 0."""
         best = np.zeros(len(self.sides[side].numbers))
-        np.maximum.at(best, self.linked_words[side], values.astype(float, copy=False))
+        # Without a view, this takes ten times as long for values that come from unpickled arrays.
+        np.maximum.at(best, self.linked_words[side], np.asarray(values, float).view(float))
         return best
 
     def scores(self) -> NDArray[Any]:

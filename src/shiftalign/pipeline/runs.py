@@ -198,13 +198,13 @@ class _Spool:
         store = self._storage.add
         for row in rows:
             fields = row.source, row.target, row.error, row.id, row.line, row.headings
-            store(row if self._whole_rows else fields)
+            store(row[:] if self._whole_rows else fields)  # A plain tuple is pickled faster.
             yield row
 
     def replay(self) -> Iterator[Row]:
         """Return the stored rows, in order."""
         if self._whole_rows:
-            return iter(self._storage)
+            return map(Row._make, self._storage)
         return (
             Row(source, target, error, row_id, line=line, headings=headings)
             for source, target, error, row_id, line, headings in self._storage

@@ -11,11 +11,12 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
+_PIPE_BYTES = 1 << 20  # This is the most that Linux allows by default. Other systems ignore it.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000  # One call's arguments are tens of thousands of objects.
 
 
@@ -29,7 +30,7 @@ class WorkerProcess:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         self._is_ready = False
-        self._lock = threading.Lock()
+        self._sending, self._receiving = threading.Lock(), threading.Lock()
 
     def start(self, prepare: Callable[[], object]) -> None:
         """Start the process and return at once. It is ready when it has called `prepare`."""
@@ -41,6 +42,7 @@ class WorkerProcess:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
+                pipesize=_PIPE_BYTES,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
             )
             request = pickle.dumps((prepare, ()))
@@ -55,21 +57,25 @@ class WorkerProcess:
     def _exchange(self, request: bytes) -> bytes | None:
         """Send a pickled call, and return its pickled result, or None if the process has ended."""
         assert self._process and self._process.stdin and self._process.stdout
-        with self._lock:
-            try:
+        reply = None
+        with (
+            suppress(OSError, EOFError, ValueError, pickle.UnpicklingError),
+            ExitStack() as until_answered,
+        ):
+            # The next call is sent while this one runs. Replies are read in the order of sending.
+            with self._sending:
                 pickle.dump(request, self._process.stdin)
                 self._process.stdin.flush()
-                reply = pickle.load(self._process.stdout)
-            except (OSError, EOFError, ValueError, pickle.UnpicklingError):
-                reply = None
-            self._is_ready = reply is not None
-            return reply
+                until_answered.enter_context(self._receiving)
+            reply = pickle.load(self._process.stdout)
+        self._is_ready = reply is not None
+        return reply
 
     def close(self) -> None:
         """End the process, if it was started."""
         if self._process:
             self._process.kill()
-            with self._lock, suppress(OSError), self._process:
+            with self._sending, self._receiving, suppress(OSError), self._process:
                 self._is_ready = False
 
 

@@ -98,5 +98,12 @@ def _digest(rows: Iterable[Row]) -> bytes:
             fields = row.extra.items()
             texts += [str(value) for name, value in fields if name.casefold() in _CONTEXT_FIELDS]
         texts += (for_other_file_type(row) if row.error else row).texts
-    key = "\n".join([" ".join(unicodedata.normalize("NFC", text).split()) for text in texts])
+    key = "\n".join(map(_normalise, texts))
     return hashlib.blake2b(key.encode(errors="surrogatepass"), digest_size=_DIGEST_BYTES).digest()
+
+
+def _normalise(text: str) -> str:
+    """Return a text in Unicode's composed form, with single spaces between its words."""
+    text = unicodedata.normalize("NFC", text)
+    has_plain_spaces = text.isprintable() and "  " not in text  # This saves splitting most texts.
+    return text.strip() if has_plain_spaces else " ".join(text.split())

@@ -84,13 +84,14 @@ class FilterStatistics:
     def add(self, judged: JudgedRow) -> None:
         """Count one row, and perhaps keep it as an example, by reservoir sampling."""
         verdict = judged.verdict
-        if verdict.keep and judged.row.exemption:
+        is_kept = verdict.keep
+        if is_kept and judged.row.exemption:
             self._not_judged[judged.row.exemption.value] += 1
             return
-        self.n_kept += verdict.keep
-        self.n_rejected += not verdict.keep
+        self.n_kept += is_kept
+        self.n_rejected += not is_kept
         score_bin = min(int(verdict.score * _N_BINS), _N_BINS - 1)
-        self._bins["kept" if verdict.keep else "rejected"][score_bin] += 1
+        self._bins["kept" if is_kept else "rejected"][score_bin] += 1
         for reason in verdict.reasons:
             self._by_check[reason.check] += 1
             examples = self._examples.setdefault(reason.check, [])

@@ -90,11 +90,14 @@ class RowSorter:
     def _write(self, judged: JudgedRow) -> None:
         """Write a row whose verdict is final to every output, and log it if it is unreadable."""
         number, row, verdict = judged
-        self.kept.add(row, is_wanted=verdict.keep)
-        if self.rejected:
+        is_kept = verdict.keep
+        self.kept.add(row, is_wanted=is_kept)
+        if self.rejected and is_kept:
+            self.rejected.add(row, is_wanted=False)
+        elif self.rejected:
             extra = {**(row.extra or {}), "reasons": str(verdict)}
-            self.rejected.add(row._replace(extra=extra), is_wanted=not verdict.keep)
-        if self.write_reasons and not verdict.keep:
+            self.rejected.add(row._replace(extra=extra), is_wanted=True)
+        if self.write_reasons and not is_kept:
             self.write_reasons(judged)
         self.statistics.add(judged)
         if row.error and not row.is_exempt:
