@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+import pickle
 import tarfile
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from shiftalign import Aligner, Filter, ShiftalignError
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.xlsx.new import workbook_bytes
 from shiftalign.jobs.filter import judging
+from shiftalign.runtime.worker_process import WorkerProcess
 
 FLAGS = "--model", TINY, "--skip", "mismatch,missing,added,language"
 GOOD, BAD = ("a %s", "b %s"), ("c %s", "d")
@@ -210,6 +212,24 @@ def test_ray_gives_the_same_bytes(cli, write, tmp_path):
     cli(*command, *outputs(tmp_path, "here"))
     cli(*command, *outputs(tmp_path, "ray"), "--ray", "local", "--workers", "1")
     assert_same_outputs(tmp_path, "here", "ray")
+
+
+@pytest.mark.slow
+def test_a_second_process_gives_the_same_bytes(cli, write, tmp_path, monkeypatch):
+    command = "filter", write("text", TEXT), "--method", "counts", "--fast"
+    cli(*command, *outputs(tmp_path, "here"), "--threads", "1")
+    usual, were_answered = WorkerProcess._exchange, []
+
+    def call_there(process, function, *arguments):  # It does not wait until the process is ready.
+        reply = usual(process, pickle.dumps((function, arguments)))
+        were_answered.append(reply is not None)
+        return pickle.loads(reply)
+
+    monkeypatch.setattr(WorkerProcess, "call", call_there)
+    monkeypatch.setattr(judging, "_MIN_ROWS_FOR_PROCESS", 10)
+    cli(*command, *outputs(tmp_path, "there"), "--threads", "2")
+    assert_same_outputs(tmp_path, "here", "there")
+    assert were_answered and all(were_answered)
 
 
 def test_filter_file_does_from_python_what_the_command_does(cli, write, tmp_path, capsys):

@@ -23,6 +23,7 @@ _LOST = re.compile(r"\ufffd+|(?<![\w?])\?{2,}(?:[ ,]+\?{2,})+")
 _CONTROLS = re.compile(r"[\x80-\x84\x86-\x9f]+")
 # Cyrillic, Greek, Hebrew or Arabic in its own code page, read as Western European: 'Ïðèâåò'.
 _ACCENTS_ONLY = re.compile(r"(?<![^\W\d])[À-ÖØ-öø-ÿ]{3,}(?:\W{1,2}[À-ÖØ-öø-ÿ]+)*(?![^\W\d])")
+_THREE_ACCENTS = re.compile("[À-ÿ][À-ÿ]{2}")  # This is much quicker to look for.
 _MIN_DISTINCT_ACCENTS = 5
 _HAN_RUN = re.compile("[\u3000-\u9fff\ue000-\uf8ff\uff00-\uffef]{4,}")
 _SIGN_OF_DAMAGE = re.compile(r"[^\x00-\x7f](?:[^\x00-\x7f]|(?<=[\x80-\x9f\ufffd]))")
@@ -69,10 +70,10 @@ def _find_damage(text: str) -> Iterator[tuple[tuple[int, int], str]]:
                     yield match.span(), original
     for match in _HAN_RUN.finditer(text):
         yield from ((match.span(), original) for original in _misread_as_east_asian(match[0]))
-    for match in _ACCENTS_ONLY.finditer(text):
+    for match in _ACCENTS_ONLY.finditer(text) if _THREE_ACCENTS.search(text) else ():
         if len(set(filter(str.isalpha, match[0]))) >= _MIN_DISTINCT_ACCENTS:
             yield match.span(), ""
-    for pattern in (_LOST, _CONTROLS):
+    for pattern in (_LOST, _CONTROLS) if "\ufffd" in text or "??" in text else (_CONTROLS,):
         yield from ((match.span(), "") for match in pattern.finditer(text))
 
 

@@ -55,5 +55,5 @@ def _segments(pairs: Iterable[tuple[int, AlignedRow]]) -> Iterator[tuple[int, st
     for number, pair in pairs:
         source, target = (" ".join(text.split()) for text in strip_accelerators(*pair.texts))
         is_long_copy = source == target and len(source.split()) > _MAX_COPIED_WORDS
-        if pair.prose_words[0] and not is_long_copy:
+        if pair.prose_words(0) and not is_long_copy:
             yield number, f"{pair.row.context}\t{source}", source, target

@@ -8,16 +8,16 @@ from itertools import product
 from shiftalign.checks.aligned_row import SIDE_NAMES, AlignedRow
 from shiftalign.checks.finding import Finding, Severity
 from shiftalign.checks.numbers.calendars import converted_spans
-from shiftalign.checks.numbers.dates import halves_of_day
-from shiftalign.checks.numbers.equivalents import day_halves, have_same_value, is_restated
+from shiftalign.checks.numbers.equivalents import have_same_value, is_restated
+from shiftalign.checks.numbers.kept_numbers import find_changed_units, find_misplaced
+from shiftalign.checks.numbers.matching import QuantityMatching
 from shiftalign.checks.numbers.numerals import can_spell, is_spelled_in
-from shiftalign.checks.numbers.order import Match, count_same_thing, find_reversed_dates, find_swaps
+from shiftalign.checks.numbers.order import count_same_thing
 from shiftalign.checks.numbers.quantities import Quantity, SideQuantities
 from shiftalign.checks.numbers.units import CURRENCY, DURATION, UNITS, units_clash
 from shiftalign.checks.numbers.wording import describe_difference, quote_spans
 from shiftalign.text.numbers import read_digits, unmatched_numbers
 
-_OFTEN_IMPLIED = {0, 1}  # A translation may say 'no' or 'a' for these.
 _MAX_NUMBERS = 40  # A judgement. Past it, as in a table, only the digits are compared.
 _MAX_PARTICLE_BYTES = 3  # A judgement. So short a word, such as 'for', is no part of a number.
 _DIGIT = re.compile(r"\d")
@@ -29,9 +29,12 @@ def find_number_errors(pair: AlignedRow) -> list[Finding]:
     if any(map(_has_many_numbers, pair.prose)):
         return _compare_digits_only(pair)
     source, target = SideQuantities(pair, 0), SideQuantities(pair, 1)
-    if not source.has_digits and not target.has_digits and not any(map(_says_much, source.all)):
+    has_digits = source.has_digits or target.has_digits
+    if not has_digits and not any(quantity.says_much for quantity in source.in_words):
         return []
-    return list(dict.fromkeys(_NumberComparison(source, target).findings()))
+    matching = QuantityMatching(source, target)
+    of_matches = list(find_misplaced(matching)) or find_changed_units(matching)
+    return list(dict.fromkeys([*of_matches, *_NumberComparison(matching).findings()]))
 
 
 def _has_many_numbers(text: str) -> bool:
@@ -50,11 +53,6 @@ def _compare_digits_only(pair: AlignedRow) -> list[Finding]:
     return [describe_difference(pair, "number", "error", source_spans, target_spans)]
 
 
-def _says_much(quantity: Quantity) -> bool:
-    """Return False for 0 and 1, which are also articles and pronouns."""
-    return quantity.kind in ("month", "weekday") or not quantity.values <= _OFTEN_IMPLIED
-
-
 def _are_opposite(first: Quantity, second: Quantity) -> bool:
     """Return True if two quantities differ only in their sign."""
     return any(-value in second.values for value in first.values)
@@ -66,68 +64,18 @@ def _is_next_rank(first: Quantity, second: Quantity) -> bool:
     return "ordinal" in (first.kind, second.kind) and 1 in differences
 
 
-def _is_share_for_amount(
-    first: Quantity, first_side: SideQuantities, second: Quantity, second_side: SideQuantities
-) -> bool:
-    """Return True if the first quantity is a percentage, and the second has another unit."""
-    is_amount = bool(second_side.units(second)) and not second_side.is_share(second)
-    has_same_unit = not first_side.units(first).isdisjoint(second_side.units(second))
-    return is_amount and not has_same_unit and _says_much(first) and first_side.is_share(first)
-
-
 class _NumberComparison:
-    """Matches the quantities of two sides one to one, and judges those that are left over."""
+    """Judges the quantities of two sides that are left over once the rest are matched."""
 
-    def __init__(self, source: SideQuantities, target: SideQuantities) -> None:
-        self.source, self.target = self.sides = source, target
-        self.pair = source.pair
-        self.matches: list[Match] = []
-        self.unmatched = [list(source.all), list(target.all)]
-        self._match()
-        self.unmatched = [self._split_unmatched(0), self._split_unmatched(1)]
-        self._match()
-
-    def _match(self) -> None:
-        """Move quantities of the same value from `unmatched` to `matches`, like kinds first."""
-        sources, targets = self.unmatched
-        for needs_same_kind in (True, False):
-            for quantity in list(sources):
-                for rival in targets:
-                    is_wanted = rival.kind == quantity.kind or not needs_same_kind
-                    if is_wanted and (
-                        have_same_value(quantity, rival) or self._is_same_text(quantity, rival)
-                    ):
-                        self.matches.append((quantity, rival))
-                        sources.remove(quantity)
-                        targets.remove(rival)
-                        break
-
-    def _is_same_text(self, quantity: Quantity, rival: Quantity) -> bool:
-        """Return True for a version number or a date that both sides write alike."""
-        if quantity.values:
-            return False
-        return self.source.text[slice(*quantity.span)] == self.target.text[slice(*rival.span)]
-
-    def _split_unmatched(self, side: int) -> list[Quantity]:
-        """Return a side's unmatched quantities, with each date or time split into its parts.
-
-        A number stays whole if the other side has a like one, because 1.5 is not 5.1.
-        """
-        this_side, other = self.sides[side], self.sides[1 - side]
-        rivals = [other.parts(rival) for rival in self.unmatched[1 - side]]
-        rival_sizes = {len(parts) for parts in rivals if (parts[0].whole or parts[0]).values}
-        rival_values = {value for parts in rivals for part in parts for value in part.values}
-        split = []
-        for quantity in self.unmatched[side]:
-            parts = this_side.parts(quantity)
-            shares_part = any(part.values & rival_values for part in parts)
-            is_one_number = quantity.is_scaled or len(parts) in rival_sizes or not shares_part
-            split += [quantity] if quantity.values and is_one_number else parts
-        return split
+    def __init__(self, matching: QuantityMatching) -> None:
+        self.source, self.target = self.sides = matching.source, matching.target
+        self.pair = self.source.pair
+        self.matches, self.unmatched = matching.matches, matching.unmatched
 
     def findings(self) -> Iterator[Finding]:
         """Yield a finding for each difference."""
-        yield from list(self._misplaced()) or self._changed_units()
+        if not any(self.unmatched):
+            return
         self.unmatched = [self._unexplained(side) for side in (0, 1)]
         yield from self._linked_differences()
         yield from self._unpaired(
@@ -135,57 +83,6 @@ class _NumberComparison:
                 [number for number in self._new_digits(side) if not self._is_said(number, side)]
                 for side in (0, 1)
             ]
-        )
-
-    def _misplaced(self) -> Iterator[Finding]:
-        """Yield a finding for each two numbers that have changed places."""
-        for first, second in find_swaps(self.matches, self.source, self.target):
-            source_spans, target_spans = (
-                tuple(sorted((first[side].span, second[side].span))) for side in (0, 1)
-            )
-            message = f"The target swaps the numbers {quote_spans(self.pair, 0, source_spans)}."
-            yield Finding("number", "error", message, source_spans, target_spans)
-        for source_span, target_span in find_reversed_dates(self.source, self.target):
-            advice = "Its day and month are the wrong way round."
-            yield describe_difference(
-                self.pair, "date", "error", [source_span], [target_span], advice
-            )
-
-    def _changed_units(self) -> Iterator[Finding]:
-        """Yield a finding for each number that is kept, with another unit or half of the day."""
-        source, target = self.sides
-        for quantity, rival in self.matches:
-            if quantity.kind != "digits" and not _says_much(quantity):
-                continue
-            if self._has_other_unit(quantity, 0) and self._has_other_unit(rival, 1):
-                are_digits = quantity.kind == rival.kind == "digits"
-                if are_digits or source.is_linked(quantity.span, rival.span):
-                    spans = [source.span_with_unit(quantity)], [target.span_with_unit(rival)]
-                    yield describe_difference(self.pair, "unit", "error", *spans)
-            elif (
-                quantity.kind == rival.kind == "digits"
-                and 1 <= max(quantity.values, default=0) < 12
-            ):
-                halves = day_halves(quantity, source)
-                if len(halves) == 1 and day_halves(rival, target) == {not min(halves)}:
-                    time = quote_spans(self.pair, 0, [quantity.span])
-                    message = f"The time {time} is before noon on one side, and after on the other."
-                    # With both halves in the text, a word may belong to another time.
-                    is_sure = (
-                        halves_of_day(source.folded, 0, len(source.text), source.language) == halves
-                    )
-                    severity: Severity = "error" if is_sure else "warning"
-                    yield Finding("date", severity, message, (quantity.span,), (rival.span,))
-
-    def _has_other_unit(self, quantity: Quantity, side: int) -> bool:
-        """Return True if the other side has this number only with a unit that cannot be its own."""
-        this_side, other = self.sides[side], self.sides[1 - side]
-        rivals = [rival for rival in other.all if have_same_value(quantity, rival)]
-        return bool(rivals) and all(
-            units_clash(this_side.units(quantity), other.units(rival))
-            or _is_share_for_amount(quantity, this_side, rival, other)
-            or _is_share_for_amount(rival, other, quantity, this_side)
-            for rival in rivals
         )
 
     def _unexplained(self, side: int) -> list[Quantity]:
@@ -197,7 +94,7 @@ class _NumberComparison:
             quantity
             for quantity in self.unmatched[side]
             if quantity.kind == "digits"
-            or (rivals and _says_much(quantity))  # Words are never called lost.
+            or (rivals and quantity.says_much)  # Words are never called lost.
             if quantity.span not in converted and not self._is_zero_minutes(quantity)
             if self._is_repeat(quantity, side)
             or not is_restated(quantity, this_side, other, rivals)
@@ -331,7 +228,7 @@ class _NumberComparison:
                 yield describe_difference(self.pair, "number", "error", source_spans, target_spans)
             return
         side = int(not numbers[0])
-        spans = tuple(dict.fromkeys(number.span for number in numbers[side] if _says_much(number)))
+        spans = tuple(dict.fromkeys(number.span for number in numbers[side] if number.says_much))
         if spans and side:
             message = f"The target adds {quote_spans(self.pair, 1, spans)}, which the source lacks."
             yield Finding("number", "warning", message, target_spans=spans)

@@ -35,6 +35,7 @@ _MAX_SCALE_WORD_LENGTH = 12
 _MAX_SCALE_WORDS = 3
 _MAX_WORDS_READ = 60
 
+_OFTEN_IMPLIED = {0, 1}  # A translation may say 'no' or 'a' for these.
 _DIGIT = re.compile(r"\d")
 _NO_UNIT = re.compile(r"(?<=0)['’]?s\b|(?<=1)st\b")  # These end '1990s' and '21st'.
 # East Asian languages count shares in tenths. A price of 8 tenths is also 20% off.
@@ -61,6 +62,11 @@ class Quantity:
     def span(self) -> tuple[int, int]:
         """Return where it starts and ends, or where the number does that it is a part of."""
         return self.whole.span if self.whole else (self.start, self.end)
+
+    @property
+    def says_much(self) -> bool:
+        """Return False for 0 and 1, which are also articles and pronouns."""
+        return self.kind in ("month", "weekday") or not self.values <= _OFTEN_IMPLIED
 
 
 class SideQuantities:
