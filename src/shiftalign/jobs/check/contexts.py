@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
-from shiftalign.checks.aligned_row import ExpectedLanguages
+from shiftalign.checks.aligned_batch import ExpectedLanguages
 from shiftalign.checks.expected_languages import langs_named_by
 from shiftalign.checks.finding import Spans
 from shiftalign.errors import REWORDING, ShiftalignError

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from shiftalign.checks.aligned_row import AlignedRow, ExpectedLanguages
+from shiftalign.checks.aligned_batch import ExpectedLanguages
+from shiftalign.checks.aligned_row import AlignedRow
 from shiftalign.checks.consistency import ConsistencyCheck
 from shiftalign.checks.expected_languages import InputLanguages
 from shiftalign.checks.finding import Finding
@@ -106,7 +107,7 @@ def find_inconsistencies(
         if all(0 <= i < len(source) and 0 <= j < len(target) for i, j, _ in links):
             weighted = tuple(Link(i, j, steps / _PROBABILITY_STEPS) for i, j, steps in links)
             alignment = raw_pair.locate(Alignment(source, target, weighted))
-            check.add(number, AlignedRow(row, row.texts, alignment, "default", row.langs or langs))
+            check.add(number, AlignedRow.alone(row, alignment, row.langs or langs))
             by_number[number] = pair, CheckResult(0.0, (), *row.texts)
     for number, finding in inconsistencies(check, has_glossary):
         pair, result = by_number[number]
