@@ -1,6 +1,5 @@
 """Train a Transformer for each direction, or one for both, to translate."""
 
-import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from functools import partial
@@ -21,8 +20,12 @@ from shiftalign.training.config import TrainConfig
 from shiftalign.training.data.batches import DirectedPairs, batch_by_length
 from shiftalign.training.data.tokenised import Batch, TokenisedCorpus, link_loss
 from shiftalign.training.loop.task import Task, Validation
-from shiftalign.training.nmt import marian
+from shiftalign.training.nmt import fused_attention, int16, marian
+from shiftalign.training.nmt.forward import Decoded, MarianForward
 from shiftalign.training.nmt.guide import Guide
+from shiftalign.training.nmt.linear import fastest_linear
+
+_MIN_KERNEL_WIDTH = 64  # A judgement: a narrower model would not repay compiling the kernels.
 
 
 class TranslationTask(Task[DirectedPairs]):
@@ -60,29 +63,27 @@ class TranslationTask(Task[DirectedPairs]):
             for name, weight in self.parameters.items()
             if weight.ndim == 2 and ".layers." in name
         ]
-        # Fused attention gives no weights, so they are worked out from its queries and keys.
-        self._last_pass = threading.local()
-        for model in models.values():
-            for number, layer in enumerate(model.get_decoder().layers):
-                for kind in ("q_proj", "k_proj"):
-                    projection = getattr(layer.encoder_attn, kind)
-                    projection.register_forward_hook(partial(self._keep_projection, number, kind))
-
-    def _keep_projection(
-        self, layer: int, kind: str, module: Any, inputs: Any, output: Tensor
-    ) -> None:
-        """Keep a layer's cross-attention queries or keys. torch calls this as a forward hook."""
-        self._last_pass.layers[layer][kind] = output
+        shape = config.model
+        uses_kernels = engine.on_cpu and not engine.exact and shape.width >= _MIN_KERNEL_WIDTH
+        self._linear = fastest_linear() if uses_kernels else functional.linear
+        # int16's kernels take a sampled softmax only if its size is a multiple of this.
+        self._sample_step = int16.SIZE_STEP if uses_kernels else 1
+        fuses = uses_kernels and shape.width // shape.heads % fused_attention.SIZE_STEP == 0
+        self._forward = {
+            network: MarianForward(model, self._linear, fuses_attention=fuses)
+            for network, model in models.items()
+        }
 
     def loss(self, part: DirectedPairs, rng: np.random.Generator) -> tuple[Tensor, int]:
         """Return the summed translation loss, with any guide's loss, and the number of tokens."""
         direction, pairs = part
         batch, settings = self._tokenised.batch(direction, pairs), self._config.translation
-        loss, n_tokens = self._translation_loss(batch, rng if settings.sampled_pieces else None)
+        sampler = rng if settings.sampled_pieces else None
+        loss, n_tokens, decoded = self._translation_loss(batch, sampler)
         if self._guide:
             labels = batch.with_unlinked(batch.spread(self._guide.probabilities(pairs)))
             attention = self._log_attention(
-                batch, self._config.guided_layer - 1, self._config.guide.heads
+                batch, decoded, self._config.guided_layer - 1, self._config.guide.heads
             )
             loss = loss + self._config.guide.weight * link_loss(attention, labels)
         return loss, n_tokens
@@ -97,11 +98,11 @@ class TranslationTask(Task[DirectedPairs]):
             self._models[network].eval()
             for pairs in self._held_out:
                 batch = self._tokenised.batch(direction, pairs)
-                loss, n_tokens = self._translation_loss(batch, None)
+                loss, n_tokens, decoded = self._translation_loss(batch, None)
                 totals[network] += loss.item(), n_tokens
                 for layer in layers:
                     batch_links = batch.word_links(
-                        self._log_attention(batch, layer, self._config.model.heads)
+                        self._log_attention(batch, decoded, layer, self._config.model.heads)
                     )
                     links.setdefault((direction, layer), []).extend(batch_links)
             self._models[network].train()
@@ -114,56 +115,48 @@ class TranslationTask(Task[DirectedPairs]):
         """Return the key of the model that translates in this direction."""
         return direction if direction in self._models else "both"
 
-    def _log_attention(self, batch: Batch, layer: int, n_heads: int) -> Tensor:
-        """Return the log mean cross-attention of a layer's first heads in the last forward pass.
+    def _log_attention(self, batch: Batch, decoded: Decoded, layer: int, n_heads: int) -> Tensor:
+        """Return the log mean cross-attention of a layer's first heads.
 
         The layer counts from 0, and the result is [pair, step, read position].
         """
-        projections, shape = self._last_pass.layers[layer], self._config.model
-        width = n_heads * shape.width // shape.heads
+        width = n_heads * self._config.model.width // self._config.model.heads
         return batch.log_attention(
-            projections["q_proj"][..., :width], projections["k_proj"][..., :width], n_heads
+            decoded.queries[layer][..., :width], decoded.keys[layer][..., :width], n_heads
         )
 
     def _translation_loss(
         self, batch: Batch, sampler: np.random.Generator | None
-    ) -> tuple[Tensor, int]:
-        """Run a batch forward, and return its summed cross-entropy and its number of tokens.
+    ) -> tuple[Tensor, int, Decoded]:
+        """Run a batch forward, and return its summed cross-entropy, its tokens and its states.
 
         With a `sampler`, the softmax is over a sample of the vocabulary.
         """
-        model, settings = self._models[self._network(batch.direction)], self._config.translation
+        network, settings = self._network(batch.direction), self._config.translation
+        model, forward = self._models[network], self._forward[network]
         tensor = partial(torch.as_tensor, device=model.device)
         pad, end = model.config.pad_token_id, model.config.eos_token_id
-        read, written = batch.read.ids, batch.written.ids
+        written = batch.written.ids
         following = np.pad(written[:, 1:], ((0, 0), (0, 1)), constant_values=-1)
         targets = np.where(following < 0, end, following)[written >= 0]
-        self._last_pass.layers = [{} for _ in range(self._config.model.decoder_layers)]
         with _gpu_bfloat16() if self._uses_bfloat16 else nullcontext():
-            states = model.base_model(
-                input_ids=tensor(np.where(read < 0, pad, read)),
-                attention_mask=tensor(read >= 0),
-                decoder_input_ids=tensor(np.where(written < 0, pad, written)),
-                use_cache=False,
-            ).last_hidden_state
-            states = states.flatten(0, 1).index_select(0, tensor(np.flatnonzero(written >= 0)))
-            table = model.get_input_embeddings().weight
+            decoded = forward(batch.read.ids, written)
+            states = decoded.states.flatten(0, 1)
+            states = states.index_select(0, tensor(np.flatnonzero(written >= 0)))
             if sampler is None:
-                logits = functional.linear(states, table[:pad])
+                logits = functional.linear(states, model.get_input_embeddings().weight[:pad])
             else:
                 subwords, bias, targets = sample_subwords(
-                    targets, pad, settings.sampled_pieces, sampler
+                    targets, pad, settings.sampled_pieces, sampler, self._sample_step
                 )
-                logits = functional.linear(
-                    states, table.index_select(0, tensor(subwords)), tensor(bias)
-                )
+                logits = self._linear(states, forward.embeddings(subwords), tensor(bias))
         loss = functional.cross_entropy(
             logits.float(),
             tensor(targets),
             reduction="sum",
             label_smoothing=settings.label_smoothing,
         )
-        return loss, len(targets)
+        return loss, len(targets), decoded
 
 
 @contextmanager
@@ -178,9 +171,11 @@ def _gpu_bfloat16() -> Iterator[None]:
 
 
 def sample_subwords(
-    targets: Array, n_subwords: int, n_drawn: int, rng: np.random.Generator
+    targets: Array, n_subwords: int, n_drawn: int, rng: np.random.Generator, size_step: int = 1
 ) -> tuple[Array, Array, Array]:
     """Choose the subwords of a sampled softmax: the batch's own, and a draw from the rest.
+
+    A few more than `n_drawn` are drawn, if that makes the total a multiple of `size_step`.
 
     Returns:
         The subwords' ids, a bias for their logits that lets the draw stand for all the rest, and
@@ -188,6 +183,7 @@ def sample_subwords(
     """
     batch_subwords, target_indices = np.unique(targets, return_inverse=True)
     rest = np.delete(np.arange(n_subwords), batch_subwords)
+    n_drawn += -(len(batch_subwords) + n_drawn) % size_step
     drawn = rng.choice(rest, min(n_drawn, len(rest)), replace=False)
     bias = np.repeat([0, np.log(len(rest) / len(drawn))], [len(batch_subwords), len(drawn)])
     return np.concatenate([batch_subwords, drawn]), bias.astype(np.float32), target_indices
