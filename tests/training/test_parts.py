@@ -9,6 +9,7 @@ from shiftalign.methods.table import METHODS
 from shiftalign.training.config import TrainConfig, load
 from shiftalign.training.data.batches import PairBatches
 from shiftalign.training.data.tokenised import Batch, Side, link_loss
+from shiftalign.training.loop.fit import n_validations_by
 from shiftalign.training.loop.muon import Muon
 from shiftalign.training.loop.optimizer import Optimizer, learning_rate
 from shiftalign.training.nmt import marian
@@ -44,6 +45,24 @@ def test_the_papers_learning_rate(stage):
         assert learning_rate(stage, *shares) == pytest.approx(wanted)
 
 
+def test_the_paper_cpu_preset_learns_from_nothing_but_its_own_attention():
+    config = load(TrainConfig, "paper-cpu", None)
+    assert (config.guide.weight, config.module.layer, config.minutes) == (0, 0, 0)
+    assert config.labels == PAPER.labels and config.model.decoder_layers >= 4
+
+
+def test_the_rate_stays_at_its_peak_until_the_decay():
+    stage = load(TrainConfig, "cpu", None).translation.model_copy(update={"decay": 0.2})
+    rates = [learning_rate(stage, share, share) / stage.learning_rate for share in (0.1, 0.8, 0.9)]
+    assert rates == pytest.approx([1, 1, 0.5])
+
+
+def test_early_validations_halve_the_first_interval():
+    stage = PAPER.translation.model_copy(update={"validations": 4, "early_validations": 2})
+    counts = [n_validations_by(stage, update / 64) for update in range(65)]
+    assert (np.flatnonzero(np.diff(counts)) + 1).tolist() == [4, 8, 16, 32, 48, 64]
+
+
 def test_a_run_without_a_count_of_updates_gets_an_hour(write):
     assert load(TrainConfig, "cpu", None).minutes == 60
     path = write("settings.toml", "\ufeff[translation]\r\nupdates = 5\r\n")
@@ -76,10 +95,12 @@ def test_the_loss_on_links_is_the_papers(direction):
     torch.testing.assert_close(loss, -s[1, 3] - s[2:4, 1:3].sum() / 2)
 
 
-def test_a_sampled_softmax_has_the_whole_sum_on_average():
+@pytest.mark.parametrize(("size_step", "size"), [(1, 22), (32, 32)])
+def test_a_sampled_softmax_has_the_whole_sum_on_average(size_step, size):
     rng = np.random.default_rng(0)
     weights, targets = rng.random(200), np.array([7, 3, 7])
-    draws = [sample_subwords(targets, 200, 20, rng) for _ in range(400)]
+    draws = [sample_subwords(targets, 200, 20, rng, size_step) for _ in range(400)]
+    assert {len(pieces) for pieces, _, _ in draws} == {size}
     assert all((pieces[places] == targets).all() for pieces, _, places in draws)
     sums = [(weights[pieces] * np.exp(bias)).sum() for pieces, bias, _ in draws]
     assert np.mean(sums) == pytest.approx(weights.sum(), rel=0.02)

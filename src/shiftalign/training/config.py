@@ -79,9 +79,11 @@ class StageConfig(_SettingsTable):
     dropout: Share
     validations: PositiveInt
     keep: Literal["best", "last"]
-
-    decay: ClassVar[float] = 0.8
+    decay: Annotated[float, Field(gt=0, le=1)] = 0.8
     """The share of a linear schedule that is spent going down."""
+    early_validations: Annotated[int, Field(ge=0, le=20)] = 0
+    """How many more validations come before the first, each at half the time of the next."""
+
     shares_batches: ClassVar[bool] = True
     """Whether each core takes a part of a batch, which costs memory for each."""
 

@@ -71,10 +71,8 @@ def fit(
             )
             progress_by_updates = (optimizer.update + 1) / n_updates
             progress = min(1, max(progress_by_updates, processes.broadcast(progress_by_time)))
-            n_validations = settings.validations
-            is_validation_due = int(progress * n_validations) > int(
-                optimizer.progress * n_validations
-            )
+            n_validated = n_validations_by(settings, optimizer.progress)
+            is_validation_due = n_validations_by(settings, progress) > n_validated
             rate = optimizer.step(gradients, progress)
             if not processes.is_main:
                 continue
@@ -87,6 +85,13 @@ def fit(
                 last_saved = workspace.now()
     optimizer.take_best()
     return optimizer.update
+
+
+def n_validations_by(settings: StageConfig, progress: float) -> int:
+    """Return how many validations fall within this share of a stage."""
+    n_intervals = progress * settings.validations
+    halvings = range(1, settings.early_validations + 1)
+    return int(n_intervals) + sum(n_intervals >= 0.5**halving for halving in halvings)
 
 
 class _ProgressReport:

@@ -21,7 +21,7 @@ _WEIGHT_DECAY = 0.1
 class _HeadStage(StageConfig):
     """The settings of a stage that trains a head, which stays longer at its peak learning rate."""
 
-    decay = 0.7
+    decay: float = 0.7
     shares_batches = False
 
 

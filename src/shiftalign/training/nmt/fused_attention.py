@@ -131,7 +131,7 @@ def _transpose(matrix: _Matrix, n_rows: int, transposed: Array) -> _Matrix:
 
 @subroutine
 def _exp(x: Any) -> Any:
-    """Return the exponential of a vector that is at most 0, as the 32nd power of a Taylor series."""
+    """Return exp(x) for a vector that is at most 0, as the 32nd power of a Taylor series."""
     x, result = maximum(x, -32) * (1 / 32), broadcast(1)
     for order in range(7, 0, -1):
         result = result * (x * (1 / order)) + 1
