@@ -97,6 +97,23 @@ def test_a_run_stopped_after_every_step_equals_an_unbroken_one(
     assert not (tmp_path / "model.partial").exists()
 
 
+def test_paper_cpu_goes_on_with_more_cores_and_learns_the_same(cli, command, tmp_path, monkeypatch):
+    """The model is wide enough for the int16 and attention kernels."""
+    changes = {"model": {"width": 64}, "translation": {"updates": 3, "learning_rate": 0.003}}
+
+    def run(output, threads, status=0):
+        flags = "--preset", "paper-cpu", "--threads", threads
+        return cli(*command(output, **changes), *flags, status=status)
+
+    assert "with Shift-Att" in run("unbroken", 1).stderr
+    with monkeypatch.context() as patch:
+        stop_after_each_step(patch)
+        while not (tmp_path / "model.partial/translation.safetensors").exists():
+            run("model", 1, status=130)
+    assert "Going on" in run("model", 2).stderr
+    assert_close(tmp_path / "model/both", tmp_path / "unbroken/both")
+
+
 def test_another_seed_gives_other_weights_and_needs_force(cli, command, tmp_path):
     cli(*command("first"))
     cli(*command())

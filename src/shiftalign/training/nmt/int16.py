@@ -13,24 +13,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from shiftalign.runtime.kernels import kernel, subroutine
 from shiftalign.runtime.ops import Array
 from shiftalign.runtime.simd import make_loader, square_root, store, sum_elements
 
-_FEATURES = binding.get_host_cpu_features()
-IS_FAST = bool(_FEATURES.get("avx2"))
+# What numba compiles for, which is this processor unless NUMBA_CPU_NAME says otherwise.
+_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+IS_FAST = "+avx2" in _FEATURES
 """Whether this processor multiplies int16 faster than float32."""
-HAS_BFLOAT16 = bool(_FEATURES.get("avx512bf16") or _FEATURES.get("bf16"))
+HAS_BFLOAT16 = "+avx512bf16" in _FEATURES or "+bf16" in _FEATURES
 """Whether this processor has instructions for products in bfloat16, which may be faster still."""
 SIZE_STEP = 32
 """The number of columns of every matrix must be a multiple of this."""
 
-_VECTOR = 16 if _FEATURES.get("avx512bw") else 8
+_VECTOR = 16 if "+avx512bw" in _FEATURES else 8
 _PANEL = 2 * _VECTOR  # The product is computed in tiles of four rows and this many columns.
 _BLOCK_ROWS = 32  # So many rows of the left factor stay in the cache while the panels pass by.
 _NORM = np.float32(32000)
