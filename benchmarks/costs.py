@@ -1,15 +1,19 @@
 """Measure start-up time, speed beside another commit, the error of int8, and where time goes."""
 
+import gc
 import json
+import math
 import shutil
 import tempfile
 import time
 import timeit
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import click
@@ -24,6 +28,8 @@ PROFILED_SETTINGS = {
     "t5-small": {"model": T5[1], "langs": "en,fr"},
 }
 """The arguments of `Aligner` for each row of the profile."""
+INT8_PRODUCTS, COSINES, POOLING = "int8 products", "cosines", "pooling subwords into words"
+POOLING_METHODS = "states", "word_means", "word_maxima", "word_attention"
 ONE_PAIR = "The black cat sleeps . ||| Le chat noir dort .\n"
 
 
@@ -124,37 +130,85 @@ def precision(scratch: Path, data: Path) -> None:
         print_row(row)
 
 
-def peak_int8_rate() -> float:
-    """Return the most GOP/s that one core reaches in bare int8 matrix products of a few sizes."""
+class Peaks(NamedTuple):
+    """The most that one core was measured to do in a second."""
+
+    int8_operations: float
+    float_operations: float
+    copied_bytes: float
+
+
+def least_seconds(function: Callable[[], object]) -> float:
+    """Return the shortest time that a function takes in twenty calls."""
+    return min(timeit.repeat(function, number=1, repeat=20))
+
+
+def measure_peaks() -> Peaks:
+    """Time bare matrix products and a copy, at sizes that stay in the cache.
+
+    The int8 peak is that of the faster code, on the inputs that suit ours best: nearly all zeros.
+    """
     import numpy as np
 
-    from shiftalign.runtime.onnx_engine import OnnxNetwork
+    from shiftalign.runtime.onnx_engine import OnnxNetwork, best_product
 
-    rng, best_rate = np.random.default_rng(0), 0.0
-    for n_rows, depth, n_columns in (384, 768, 768), (768, 3072, 768), (1536, 1536, 1536):
-        matrix = rng.integers(-64, 64, (depth, n_columns), np.int8)
-        inputs = {"x": rng.integers(0, 255, (n_rows, depth), np.uint8)}
+    rng, n_rows, width = np.random.default_rng(0), 384, 768
+    matrix = rng.integers(-64, 64, (width, 2 * width), np.int8)
+    x = np.eye(n_rows, width, dtype=np.float32)
 
-        def multiply(graph: Any, tensors: dict[str, Any], matrix: Any = matrix) -> dict[str, Any]:
-            """Build an ONNX graph that multiplies its input by the matrix."""
-            return {"y": graph.node("MatMulInteger", tensors["x"], matrix)}
+    def multiply(kind: str, rows: Any, weights: Any) -> Callable[[], object]:
+        """Return a function that runs one of ONNX Runtime's matrix products."""
 
-        product = partial(OnnxNetwork(multiply, {}), inputs)
-        seconds = min(timeit.repeat(product, number=1, repeat=40))
-        best_rate = max(best_rate, 2 * n_rows * depth * n_columns / seconds / 1e9)
-    return best_rate
+        def network(graph: Any, inputs: Any) -> dict[str, Any]:
+            """Build an ONNX graph that multiplies its input by the weights."""
+            return {"y": graph.node(kind, inputs["x"], weights)}
+
+        return partial(OnnxNetwork(network, {}), {"x": rows})
+
+    int8_products = [multiply("MatMulInteger", x.astype(np.uint8), matrix)]
+    if (product := best_product()) and (layer := product.pack(matrix.T, np.ones(2 * width), None)):
+        int8_products.append(partial(product.apply, [layer], x))
+    n_operations = 2 * n_rows * matrix.size
+    return Peaks(
+        n_operations / min(map(least_seconds, int8_products)),
+        n_operations / least_seconds(multiply("MatMul", x, matrix.astype(np.float32))),
+        x.nbytes / least_seconds(partial(np.copyto, np.empty_like(x), x)),
+    )
 
 
-def profile_int8_products(
-    settings: dict[str, Any], pairs: Sequence[Sequence[str]], scratch: Path
-) -> tuple[float, float]:
-    """Align pairs under ONNX Runtime's profiler, with `settings` as the arguments of `Aligner`.
+def operator_limit(details: dict[str, Any], peaks: Peaks) -> float:
+    """Return the least seconds for an operator in ONNX Runtime's profile.
 
-    Returns the seconds spent in int8 matrix products, and their billions of operations.
+    That is its multiplications at the peak rate or, if it has none, a copy of its output.
+    """
+    kind = details["op_name"]
+    inputs, outputs = (
+        [next(iter(tensor.values())) for tensor in details[f"{side}_type_shape"]]
+        for side in ("input", "output")
+    )
+    if "MatMul" in kind or kind == "Conv":
+        depth = math.prod(inputs[1][1:]) if kind == "Conv" else inputs[0][-1]
+        rate = peaks.int8_operations if "Integer" in kind else peaks.float_operations
+        return 2 * math.prod(outputs[0]) * depth / rate
+    is_view = kind in ("Reshape", "Unsqueeze")
+    return 0.0 if is_view else int(details["output_size"]) / peaks.copied_bytes
+
+
+def profile_stages(
+    settings: dict[str, Any], pairs: Sequence[Sequence[str]], peaks: Peaks, scratch: Path
+) -> tuple[Counter[str], Counter[str]]:
+    """Align pairs on one thread, with `settings` as the arguments of `Aligner`.
+
+    Returns the seconds that each stage took, and the least that it could take at the peak rates.
     """
     from shiftalign import Aligner
+    from shiftalign.decoding import link_head
+    from shiftalign.methods import comparison
     from shiftalign.runtime import onnx_engine
+    from shiftalign.runtime.int8.product import Product
 
+    seconds: Any = Counter()
+    limits: Any = Counter()
     usual_options = onnx_engine.session_options
 
     def profiling_options() -> Any:
@@ -164,54 +218,80 @@ def profile_int8_products(
         options.profile_file_prefix = str(Path(tempfile.mkdtemp(dir=scratch)) / "profile")
         return options
 
-    with patch.object(onnx_engine, "session_options", profiling_options):
-        Aligner(device="cpu", **settings).align_batch(pairs)
-    seconds, giga_operations = 0.0, 0.0
+    def timed(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        """Return a function that adds its time to a stage's, and any products to its limit."""
+
+        def run(*arguments: Any) -> Any:
+            """Call the function, and time it."""
+            start_time = time.perf_counter()
+            result = function(*arguments)
+            seconds[stage] += time.perf_counter() - start_time
+            if stage == INT8_PRODUCTS:
+                n_outputs, depth = sum(y.size for y in result), arguments[-1].shape[1]
+                limits[stage] += 2 * n_outputs * depth / peaks.int8_operations
+            elif stage == COSINES:
+                limits[stage] += 2 * result.size * arguments[0].shape[-1] / peaks.float_operations
+            return result
+
+        return run
+
+    timed_calls = [
+        (INT8_PRODUCTS, Product, "apply"),
+        (COSINES, comparison, "_cosines"),
+        *((POOLING, comparison.PaddedSide, name) for name in POOLING_METHODS),
+        ("the head's inputs", link_head, "features"),
+    ]
+    with ExitStack() as stack:
+        stack.enter_context(patch.object(onnx_engine, "session_options", profiling_options))
+        for stage, owner, name in timed_calls:
+            stack.enter_context(patch.object(owner, name, timed(stage, getattr(owner, name))))
+        Aligner(device="cpu", threads=1, **settings).align_batch(pairs)
+    gc.collect()  # A session writes its profile when it is deleted.
     for path in scratch.glob("*/profile*"):
-        for event in json.loads(path.read_text()):
-            details = event["args"]
-            if details.get("op_name") == "MatMulIntegerToFloat":
-                n_rows, depth = details["input_type_shape"][0]["uint8"]
-                n_columns = details["output_type_shape"][0]["float"][1]
-                seconds += event["dur"] / 1e6
-                giga_operations += 2 * n_rows * depth * n_columns / 1e9
+        events = [event for event in json.loads(path.read_text()) if "op_name" in event["args"]]
+        is_head = any(event["args"]["op_name"] == "Conv" for event in events)
+        for event in events:
+            stage = "the head's network" if is_head else "the model's other operators"
+            stage = INT8_PRODUCTS if "MatMulInteger" in event["args"]["op_name"] else stage
+            seconds[stage] += event["dur"] / 1e6
+            limits[stage] += operator_limit(event["args"], peaks)
         path.unlink()
-    return seconds, giga_operations
+    return seconds, limits
 
 
-def cpu_seconds_to_align(settings: dict[str, Any], pairs: Sequence[Sequence[str]]) -> float:
-    """Return the CPU time that an `Aligner` with these settings takes on the pairs, once loaded."""
+def seconds_to_align(settings: dict[str, Any], pairs: Sequence[Sequence[str]]) -> float:
+    """Return the time that an `Aligner` takes on the pairs with one thread, once it is loaded."""
     from shiftalign import Aligner
 
-    aligner = Aligner(device="cpu", **settings)
+    aligner = Aligner(device="cpu", threads=1, **settings)
     aligner.align(*pairs[0])
-    start_time = time.process_time()
-    aligner.align_batch(pairs)
-    return time.process_time() - start_time
+    return timeit.timeit(partial(aligner.align_batch, pairs), number=1)
 
 
 @main.command()
 @data_argument
+@click.option("--only", type=click.Choice(list(PROFILED_SETTINGS)), help="Profile just this model.")
 @click.pass_obj
-def profile(scratch: Path, data: Path) -> None:
-    """Print the share of CPU time that goes to int8 matrix products, and how fast they run.
+def profile(scratch: Path, data: Path, only: str | None) -> None:
+    """Print each stage's share of the time to align 250 pairs, and how near it is to its limit.
 
-    The products are timed under a profiler and the whole run without it, so the share errs high.
+    The stages are timed under a profiler and the whole without it, so their shares err high.
     """
-    pairs = read_pairs(data / "bitext/speed.en-fr.txt")[::8]
-    peak_rate = peak_int8_rate()
-    print(f"A core's peak is {peak_rate:.0f} GOP/s.\n")
-    print_header(
-        ["", "% of time in products", "GOP/s in them", "% of peak", "overall", "% of peak"]
+    pairs, peaks = read_pairs(data / "bitext/speed.en-fr.txt")[::8], measure_peaks()
+    int8_peak, float_peak, copy_peak = (peak / 1e9 for peak in peaks)
+    print(
+        f"A core's peaks are {int8_peak:.0f} GOP/s in int8, {float_peak:.0f} in float32, "
+        f"and {copy_peak:.0f} GB/s in a copy.\n"
     )
-    for name, settings in PROFILED_SETTINGS.items():
-        product_seconds, giga_operations = profile_int8_products(settings, pairs, scratch)
-        total_seconds = cpu_seconds_to_align(settings, pairs)
-        row: list[object] = [name, 100 * product_seconds / total_seconds]
-        for seconds in (product_seconds, total_seconds):
-            rate = giga_operations / seconds
-            row += [rate, 100 * rate / peak_rate]
-        print_row(row)
+    print_header(["", "stage", "% of time", "% of its limit's speed"])
+    for name in [only] if only else PROFILED_SETTINGS:
+        seconds, limits = profile_stages(PROFILED_SETTINGS[name], pairs, peaks, scratch)
+        total_seconds = seconds_to_align(PROFILED_SETTINGS[name], pairs)
+        for stage, stage_seconds in seconds.most_common():
+            nearness = 100 * limits[stage] / stage_seconds if stage in limits else ""
+            print_row([name, stage, 100 * stage_seconds / total_seconds, nearness])
+        print_row([name, "the rest", 100 * (1 - seconds.total() / total_seconds), ""])
+        print_row([name, "all", 100.0, 100 * limits.total() / total_seconds])
 
 
 if __name__ == "__main__":

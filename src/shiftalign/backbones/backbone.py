@@ -33,7 +33,7 @@ EncoderRun = Callable[[Sequence[Sequence[int]]], dict[str, Tensor]]
 """A function that runs an encoder on sentences of subword ids, and leaves the results on a device.
 
 'states.LAYER' is [all subwords, width].
-Any 'attention.LAYER' is [sentences, heads, length, length].
+Any 'attention.LAYER' is [sentences, heads, queries, keys], with some padding on both.
 """
 
 
@@ -91,7 +91,17 @@ class Backbone:
         compiled = self.compile(
             partial(encoder_layer_outputs, stack=stack, layers=layers, attention=attention)
         )
-        return lambda sentences: compiled.tensors(self.inputs("encoder", stack, sentences)[0])
+
+        def run(sentences: Sequence[Sequence[int]]) -> dict[str, Tensor]:
+            """Run the encoder, with no more queries in a sentence than the longest one has."""
+            inputs, packing = self.inputs("encoder", stack, sentences)
+            n_queries = max(map(len, sentences))
+            inputs["queries.spread"] = inputs["encoder.spread"][..., :n_queries]
+            inputs["encoder.gather"] = packing.gather(stack.n_heads, n_queries)
+            inputs["encoder.bias"] = inputs["encoder.bias"][:, :, :n_queries]
+            return compiled.tensors(inputs)
+
+        return run
 
     def adapted(self, adapters: Weights) -> "Backbone":
         """Return this encoder with adapters merged into its weights. The two share their files."""
@@ -121,10 +131,14 @@ class Backbone:
         vars(shallow_copy).update(vars(self))
         return shallow_copy
 
-    def compile(self, network: Network, added: Weights | None = None) -> Compiled:
+    def compile(
+        self, network: Network, added: Weights | None = None, *, is_small_step: bool = False
+    ) -> Compiled:
         """Compile a forward pass over the model's weights, which any `added` weights override."""
         weights = ChainMap(dict(added), self.weights) if added else self.weights  # type: ignore[arg-type]
-        return self.engine.compile(network, weights, self.config.half_type)
+        return self.engine.compile(
+            network, weights, self.config.half_type, is_small_step=is_small_step
+        )
 
     def inputs(
         self, side: str, stack: StackConfig, sentences: Sequence[Sequence[int]]
@@ -151,7 +165,10 @@ class Backbone:
             raise ShiftalignError(
                 f"the tokenizer of {self.name} has subwords that its weights lack"
             )
-        return table[ids] * np.float32(stack.embedding_scale)
+        vectors = table[ids]
+        return (
+            vectors if stack.embedding_scale == 1 else vectors * np.float32(stack.embedding_scale)
+        )
 
     def embed(self, side: str, stack: StackConfig, ids: Array, positions: Array | int) -> Array:
         """Return subword embeddings plus any position embeddings of `side`, as [ids, width]."""

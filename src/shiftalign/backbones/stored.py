@@ -165,17 +165,18 @@ class EmbeddingTable:
     def __getitem__(self, ids: Array) -> Array:
         """Return the embeddings of subword ids, as float32 [ids, width]."""
         with self._report_damage():
-            data = b"".join(map(self._row_data, ids.tolist()))
-        return np.frombuffer(data, self._dtype).reshape(len(ids), self._width).astype(np.float32)
+            data = bytearray().join(map(self._row_data, ids.tolist()))
+        return np.frombuffer(data, np.float32).reshape(len(ids), self._width)
 
     def _row_data(self, number: int) -> bytes:
-        """Return one row's bytes from the cache, or else read them and check their CRC."""
+        """Return one row's float32 bytes from the cache, or else read it and check its CRC."""
         if (data := self._cached_rows.get(number)) is None:
             data = self._read_rows(number, 1)
             if zlib.crc32(data) != self._checksums[number]:
                 raise ValueError(f"{self._name} has changed")
             if len(self._cached_rows) >= _MAX_CACHED_ROWS:
                 self._cached_rows.clear()
+            data = np.frombuffer(data, self._dtype).astype(np.float32).tobytes()
             self._cached_rows[number] = data
         return data
 

@@ -38,13 +38,14 @@ class Packing:
         subwords = (self.starts[:-1, None] + np.arange(self.length)) * self.present
         return subwords[:, None, :] * n_heads + np.arange(n_heads)[:, None]
 
-    def gather(self, n_heads: int) -> Array:
+    def gather(self, n_heads: int, length: int | None = None) -> Array:
         """Return the [subwords, heads] row indices that turn padded heads back into packed.
 
-        They index an array of [sentences * heads * length, head width].
+        They index an array of [sentences * heads * length, head width]. `length` is by default
+        the padded one.
         """
         heads = self.sentences[:, None] * n_heads + np.arange(n_heads)
-        return heads * self.length + self.positions[:, None]
+        return heads * (length or self.length) + self.positions[:, None]
 
     def key_bias(self) -> Array:
         """Return the [sentences, 1, 1, length] bias that keeps attention away from padding."""
@@ -111,7 +112,9 @@ class TransformerBlock:
 
         Conversion has already folded the usual factor of 1/sqrt(d) into the query's weights.
         """
-        query = self.heads(states, f"{name}.query", self.side)
+        # Only the keys need whole SIMD vectors, so a caller may give the queries their own layout.
+        query_layout = "queries" if "queries.spread" in self.inputs else self.side
+        query = self.heads(states, f"{name}.query", query_layout)
         key = self.heads(attended, f"{name}.key", layout)
         return (query @ key.permute(0, 1, 3, 2) + self.inputs[f"{layout}.bias"]).softmax(-1)
 

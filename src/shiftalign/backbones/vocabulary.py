@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 from tokenizers import Tokenizer, pre_tokenizers
 
 from shiftalign.backbones.config import BackboneConfig
+from shiftalign.backbones.subword_ids import SubwordIds
 from shiftalign.text.spelling import as_usually_written, modern_greek_spellings, without_marks
 from shiftalign.text.words import Words, is_punctuation
 
 WORD_MARKER = "▁"
 """The character with which SentencePiece marks the start of a word."""
 _N_CACHED_WORDS = 1 << 14  # A judgement: it covers the common words, in little memory.
-_WORD_PIECE_MODEL = re.compile(r'"model":\s*\{\s*"type":\s*"WordPiece"')
+_WORD_PIECE_MODEL = re.compile(rb'"model":\{"type":"WordPiece".*?"vocab":')
 
 
 class Tokenised(NamedTuple):
@@ -114,68 +115,74 @@ class Vocabulary:
 class WordPiece:
     """Splits words as a WordPiece tokenizer.json does, without loading it all into `tokenizers`.
 
-    That library takes a second over LaBSE's half a million subwords, and reading them as JSON takes
-    a fifth of that. The library still normalises, and a test holds the results equal to its own.
+    That library takes a second over LaBSE's half a million subwords. It still normalises, and a
+    test holds the results equal to its own.
+
+    Args:
+        spec: The parsed tokenizer.json, with an empty vocabulary.
+        ids: The vocabulary.
     """
 
-    def __init__(self, spec: dict[str, Any]) -> None:
-        model = spec["model"]
-        self.ids: dict[str, int] = model["vocab"]
-        self._unknown_token = model["unk_token"]
+    def __init__(self, spec: dict[str, Any], ids: SubwordIds) -> None:
+        model, self._ids = spec["model"], ids
+        self._unknown = model["unk_token"], ids.get(model["unk_token"])
         self._continuation_prefix = model["continuing_subword_prefix"]
         self._max_characters = model["max_input_chars_per_word"]
-        without_vocabulary: dict[str, Any] = spec | {
-            "model": model | {"vocab": {}},
-            "added_tokens": [],
-            "post_processor": None,
-        }
-        rules = Tokenizer.from_str(json.dumps(without_vocabulary))
+        rules = Tokenizer.from_str(json.dumps(spec | {"added_tokens": [], "post_processor": None}))
         self._normalizer, self._pre_tokenizer = rules.normalizer, rules.pre_tokenizer
 
     @classmethod
-    def from_json(cls, text: str) -> "WordPiece | None":
-        """Parse a tokenizer.json, or return None if it is not WordPiece or has added words."""
-        if not _WORD_PIECE_MODEL.search(text):
+    def from_json(cls, data: bytes) -> "WordPiece | None":
+        """Read a tokenizer.json as conversion writes it: compact, and with its vocabulary last.
+
+        Returns None if it is in another form, is not WordPiece, or has added words.
+        """
+        before_vocabulary = _WORD_PIECE_MODEL.search(data)
+        if not before_vocabulary or not re.search(rb'":\d+}}}$', data[-20:]):
             return None
-        spec = json.loads(text)
+        spec = json.loads(data[: before_vocabulary.end()] + b"{}}}")
         has_added_words = any(not token["special"] for token in spec["added_tokens"])
         if has_added_words or not spec["normalizer"] or not spec["pre_tokenizer"]:
             return None
-        return cls(spec)
+        return cls(spec, SubwordIds(data[before_vocabulary.end() : -2]))
 
-    def subwords(self, word: str) -> list[str]:
-        """Normalise a word and return its subwords."""
+    def split_word(self, word: str) -> tuple[list[str], list[int]]:
+        """Normalise a word, and return its subwords and their ids."""
         tokens = self._pre_tokenizer.pre_tokenize_str(self._normalizer.normalize_str(word))
-        return [subword for token, _ in tokens for subword in self._split_greedily(token)]
+        parts = [part for token, _ in tokens for part in self._split_greedily(token)]
+        return [subword for subword, _ in parts], [subword_id for _, subword_id in parts]
 
-    def _split_greedily(self, token: str) -> list[str]:
-        """Split a token by longest match from the left, or return the unknown token if it fails."""
+    def _split_greedily(self, token: str) -> list[tuple[str, Any]]:
+        """Split a token by longest match from the left, and return each subword with its id.
+
+        If that fails, the result is the unknown token.
+        """
         if len(token) > self._max_characters:
-            return [self._unknown_token]
-        subwords: list[str] = []
+            return [self._unknown]
+        parts: list[tuple[str, Any]] = []
         while token:
-            prefix = self._continuation_prefix if subwords else ""
-            end = len(token)
-            while end and prefix + token[:end] not in self.ids:
-                end -= 1
-            if not end:
-                return [self._unknown_token]
-            subwords.append(prefix + token[:end])
+            prefix = self._continuation_prefix if parts else ""
+            for end in range(min(len(token), self._ids.max_length), 0, -1):
+                if (subword_id := self._ids.get(prefix + token[:end])) is not None:
+                    break
+            else:
+                return [self._unknown]
+            parts.append((prefix + token[:end], subword_id))
             token = token[end:]
-        return subwords
+        return parts
 
 
 class _TokenizersBackend:
     """A tokenizer that is stored as a tokenizer.json of the `tokenizers` library."""
 
     def __init__(self, path: Path) -> None:
-        self._json = path.read_text(encoding="utf-8")
+        self._json = path.read_bytes()
         self._word_piece = WordPiece.from_json(self._json)
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
         """Load the library's own tokenizer, which is slow for a large vocabulary."""
-        tokenizer = Tokenizer.from_str(self._json)
+        tokenizer = Tokenizer.from_buffer(self._json)
         tokenizer.no_padding()
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True  # '[SEP]' in a user's text is text.
@@ -188,8 +195,7 @@ class _TokenizersBackend:
         if self._word_piece is None:
             subwords, ids, _ = self.tokenise(word)
             return subwords, ids
-        subwords = self._word_piece.subwords(word)
-        return subwords, [self._word_piece.ids[subword] for subword in subwords]
+        return self._word_piece.split_word(word)
 
     def tokenise(self, text: str) -> Tokenised:
         """Split a text into subwords, and add no special tokens."""

@@ -12,7 +12,15 @@ import numpy as np
 
 from shiftalign.decoding.hmm import padded_posteriors
 from shiftalign.decoding.scores import Scores
-from shiftalign.runtime.arrays import library_of, norms, pad, softmax, to_device_of, token_mask
+from shiftalign.runtime.arrays import (
+    contiguous,
+    library_of,
+    norms,
+    pad,
+    softmax,
+    to_device_of,
+    token_mask,
+)
 from shiftalign.runtime.ops import Array, Tensor, padding_bias
 from shiftalign.text.words import Pair, Words
 
@@ -58,10 +66,13 @@ def features(batch: Sequence[Scores]) -> HeadInputs:
     shapes = [scores.words.shape for scores in batch]
     inputs = {name: to_device(mask) for name, mask in padding_masks(shapes).items()}
     forward, reverse = padded_posteriors(to_device(pad([scores.words for scores in batch])), shapes)
+    # NumPy reduces the first axis of words ten times as fast as the second, so that is swapped in.
+    by_target_word = contiguous(cosines.swapaxes(1, 2))
+    source_ranks = _rank_words(by_target_word, inputs["target.bias"])
     channels = {
         "cells.shared": [(cosines - 0.4) * 4, *_surface_features(pairs, cosines)],
-        "cells.source": [*_rank_words(cosines, inputs["target.bias"], 2), reverse[..., None] * 2],
-        "cells.target": [*_rank_words(cosines, inputs["source.bias"], 1), forward[..., None] * 2],
+        "cells.source": [*(ranks.swapaxes(1, 2) for ranks in source_ranks), reverse[..., None] * 2],
+        "cells.target": [*_rank_words(cosines, inputs["source.bias"]), forward[..., None] * 2],
     }
     inputs |= {name: library.concatenate(parts, -1) for name, parts in channels.items()}
     for side, sentences in zip(Pair._fields, zip(*pairs, strict=True), strict=True):
@@ -96,15 +107,15 @@ def hmm_probabilities(inputs: HeadInputs) -> Array:
     return (reverse.astype(np.float32) + forward) / 4
 
 
-def _rank_words(cosines: Tensor, bias: Tensor, axis: int) -> tuple[Tensor, Tensor]:
-    """Compare each cell's cosines with the others along an axis, whose padding `bias` masks.
+def _rank_words(cosines: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
+    """Compare each cell's cosines with the others along axis 1, whose padding `bias` masks.
 
     Returns:
         The cell's share of a softmax, and its margin below the best cell, both shaped as `cosines`.
     """
-    masked = cosines + bias.swapaxes(axis, 3)
-    margins = cosines - library_of(cosines).amax(masked, axis, keepdims=True)
-    return softmax(masked * 30, axis) * 2, margins * 4 + 1
+    masked = cosines + bias.swapaxes(1, 3)
+    margins = cosines - library_of(cosines).amax(masked, 1, keepdims=True)
+    return softmax(masked * 30, 1) * 2, margins * 4 + 1
 
 
 def _surface_features(pairs: Sequence[Pair], cosines: Tensor) -> tuple[Tensor, Tensor]:

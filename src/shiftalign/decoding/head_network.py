@@ -10,7 +10,7 @@ their transposes, so one reading of the grid gives what both would.
 In shapes, n and m count the source and the target words.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from shiftalign.runtime.ops import Ops, Tensor
@@ -124,33 +124,52 @@ def _read_grid(
         shares = rivalry.softmax(2) * 2.0, rivalry.softmax(1) * 2.0
         hidden = hidden + _project_both_axes(ops, block + ".{}_share", *shares)
         if rows.relations is not None:
-            related_rows = _mix_related_rows(rows.relations, normed)
-            related_columns = _transpose(_mix_related_rows(columns.relations, _transpose(normed)))
-            name = block + ".{}_related"
-            hidden = hidden + _project_both_axes(ops, name, related_rows, related_columns)
+            related = _mix_related(normed, rows.relations, columns.relations)
+            hidden = hidden + _project_both_axes(
+                ops, block + ".{}_related", *related, arrange=_channels_last
+            )
         state = state + ops.linear(ops.activate(hidden, "gelu"), f"{block}.out")
         number += 1
     return orient(ops.linear(ops.layer_norm(state, "final_norm", _NORM_EPSILON), "logit"))
 
 
-def _project_both_axes(ops: Ops, name: str, by_row: Tensor, by_column: Tensor) -> Tensor:
-    """Apply a linear layer to each of two [batch, n, m, channels] tensors, and add the results.
+def _project_both_axes(
+    ops: Ops,
+    name: str,
+    by_row: Tensor,
+    by_column: Tensor,
+    arrange: Callable[[Tensor], Tensor] = lambda cells: cells,
+) -> Tensor:
+    """Apply a linear layer to each of two tensors of cells, and add the results.
 
-    `name` is the layers' name, with {} in place of "row" or "column".
+    `name` is the layers' name, with {} in place of "row" or "column". `arrange` turns either tensor
+    into [batch, n, m, channels].
     """
+    row_layer, column_layer = name.format("row"), name.format("column")
     if is_mirrored(ops):
-        return ops.linear(by_row + by_column, name.format("row"))
-    return ops.linear(by_row, name.format("row")) + ops.linear(by_column, name.format("column"))
+        return ops.linear(arrange(by_row + by_column), row_layer)
+    return ops.linear(arrange(by_row), row_layer) + ops.linear(arrange(by_column), column_layer)
 
 
-def _mix_related_rows(relations: Tensor, cells: Tensor) -> Tensor:
-    """Replace each row of [batch, n, m, width] by a weighted mean of its related words' rows.
+def _mix_related(cells: Tensor, of_rows: Tensor, of_columns: Tensor) -> tuple[Tensor, Tensor]:
+    """Replace each row, and then each column, by a weighted mean of those of its related words.
 
-    `relations` is [batch, relations, n, n]. Each relation mixes its own share of the channels.
+    Args:
+        cells: [batch, n, m, width]. Each relation mixes its own share of the channels.
+        of_rows: The relations among the rows' words, as [batch, relations, n, n].
+        of_columns: The same for the columns' words.
+
+    Returns:
+        The mixed rows and the mixed columns, both as [batch, relations, share of width, n, m].
     """
-    by_relation = cells.unflatten(3, (N_RELATIONS, -1)).permute(0, 3, 1, 2, 4)
-    mixed = (relations @ by_relation.flatten(3)).reshape_as(by_relation)
-    return mixed.permute(0, 2, 3, 1, 4).flatten(3)
+    grids = cells.permute(0, 3, 1, 2).unflatten(1, (N_RELATIONS, -1))
+    mixed_columns = grids.flatten(2, 3) @ of_columns.permute(0, 1, 3, 2)
+    return of_rows.unsqueeze(2) @ grids, mixed_columns.reshape_as(grids)
+
+
+def _channels_last(grids: Tensor) -> Tensor:
+    """Turn [batch, relations, share of width, n, m] into [batch, n, m, width]."""
+    return grids.flatten(1, 2).permute(0, 2, 3, 1)
 
 
 def _transpose(cells: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ from shiftalign.backbones.encoder import EncodedBatch
 from shiftalign.folders.head_folder import SimilarityConfig
 from shiftalign.runtime.arrays import library_of, norms, pad, rows, to_device_of
 from shiftalign.runtime.ops import Tensor
+from shiftalign.text.words import Pair
 
 
 class PaddedSide:
@@ -78,10 +79,8 @@ class Comparison:
     def __init__(self, source: PaddedSide, target: PaddedSide, config: SimilarityConfig) -> None:
         self._source, self._target, self._config = source, target, config
         self._library = library_of(source.word_mask)
-        self._states = {
-            layer: (source.states(layer), target.states(layer)) for layer in config.layers
-        }
-        compared = list(self._states.values())
+        self._states: dict[int, tuple[Tensor, Tensor]] = {}
+        compared = list(map(self._kept_states, config.layers))
         if config.centred:
             compared = [
                 (_centre(of_source, source.subword_mask), _centre(of_target, target.subword_mask))
@@ -112,18 +111,18 @@ class Comparison:
         """
         source, target = self._source, self._target
         top_layer = max(self._config.layers)
+        vectors = self._uncentred_word_means(vector_layer)
         by_layer = [self._uncentred_cosines(layer) for layer in range(top_layer + 1)]
-        source_states, target_states = self._states[top_layer]
+        source_means, target_means = self._uncentred_word_means(top_layer)
         centred_cosines = _cosines(
-            _centre(source.word_means(source_states), source.word_mask),
-            _centre(target.word_means(target_states), target.word_mask),
+            _centre(source_means, source.word_mask), _centre(target_means, target.word_mask)
         )
         pooled_cosines = self._pool_to_words(self._library.stack(by_layer, -1))
         channels = pooled_cosines, centred_cosines[..., None]
         evidence = {"cosines": self._library.concatenate(channels, -1)}
-        for name, side in ("source", source), ("target", target):
+        for name, side, side_vectors in zip(Pair._fields, (source, target), vectors, strict=True):
             evidence[f"{name}.sizes"] = side.sizes
-            evidence[f"{name}.vectors"] = side.word_means(side.states(vector_layer))
+            evidence[f"{name}.vectors"] = side_vectors
             evidence[f"{name}.attention"] = side.word_attention()
         return evidence
 
@@ -131,7 +130,21 @@ class Comparison:
         """Return one layer's cosines, as [batch, source subwords, target subwords]."""
         if layer in self._config.layers and not self._config.centred:
             return self.subword_cosines[..., self._config.layers.index(layer)]
-        return _cosines(self._source.states(layer), self._target.states(layer))
+        states = self._states.get(layer) or (self._source.states(layer), self._target.states(layer))
+        return _cosines(*states)
+
+    def _uncentred_word_means(self, layer: int) -> tuple[Tensor, Tensor]:
+        """Return one layer's source and target word vectors, as [batch, words, width]."""
+        if layer in self._config.layers and not self._config.centred:
+            return self._word_means[self._config.layers.index(layer)]
+        of_source, of_target = self._kept_states(layer)
+        return self._source.word_means(of_source), self._target.word_means(of_target)
+
+    def _kept_states(self, layer: int) -> tuple[Tensor, Tensor]:
+        """Return one layer's source and target states, and keep them to be used again."""
+        if layer not in self._states:
+            self._states[layer] = self._source.states(layer), self._target.states(layer)
+        return self._states[layer]
 
     def _pool_to_words(self, values: Tensor) -> Tensor:
         """Give each pair of words the maximum over their subwords, which are on axes 1 and 2."""

@@ -153,7 +153,9 @@ def default_config(encoder: Backbone, layer: Layer | None) -> SimilarityConfig:
 class SimilarityScorer:
     """Encodes each side on its own, and compares every source word with every target word."""
 
-    cpu_batch_subwords = 384  # With half the usual batch, a link head's grids stay in cache too.
+    cpu_batch_subwords = (
+        512  # With less than the usual batch, a link head's grids stay in cache too.
+    )
 
     def __init__(
         self,

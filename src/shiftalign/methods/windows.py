@@ -14,7 +14,7 @@ from shiftalign.methods.base import Scorer
 from shiftalign.runtime.engine import CPU_BATCH_SUBWORDS, Engine
 from shiftalign.runtime.turns import while_awaited
 from shiftalign.text.arguments import to_builtin
-from shiftalign.text.subwords import PreparedPair, prepare_pair, subword_counts
+from shiftalign.text.subwords import PreparedPair, prepare_pair
 from shiftalign.text.words import Pair, Sentence
 
 Result = TypeVar("Result")
@@ -62,7 +62,9 @@ def map_scores(
     """
     parts = list(dict.fromkeys(part for prepared in prepared_pairs for part in prepared.parts))
     score_batch = scorer.for_window(parts)
-    sizes = subword_counts(parts, scorer.vocabularies[0])
+    source, target = scorer.vocabularies[0]
+    # An encoder's attention pads both sides to the longer, so pairs are batched by that.
+    sizes = {part: 2 * max(source.count(part.source), target.count(part.target)) for part in parts}
     cpu_batch_size = getattr(scorer, "cpu_batch_subwords", CPU_BATCH_SUBWORDS)
     return engine.in_batches(lambda batch: function(score_batch(batch)), sizes, cpu_batch_size)
 

@@ -36,6 +36,11 @@ def rows(x: Tensor, numbers: Tensor) -> Tensor:
     return x.index_select(0, numbers.flatten()).unflatten(0, numbers.shape)
 
 
+def contiguous(x: Tensor) -> Tensor:
+    """Return a tensor whose elements lie in memory in the order of its axes."""
+    return np.ascontiguousarray(x) if isinstance(x, np.ndarray) else x.contiguous()
+
+
 def softmax(x: Tensor, axis: int) -> Tensor:
     """Return the softmax of an array or a tensor along one axis."""
     if not isinstance(x, np.ndarray):

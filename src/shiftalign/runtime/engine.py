@@ -66,15 +66,25 @@ class Engine:
         """Return True if matrices are rounded to int8, which is the default on a CPU."""
         return self.on_cpu and not self.exact
 
-    def compile(self, network: Network, weights: Weights, half_type: str = "float32") -> Compiled:
+    def compile(
+        self,
+        network: Network,
+        weights: Weights,
+        half_type: str = "float32",
+        *,
+        is_small_step: bool = False,
+    ) -> Compiled:
         """Bind a network to its weights, ready to run on this engine's device.
 
         `half_type` names the torch type in which this network's matrices are safe on a GPU.
+        `is_small_step` says that a call has only a few rows, for which our int8 code gains nothing.
         """
         if self.on_cpu:
-            from shiftalign.runtime.onnx_engine import OnnxNetwork
+            from shiftalign.runtime.onnx_engine import OnnxNetwork, best_product, no_product
 
-            return OnnxNetwork(network, weights)
+            return OnnxNetwork(
+                network, weights, own_product=no_product if is_small_step else best_product
+            )
         from shiftalign.runtime.torch_engine import TorchNetwork
 
         return TorchNetwork(network, weights, self.device, "float32" if self.exact else half_type)

@@ -1,16 +1,31 @@
 """Write a network as an ONNX graph, with per-token int8 products where its weights are int8."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from shiftalign.runtime import onnx_format
 from shiftalign.runtime.ops import Array, Weights
 
+if TYPE_CHECKING:
+    from shiftalign.runtime.int8.product import PackedLayer, Product
+
 _CONTRIB = "com.microsoft"  # The domain of ONNX Runtime's own operators.
+OPSETS = {"": 18, _CONTRIB: 1}
+
+
+class GraphNode(NamedTuple):
+    """One operator of a graph, with the names of its inputs and outputs."""
+
+    kind: str
+    inputs: Sequence[str]
+    outputs: Sequence[str]
+    domain: str
+    attributes: Mapping[str, Any]
+    layer: "PackedLayer | None" = None
+    """The linear layer, if our own machine code computes this node in place of ONNX Runtime."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +63,20 @@ class Value:
         return self.graph.node("Reshape", self, self.graph.node("Shape", other))
 
     def unflatten(self, axis: int, sizes: tuple[int, ...]) -> "Value":
-        """Split the last axis into axes of these sizes. `axis` must count from the front."""
-        return self.reshape(*[0] * axis, *sizes)
+        """Split one axis into axes of these sizes. `axis` must count from the front."""
+        return self._reshape_axes(axis, axis, sizes)
 
-    def flatten(self, axis: int) -> "Value":
-        """Merge all the axes from `axis` on into one."""
-        return self.reshape(*[0] * axis, -1)
+    def flatten(self, axis: int, last_axis: int | None = None) -> "Value":
+        """Merge the axes from `axis` to `last_axis`, or to the end, into one."""
+        if last_axis is None:
+            return self.reshape(*[0] * axis, -1)
+        return self._reshape_axes(axis, last_axis, (-1,))
+
+    def _reshape_axes(self, first: int, last: int, sizes: tuple[int, ...]) -> "Value":
+        """Replace the axes from `first` to `last` by axes of these sizes."""
+        later_sizes = self.graph.node("Shape", self, start=last + 1)
+        shape = self.graph.node("Concat", np.array([*[0] * first, *sizes]), later_sizes, axis=0)
+        return self.graph.node("Reshape", self, shape)
 
     def unsqueeze(self, axis: int) -> "Value":
         """Insert an axis of size 1 at this position."""
@@ -86,24 +109,36 @@ class Value:
 
 
 class Graph:
-    """An implementation of `Ops` that records ONNX nodes in place of computing."""
+    """An implementation of `Ops` that records ONNX nodes in place of computing.
 
-    def __init__(self, weights: Weights) -> None:
-        self._weights = weights
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
+    Args:
+        weights: The network's weights.
+        own_product: Returns our own code for int8 layers, or None to leave them to ONNX Runtime.
+    """
+
+    def __init__(self, weights: Weights, own_product: Callable[[], "Product | None"]) -> None:
+        self._weights, self._own_product = weights, own_product
         self._quantized: dict[Value, tuple[Value, Value]] = {}
+        self.nodes: list[GraphNode] = []
+        self.constants: dict[str, Array] = {}
         self.matrices: dict[str, Array] = {}
         """The runtime is handed these matrices directly, since a graph may not pass 2 GB."""
 
-    def node(self, kind: str, *inputs: Any, domain: str = "", **attributes: Any) -> Value:
-        """Add an ONNX operator to the graph, and return its output.
+    def node(
+        self,
+        kind: str,
+        *inputs: Any,
+        domain: str = "",
+        layer: "PackedLayer | None" = None,
+        **attributes: Any,
+    ) -> Value:
+        """Add an operator to the graph, and return its output.
 
         An input that is no `Value` becomes a constant.
         """
         names = [x.name if isinstance(x, Value) else self._constant(x) for x in inputs]
-        output = f"{kind}_{len(self._nodes)}"
-        self._nodes.append(onnx_format.node(kind, names, [output], domain, attributes))
+        output = f"{kind}_{len(self.nodes)}"
+        self.nodes.append(GraphNode(kind, names, [output], domain, attributes, layer))
         return Value(self, output, non_negative=kind == "Relu")
 
     def has(self, name: str) -> bool:
@@ -112,16 +147,18 @@ class Graph:
 
     def linear(self, x: Value, name: str) -> Value:
         """Apply the named linear layer, as an int8 product if its matrix is stored as int8."""
-        matrix = self._matrix(f"{name}.weight")
-        if f"{name}.scale" in self._weights:
-            levels, step = self._quantize(x)
-            zero = np.uint8(0 if x.non_negative else 128)
-            scales = np.float32(1), self._weights[f"{name}.scale"]
-            y = self.node("MatMulIntegerToFloat", levels, matrix, *scales, zero, domain=_CONTRIB)
-            y = y * step
+        weight, bias = self._weights[f"{name}.weight"], self._weights.get(f"{name}.bias")
+        scale = self._weights.get(f"{name}.scale")
+        if scale is None:
+            y = x @ self._matrix(name, weight)
         else:
-            y = x @ matrix
-        bias = self._weights.get(f"{name}.bias")
+            product = None if x.non_negative else self._own_product()
+            if product and (layer := product.pack(weight, scale, bias)):
+                return self.node("Linear", x, layer=layer)
+            levels, step = self._quantize(x)
+            factors = levels, self._matrix(name, weight), step, scale
+            zero = np.uint8(0 if x.non_negative else 128)
+            y = self.node("MatMulIntegerToFloat", *factors, zero, domain=_CONTRIB)
         return y if bias is None else self.node("Add", y, bias)
 
     def conv(self, x: Value, name: str) -> Value:
@@ -156,22 +193,14 @@ class Graph:
 
     def top_k(self, x: Value, k: int) -> tuple[Value, Value]:
         """Return the k largest values along the last axis, and their indices."""
-        values, places = (f"TopK_{len(self._nodes)}_{part}" for part in ("values", "places"))
+        values, places = (f"TopK_{len(self.nodes)}_{part}" for part in ("values", "places"))
         inputs = [x.name, self._constant(np.array([k]))]
-        self._nodes.append(onnx_format.node("TopK", inputs, [values, places], "", {}))
+        self.nodes.append(GraphNode("TopK", inputs, [values, places], "", {}))
         return Value(self, values), Value(self, places)
 
     def dropout(self, x: Value) -> Value:
         """Return `x` unchanged, since ONNX graphs are never trained."""
         return x
-
-    def serialize(self, inputs: Mapping[str, Array], outputs: Mapping[str, Value]) -> bytes:
-        """Encode the graph as an ONNX model. The example inputs fix only types and ranks."""
-        named = [
-            onnx_format.node("Identity", [y.name], [name], "", {}) for name, y in outputs.items()
-        ]
-        opsets = {"": 18, _CONTRIB: 1}
-        return onnx_format.model(self._nodes + named, self._constants, inputs, outputs, opsets)
 
     def _quantize(self, x: Value) -> tuple[Value, Value]:
         """Quantise each row of [tokens, width] to bytes, and return those and each row's scale.
@@ -198,16 +227,15 @@ class Graph:
 
     def _constant(self, value: Array | np.generic | float) -> str:
         """Store a value in the graph as a constant, and return the constant's name."""
-        name = f"constant_{len(self._constants)}"
-        array = np.asarray(value, np.float32 if isinstance(value, float) else None)
-        self._constants.append(onnx_format.tensor(name, array))
+        name = f"constant_{len(self.constants)}"
+        self.constants[name] = np.asarray(value, np.float32 if isinstance(value, float) else None)
         return name
 
-    def _matrix(self, name: str) -> Value:
-        """Return the named weight matrix, transposed, as a constant that lies outside the graph."""
+    def _matrix(self, layer: str, weight: Array) -> Value:
+        """Return a layer's weight, transposed, as a constant that lies outside the graph."""
+        name = f"{layer}.weight"
         if name not in self.matrices:
-            self.matrices[name] = np.ascontiguousarray(self._weights[name].T)
-            self._constants.append(onnx_format.tensor(name, self.matrices[name], external=True))
+            self.matrices[name] = np.ascontiguousarray(weight.T)
         return Value(self, name)
 
 

@@ -32,7 +32,7 @@ class StepNetworks:
         network = partial(
             stepping.advance, decoder=model.decoder, n_rows=beam_width, n_best=self.n_candidates
         )
-        self.advance = backbone.compile(network, model.output_weights())
+        self.advance = backbone.compile(network, model.output_weights(), is_small_step=True)
         self.masks = self.advance.zeros(2, n_subwords)
         """Two rows to add to the logits: the second directly after a term, and else the first."""
         self.banned = self.advance.zeros(n_subwords)
@@ -71,7 +71,7 @@ class AttentionProbe:
             n_rows=networks.n_candidates,
             wanted=source.layers if source else (),
         )
-        self.probe = model.backbone.compile(network, added_weights)
+        self.probe = model.backbone.compile(network, added_weights, is_small_step=True)
 
 
 class DecoderState:
