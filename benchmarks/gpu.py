@@ -1,36 +1,29 @@
-"""Test and measure the GPU code, and train the paper's model, on a machine with no network."""
+"""Test and measure the GPU code, and train the paper's model, even on a machine with no network.
 
+Such a machine needs torch, transformers and the other usual packages of an image for machine
+learning. 'pack' gathers all else in packs, and each 'run' there takes one of them as DATA.
+"""
+
+import math
+import os
 import shutil
 import subprocess
 import sys
+import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import click
-import portable_encoder
-from measure import SHIFTALIGN, aer, data_argument, print_header, print_row, run
+import gpu_packs
+from gpu_packs import ROOT
+from measure import data_argument
 
-from shiftalign import Aligner
-
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
 STEPS = ("tests", "links", "speed", "paper")
-SPEED_TEXT, TEST_TEXT = "bitext/speed.en-fr.txt", "gold/test/en-fr.txt"
-TEST_GOLD = "gold/test/en-fr.gold"
-HANSARDS = ["bitext/hansards.en.xz", "bitext/hansards.fr.xz"]
-PAPER_METHODS = {
-    "Naive-Att": ["--method", "naive-att"],
-    "Naive-Att-LA": ["--method", "naive-att", "--layer", "all"],
-    "Shift-Att-LA": ["--method", "shift-att", "--layer", "all"],
-    "Shift-Att": ["--method", "shift-att"],
-    "Shift-AET": ["--method", "shift-aet"],
-}
-PAPER_DECODERS = {
-    "forward": ["--symmetrize", "forward"],
-    "reverse": ["--symmetrize", "reverse"],
-    "grow-diag-strict": ["--symmetrize", "grow-diag-strict"],
-    "hmm": ["--decoder", "hmm"],
-}
+PAPER_PARTS = "published|attention|training|layers|probe"
+"""The parts of paper.py that take only minutes, and that need no wheels but those in its packs."""
+MINUTES_WITH_PACK = 9
+"""A run with a pack stops after so many minutes, to suit a machine that allows a command ten."""
 
 
 @click.group(help=__doc__)
@@ -41,138 +34,108 @@ def main() -> None:
 @main.command()
 @data_argument
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
-def pack(data: Path, folder: Path) -> None:
-    """Write FOLDER/aligning and FOLDER/paper, of under 47 MB each, to take along as DATA."""
-    for bundle, names in ("aligning", [SPEED_TEXT]), ("paper", HANSARDS):
-        for name in *names, TEST_TEXT, TEST_GOLD:
-            (folder / bundle / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(data / name, folder / bundle / name)
-    pairs = read_pairs(data / SPEED_TEXT) + read_pairs(data / TEST_TEXT)
-    portable_encoder.pack((side for pair in pairs for side in pair), folder / "aligning/encoder")
+@click.option("--megabytes", default=64.0, help="The limit on a pack with the repository. [64]")
+@click.option("--python", default="3.12", help="The other machine's version of Python. [3.12]")
+def pack(data: Path, folder: Path, megabytes: float, python: str) -> None:
+    """Write the packs tests, aligning, paper-1, paper-2 and so on into the new FOLDER."""
+    if folder.exists():
+        raise click.UsageError(f"{folder} exists already")
+    gpu_packs.write_packs(data, folder, round(1e6 * megabytes), python)
 
 
-@main.command("run")
+@main.command()
 @data_argument
-@click.argument("work", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--only", multiple=True, type=click.Choice(STEPS), help="[every step]")
+@click.argument("work", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
+@click.option("--only", multiple=True, type=click.Choice(STEPS), help="[all that DATA allows]")
 @click.option("--device", default="cuda", help="cpu tries this command without a GPU. [cuda]")
-@click.option("--minutes", default="17", help="The budget of the paper's training. [17]")
-@click.option("--config", default=HERE / "gpu.toml", help="Changes to the paper preset.")
-@click.option("--stop-after", type=float, help="Minutes after which training stops, to be resumed.")
-def run_steps(
+@click.option("--pairs", type=int, help="Compare links and speed on only so many pairs.")
+@click.option("--minutes", default=15.0, help="The budget of the paper's training. [15]")
+@click.option("--config", default=HERE / "gpu.toml", type=Path, help="Changes to the paper preset.")
+@click.option("--now", is_flag=True, help="Train on the parts of Hansards that have come so far.")
+@click.option(
+    "--stop-after",
+    type=float,
+    help=f"Minutes after which to stop, to be resumed. [{MINUTES_WITH_PACK} with a pack]",
+)
+@click.option("--results", type=Path, help="A folder to copy report.txt and the plots to.")
+def run(
     data: Path,
     work: Path,
     only: tuple[str, ...],
     device: str,
-    minutes: str,
-    config: str,
+    pairs: int | None,
+    minutes: float,
+    config: Path,
+    now: bool,
     stop_after: float | None,
+    results: Path | None,
 ) -> None:
-    """Run each step. DATA is the folder of public data, or one that 'pack' wrote."""
-    steps = only or STEPS
+    """Run the GPU tests, compare links and speed with the CPU's, and train and score the model.
+
+    DATA is the folder of public data, or a pack. The same command resumes training and scoring, as
+    long as WORK is there: a checkpoint has over a gigabyte, so it cannot travel in a pack.
+    """
+    manifest = gpu_packs.read_manifest(data)
+    possible_steps = manifest["steps"] if manifest else STEPS
+    if impossible_steps := set(only) - set(possible_steps):
+        raise click.UsageError(f"{data} is no pack for {' or '.join(sorted(impossible_steps))}")
+    minutes_allowed = stop_after or (MINUTES_WITH_PACK if manifest else math.inf)
+    deadline = time.monotonic() + 60 * minutes_allowed
     work.mkdir(parents=True, exist_ok=True)
-    if "tests" in steps:
-        tests = HERE.parent / "tests/gpu"
-        subprocess.run([sys.executable, "-m", "pytest", tests, f"--device={device}"], check=True)
-    if "links" in steps or "speed" in steps:
-        models = default_models(data, work)
-        if "links" in steps:
-            compare_links(models, data, work, device)
-        if "speed" in steps:
-            compare_speed(models, data, device)
-    if "paper" in steps:
-        flags = ["--preset", "paper", "--config", config, "--minutes", minutes, "--device", device]
-        if train_paper_model(data, work / "paper", flags, stop_after):
-            score_paper_model(data, work)
+    gpu_packs.unpack_wheels(data, work / "packages")
+
+    failed_steps = []
+    for step in only or possible_steps:
+        if step == "tests":
+            command = ["-m", "pytest", ROOT / "tests/gpu", "--dist=load"]
+        elif step == "paper":
+            command = [HERE / "paper.py", data, work, "--only", PAPER_PARTS, "--preset", "paper"]
+            command += ["--config", config, "--minutes", minutes, "--threads", os.cpu_count()]
+            if manifest:
+                corpus = gpu_packs.gather_hansards(data, work, may_be_partial=now)
+                if corpus is None:
+                    continue
+                command += ["--corpus", *corpus]
         else:
-            print("Training has stopped. The same command resumes it.")
+            command = [HERE / "gpu_aligning.py", data, work, step]
+            command += ["--pairs", pairs] if pairs else []
+        status = run_python([*command, f"--device={device}"], work, deadline)
+        if results:
+            results.mkdir(parents=True, exist_ok=True)
+            for path in work / "report.txt", *work.glob("*.png"):
+                shutil.copyfile(path, results / path.name)
+        if status is None:
+            print(f"Time ran out in the step '{step}'. Repeat the command on this machine.")
+            break
+        if status:
+            failed_steps.append(step)
+    if failed_steps:
+        raise click.ClickException(f"these steps failed: {', '.join(failed_steps)}")
 
 
-def read_pairs(path: Path) -> list[list[str]]:
-    """Return the source and the target of each line of a file with ||| between them."""
-    return [line.split(" ||| ") for line in path.read_text(encoding="utf-8").splitlines()]
+def run_python(arguments: list[object], work: Path, deadline: float) -> int | None:
+    """Run Python with the repository's shiftalign, and add what it prints to WORK/report.txt.
 
-
-def default_models(data: Path, work: Path) -> dict[str, dict]:
-    """Return the arguments of `Aligner` for each shipped model that can be loaded here."""
-    if not (data / "encoder").exists():
-        return {"default": {}, "fast": {"fast": True}}
-    folders = portable_encoder.unpack(data / "encoder", work / "models")
-    return {name: {"model": str(folder)} for name, folder in folders.items()}
-
-
-def compare_links(models: dict[str, dict], data: Path, work: Path, device: str) -> None:
-    """Print each model's AER in each precision, and its agreement with float32 on the CPU."""
-    pairs = read_pairs(data / TEST_TEXT)
-    print_header(["Model", "Runs on", "AER", "Agreement with the CPU's float32, %"])
-    for name, arguments in models.items():
-        reference = work / f"{name}.cpu.True.links"
-        for place in dict.fromkeys(["cpu", device]):
-            for float32 in True, False:
-                aligner = Aligner(**arguments, device=place, float32=float32)
-                links = work / f"{name}.{place}.{float32}.links"
-                links.write_text("".join(f"{result}\n" for result in aligner.align_batch(pairs)))
-                figures = aer(links, data / TEST_GOLD), 100 - aer(links, reference)
-                print_row([name, aligner.pipeline.engine, *(f"{x:.2f}" for x in figures)])
-
-
-def compare_speed(models: dict[str, dict], data: Path, device: str) -> None:
-    """Print the pairs a second of a loaded model, in its first pass over a text and its second."""
-    pairs = read_pairs(data / SPEED_TEXT)
-    print_header(["Model", "Runs on", "First pass, pairs/s", "Second pass", "× two CPU cores"])
-    for name, arguments in models.items():
-        two_core_speed = None
-        for place, threads in dict.fromkeys([("cpu", 2), ("cpu", None), (device, None)]):
-            aligner = Aligner(**arguments, device=place, threads=threads)
-            aligner.align(*pairs[0])
-            speeds = []
-            for _ in range(2):
-                start = time.perf_counter()
-                aligner.align_batch(pairs)
-                speeds.append(len(pairs) / (time.perf_counter() - start))
-            two_core_speed = two_core_speed or speeds[1]
-            print_row([name, aligner.pipeline.engine, *speeds, speeds[1] / two_core_speed])
-
-
-def train_paper_model(data: Path, folder: Path, flags: list[str], stop_after: float | None) -> bool:
-    """Start or resume training on Hansards, and return whether the model is finished."""
-    if not folder.exists():
-        corpus = [data / name for name in HANSARDS]
-        command = [*SHIFTALIGN, "train", *corpus, "--langs", "en,fr", "-o", folder, *flags]
-        try:
-            subprocess.run(command, check=True, timeout=stop_after and 60 * stop_after)
-        except subprocess.TimeoutExpired:
-            return False
-    return True
-
-
-def score_paper_model(data: Path, work: Path) -> None:
-    """Print each method's AER on test en-fr, and write the paper's analyses to `work`."""
-    text, gold = data / TEST_TEXT, data / TEST_GOLD
-    model = ["--model", work / "paper", "--threads", "1"]
-
-    def error_rate(method: str, decoder: str) -> float:
-        links = work / f"{method}.{decoder}.links"
-        flags = [*PAPER_METHODS[method], *PAPER_DECODERS[decoder], "--float32", "--device", "cpu"]
-        run(*SHIFTALIGN, "align", text, *model, *flags, "-o", links)
-        return aer(links, gold)
-
-    def analyze(name: str, *flags: str | Path) -> None:
-        outputs = ["-o", work / f"{name}.json", "--plot", work / f"{name}.png"]
-        run(*SHIFTALIGN, "analyze", name, text, *model, *flags, *outputs)
-
-    with ThreadPoolExecutor() as pool:
-        analyses = [pool.submit(analyze, name, "--gold", gold) for name in ("curve", "layers")]
-        analyses.append(pool.submit(analyze, "probe"))
-        rows = {
-            method: [pool.submit(error_rate, method, decoder) for decoder in PAPER_DECODERS]
-            for method in PAPER_METHODS
-        }
-        print_header(["", *PAPER_DECODERS])
-        for method, cells in rows.items():
-            print_row([method, *(cell.result() for cell in cells)])
-        for analysis in analyses:
-            analysis.result()
+    Returns:
+        Its exit status, or None if it was killed at the deadline, which is by `time.monotonic`.
+    """
+    import_path = [work / "packages", ROOT / "src", os.environ.get("PYTHONPATH")]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, filter(None, import_path)))}
+    command = [sys.executable, "-u", *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
+    with (
+        (work / "report.txt").open("a", encoding="utf-8") as report,
+        subprocess.Popen(command, env=environment, **pipes) as process,
+    ):
+        seconds_left = min(deadline - time.monotonic(), threading.TIMEOUT_MAX)
+        timer = threading.Timer(seconds_left, process.kill)
+        timer.daemon = True
+        timer.start()
+        for line in process.stdout:
+            for file in sys.stdout, report:
+                print(line, end="", file=file, flush=True)
+    timer.cancel()
+    return None if process.returncode and time.monotonic() >= deadline else process.returncode
 
 
 if __name__ == "__main__":

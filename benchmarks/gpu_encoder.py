@@ -1,12 +1,13 @@
-"""Cut LaBSE down to some 40 MB, so that the default model can run on a machine with no network.
+"""Cut LaBSE down to some 25 MB, so that the default model can run on a machine with no network.
 
 The cut keeps the layers that the default model reads and the subwords of some given texts, and
-rounds each matrix to 8 bits. It does the same arithmetic as the whole model, so its speed is the
-same, and its links are nearly so.
+rounds each matrix to about 4 bits a weight. It does the same arithmetic as the whole model, so its
+speed is the same. Its links are a little worse, but the GPU's can still be compared with the CPU's.
 """
 
 import json
 import shutil
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -21,8 +22,14 @@ from shiftalign.methods.models import DEFAULT_ENCODER
 from shiftalign.runtime.engine import Engine
 from shiftalign.weights import WEIGHTS_FOLDER
 
-N_LAYERS = 6
-"""The default model reads no layer above this one."""
+MODELS = ("default", "fast")
+N_LAYERS = max(
+    max(json.loads((WEIGHTS_FOLDER / name / "shiftalign.json").read_bytes())["layers"])
+    for name in MODELS
+)
+"""Those models read no layer above this one."""
+ROUNDING_STEP = 0.3
+"""Weights are rounded to this share of their row's standard deviation. More packs smaller."""
 EMBEDDINGS = "embeddings.word_embeddings.weight"
 SPECIAL_TOKENS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 
@@ -49,10 +56,14 @@ def pack(lines: Iterable[str], folder: Path) -> None:
             if name == EMBEDDINGS:
                 array = array[kept_ids]
             if array.ndim == 2:
-                arrays[f"{name}.scale"] = np.abs(array).max(1, keepdims=True) / 127
-                array = np.round(array / arrays[f"{name}.scale"]).astype(np.int8)
+                steps = np.maximum(ROUNDING_STEP * array.std(1), np.abs(array).max(1) / 127)
+                arrays[f"{name}.scale"] = steps[:, None]
+                array = np.round(array / steps[:, None]).astype(np.int8)
             arrays[name] = array
-    np.savez_compressed(folder / "weights.npz", **arrays)
+    # Rounded weights have no repeats to find, so Huffman coding alone is both smaller and quicker.
+    compressor = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
+    compressed = compressor.compress(safetensors.numpy.save(arrays)) + compressor.flush()
+    (folder / "weights.zlib").write_bytes(compressed)
 
 
 def unpack(packed: Path, folder: Path) -> dict[str, Path]:
@@ -66,7 +77,7 @@ def unpack(packed: Path, folder: Path) -> dict[str, Path]:
     config = json.loads((packed / "config.json").read_bytes())
     config |= {"vocab_size": len(subwords), "num_hidden_layers": N_LAYERS}
     (encoder_folder / "config.json").write_text(json.dumps(config))
-    arrays = dict(np.load(packed / "weights.npz"))
+    arrays = safetensors.numpy.load(zlib.decompress((packed / "weights.zlib").read_bytes()))
     weights = {
         name: (array * arrays.get(f"{name}.scale", 1)).astype(np.float32)
         for name, array in arrays.items()
@@ -75,7 +86,7 @@ def unpack(packed: Path, folder: Path) -> dict[str, Path]:
     safetensors.numpy.save_file(weights, encoder_folder / "model.safetensors")
 
     encoder = load_backbone(str(encoder_folder), Engine()).config
-    models = {name: folder / name for name in ("default", "fast")}
+    models = {name: folder / name for name in MODELS}
     for name, model_folder in models.items():
         shutil.copytree(WEIGHTS_FOLDER / name, model_folder, dirs_exist_ok=True)
         description = json.loads((model_folder / "shiftalign.json").read_bytes())
