@@ -188,7 +188,10 @@ class Study:
         folder = self.path(method, inputs)
         if not folder.exists():
             config = folder.with_suffix(".toml")
-            settings = {"labels": {"decoder": "argmax", "threshold": 0.0}, "module": module}
+            settings = {
+                "labels": {"decoder": "argmax", "threshold": 0.0},
+                "module": module | {"epochs": 0},  # Only the updates limit the training.
+            }
             config.write_text(tomli_w.dumps(settings))
             arguments = {"model": model, "method": method, "labels": labels, "config": config}
             shiftalign.tune(text, output=folder, langs=self.langs, **arguments, **self.hardware)
