@@ -20,8 +20,11 @@ from measure import data_argument
 
 HERE = Path(__file__).resolve().parent
 STEPS = ("tests", "links", "speed", "paper")
-PAPER_PARTS = "published|attention|training|layers|probe"
-"""The parts of paper.py that take only minutes, and that need no wheels but those in its packs."""
+PAPER_FLAGS = [
+    *("--preset", "paper", "--only", "published|attention|training|layers|probe"),
+    *("--tuning-pairs", "4000", "--curve-updates", "300"),
+]
+"""These pick the parts of paper.py that are quick, and that need no wheels but those packed."""
 MINUTES_WITH_PACK = 9
 """A run with a pack stops after so many minutes, to suit a machine that allows a command ten."""
 
@@ -89,7 +92,7 @@ def run(
         if step == "tests":
             command = ["-m", "pytest", ROOT / "tests/gpu", "--dist=load"]
         elif step == "paper":
-            command = [HERE / "paper.py", data, work, "--only", PAPER_PARTS, "--preset", "paper"]
+            command = [HERE / "paper.py", data, work, *PAPER_FLAGS]
             command += ["--config", config, "--minutes", minutes, "--threads", os.cpu_count()]
             if manifest:
                 corpus = gpu_packs.gather_hansards(data, work, may_be_partial=now)

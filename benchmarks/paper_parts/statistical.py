@@ -10,7 +10,7 @@ from pathlib import Path
 from measure import run
 
 from paper_parts.links import DIRECTIONS, MethodLinks
-from paper_parts.study import Study, TextPair, write_lines
+from paper_parts.study import Study, TextPair, write_lines, write_pairs
 from shiftalign import Aligner
 
 _PUBLISHED_FOLDERS = {"GIZA++": "giza", "fast_align": "fastalign"}
@@ -74,7 +74,11 @@ def counts_links(study: Study, *, fast: bool) -> MethodLinks:
     def align() -> list[str]:
         """Learn from all the text, and keep the links of the gold pairs."""
         aligner = Aligner(method="counts", fast=fast, threads=study.hardware["threads"])
-        return [*map(str, aligner.align_batch(_learned_pairs(study))[: len(study.gold.pairs)])]
+        with tempfile.TemporaryDirectory() as scratch:
+            text, links = Path(scratch, "pairs.txt"), Path(scratch, "links")
+            write_pairs(text, _learned_pairs(study))
+            aligner.align_file(text, output=links)
+            return _read_lines(links)[: len(study.gold.pairs)]
 
     return MethodLinks({"merged": study.cached("counts", [*_inputs(study), fast], align)})
 
