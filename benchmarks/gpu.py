@@ -11,6 +11,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -79,16 +80,14 @@ def run(
     long as WORK is there: a checkpoint has over a gigabyte, so it cannot travel in a pack.
     """
     manifest = gpu_packs.read_manifest(data)
-    possible_steps = manifest["steps"] if manifest else STEPS
-    if impossible_steps := set(only) - set(possible_steps):
-        raise click.UsageError(f"{data} is no pack for {' or '.join(sorted(impossible_steps))}")
+    steps = choose_steps(only, manifest["steps"] if manifest else STEPS)
     minutes_allowed = stop_after or (MINUTES_WITH_PACK if manifest else math.inf)
     deadline = time.monotonic() + 60 * minutes_allowed
     work.mkdir(parents=True, exist_ok=True)
     gpu_packs.unpack_wheels(data, work / "packages")
 
     failed_steps = []
-    for step in only or possible_steps:
+    for step in steps:
         if step == "tests":
             command = ["-m", "pytest", ROOT / "tests/gpu", "--dist=load"]
         elif step == "paper":
@@ -104,9 +103,7 @@ def run(
             command += ["--pairs", pairs] if pairs else []
         status = run_python([*command, f"--device={device}"], work, deadline)
         if results:
-            results.mkdir(parents=True, exist_ok=True)
-            for path in work / "report.txt", *work.glob("*.png"):
-                shutil.copyfile(path, results / path.name)
+            copy_results(work, results)
         if status is None:
             print(f"Time ran out in the step '{step}'. Repeat the command on this machine.")
             break
@@ -114,6 +111,20 @@ def run(
             failed_steps.append(step)
     if failed_steps:
         raise click.ClickException(f"these steps failed: {', '.join(failed_steps)}")
+
+
+def choose_steps(wanted: Sequence[str], possible: Sequence[str]) -> Sequence[str]:
+    """Return the steps to run, and refuse any that the pack lacks the files for."""
+    if impossible := sorted(set(wanted) - set(possible)):
+        raise click.UsageError(f"this pack is not for {' or '.join(impossible)}")
+    return wanted or possible
+
+
+def copy_results(work: Path, folder: Path) -> None:
+    """Copy the report and the plots, which are all that needs to leave the machine, to a folder."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for path in work / "report.txt", *work.glob("*.png"):
+        shutil.copyfile(path, folder / path.name)
 
 
 def run_python(arguments: list[object], work: Path, deadline: float) -> int | None:

@@ -19,7 +19,7 @@ from paper_parts.study import Budget, Study
 import shiftalign
 from shiftalign.training.config import TrainConfig, load
 
-USUAL_PARTS = "trained|training|analysis|guided"
+USUAL_PARTS = "trained|training|analysis|dictionary"
 KYOTO_PARTS = "statistical|attention|layers"
 """On the distant pair, the paper compares only its own methods and a statistical aligner."""
 KYOTO_SHARE = 0.25
@@ -30,7 +30,7 @@ _OTHER_PARTS: dict[str, Callable[[Study], None]] = {
     "analysis layers": analyses.print_layer_selection,
     "analysis probe": analyses.print_probe,
     "analysis bleu": analyses.print_aer_against_bleu,
-    "guided decoding": guided.print_guided_decoding,
+    "dictionary decoding": guided.print_guided_decoding,
     "t5-small": table.print_t5_table,
 }
 """What prints each part that is no row of the main table, by the name that --only matches."""

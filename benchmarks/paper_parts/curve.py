@@ -14,7 +14,7 @@ from typing import Any
 
 import click
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter
+from matplotlib.ticker import LogLocator
 from measure import print_header, print_row
 
 from paper_parts.analyses import validation_agreement
@@ -104,17 +104,19 @@ def _draw(study: Study, points: dict[float, dict[str, Any]]) -> None:
     axes = figure.add_subplot(
         xlabel="Million subwords read in each direction, with padding",
         ylabel=f"Symmetrised AER on {study.split} {study.pair}, %",
+        xscale="log",
         yscale="log",
     )
     axes.set_yticks(_AER_TICKS, map(str, _AER_TICKS))
-    axes.yaxis.set_minor_formatter(NullFormatter())
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.minorticks_off()
     for title in _METHODS:
         axes.plot(list(points), [point[title] for point in points.values()], "o-", label=title)
     for (title, links), style in zip(published_links(study).items(), ("--", ":"), strict=False):
         rate = links.error_rates(study.gold.links)["merged"]
         axes.axhline(rate, color="black", linestyle=style, label=f"{title}, {rate:.1f}")
     axes.autoscale()
-    axes.set_xlim(left=0)
     axes.grid(alpha=0.3)
     figure.legend(loc="outside right upper")
     figure.savefig(study.work / "training.png", dpi=100)

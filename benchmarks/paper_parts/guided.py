@@ -63,6 +63,8 @@ def _print_direction(
             for text, sentence_terms in zip(texts, terms, strict=True)
             for target in sentence_terms.values()
         ]
-        p_value = "" if result.p_value is None else f"{result.p_value:.3f}"
+        # For two equal scores, sacreBLEU gives its smallest p-value.
+        is_equal = result.score == results["BLEU"][0].score
+        p_value = "" if is_equal else f"{result.p_value:.3f}"
         share_used = 100 * sum(is_used) / len(is_used) if is_used else ""
         print_row([direction, title, result.score, p_value, share_used])
