@@ -14,8 +14,12 @@ from statistics import mean
 import click
 from measure import SHIFTALIGN, Cost, aer, data_argument, print_header, print_row, run
 
+from shiftalign.text.segmenter import find_words
+
 COUNTS = ["--method", "counts"]
 FUSED = [*COUNTS, "--model", "sentence-transformers/LaBSE"]
+N_PAIRS = 100_000
+"""The size of the corpora on which counts is timed beside eflomal."""
 XL_WA = ["en-bg", "en-da", "en-es", "en-et", "en-hu", "en-it"]
 UNKNOWN_TO_LABSE = ["ee", "grc", "kab", "ppk"]
 KNOWN_TO_LABSE = ["eu", "gu", "lv", "ru", "sw", "uk", "zu"]
@@ -81,6 +85,33 @@ def with_hansards(data: Path, split: str, n_pairs: int, scratch: Path) -> Scored
     )
 
 
+def with_kyoto(data: Path, n_pairs: int, scratch: Path) -> ScoredCorpus:
+    """Return the ja-en test set, followed by the first `n_pairs` of the Kyoto corpus.
+
+    That is raw, so ICU finds its words for every aligner. Like the gold's, they are lowercased.
+    """
+    lines = islice(lines_of(data / "bitext/kyoto.ja-en.txt.xz"), n_pairs)
+    pairs = ([" ".join(find_words(side)).lower() for side in line.split(" ||| ")] for line in lines)
+    return ScoredCorpus(data / "gold/test/ja-en.txt", pairs, scratch)
+
+
+def print_comparison(
+    name: str, corpus: ScoredCorpus, variants: list[list[str]], *, with_eflomal: bool = True
+) -> None:
+    """Print a row for eflomal on a corpus, and one for counts with each list of flags."""
+    results = {"eflomal": corpus.eflomal()} if with_eflomal else {}
+    for flags in variants:
+        results[f"`{' '.join(['counts', *flags])}`"] = corpus.shiftalign(*COUNTS, *flags)
+    for aligner, (rate, cost) in results.items():
+        ratio = results["eflomal"][1].seconds / cost.seconds if with_eflomal else ""
+        print_row([name, aligner, rate, cost.seconds, ratio, f"{cost.peak_gb:.2f}"])
+
+
+def compile_kernels(data: Path, scratch: Path) -> None:
+    """Align enough pairs for every kernel to be compiled, so that no timed run has to do it."""
+    with_hansards(data, "dev", 8000, scratch).shiftalign(*COUNTS)
+
+
 @click.group()
 def main() -> None:
     """Measure the counts method. DATA is the folder of public data."""
@@ -90,27 +121,28 @@ def main() -> None:
 
 @main.command()
 @data_argument
+def speed(data: Path) -> None:
+    """Score and time each aligner on 100,000 pairs of Hansards, and on as many of Kyoto."""
+    print_header(["Corpus", "Aligner", "AER", "seconds", "× eflomal", "peak GB"])
+    with scratch_folder() as scratch:
+        compile_kernels(data, scratch)
+        variants = [[], ["--fast"]]
+        print_comparison("Hansards", with_hansards(data, "test", N_PAIRS, scratch), variants)
+        print_comparison("Kyoto", with_kyoto(data, N_PAIRS, scratch), variants)
+
+
+@main.command()
+@data_argument
 @click.option("--split", type=click.Choice(["dev", "test"]), default="test")
 def hansards(data: Path, split: str) -> None:
     """Score and time each aligner on the en-fr gold, followed by more and more Hansards."""
-    plans = {
-        8000: [[], ["--fast"]],
-        100_000: [[], ["--fast"], ["--teach", "2000"]],
-        1_130_104: [[], ["--fast"]],
-    }
+    plans = {8000: [[], ["--fast"]], N_PAIRS: [[], ["--teach", "2000"]], 1_130_104: [[]]}
     print_header(["Pairs", "Aligner", "AER", "seconds", "× eflomal", "peak GB"])
     with scratch_folder() as scratch:
-        for flags in plans[100_000][:2]:  # This compiles the kernels before any is timed.
-            with_hansards(data, split, 0, scratch).shiftalign(*COUNTS, *flags)
+        compile_kernels(data, scratch)
         for n_pairs, variants in plans.items():
-            corpus, results = with_hansards(data, split, n_pairs, scratch), {}
-            if n_pairs <= 100_000:
-                results["eflomal"] = corpus.eflomal()
-            for flags in variants:
-                results[f"`{' '.join(['counts', *flags])}`"] = corpus.shiftalign(*COUNTS, *flags)
-            for name, (rate, cost) in results.items():
-                ratio = results["eflomal"][1].seconds / cost.seconds if "eflomal" in results else ""
-                print_row([f"{n_pairs:,}", name, rate, cost.seconds, ratio, f"{cost.peak_gb:.2f}"])
+            corpus = with_hansards(data, split, n_pairs, scratch)
+            print_comparison(f"{n_pairs:,}", corpus, variants, with_eflomal=n_pairs <= N_PAIRS)
 
 
 @main.command()

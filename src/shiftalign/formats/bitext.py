@@ -117,7 +117,7 @@ class Bitext:
     def words(self, row: Row) -> Pair:
         """Return the words of a row's two sides. Raw text is tokenised, and other text is split."""
         if self.raw:
-            return RawPair.of(row.source, row.target, self.segmenter).words
+            return RawPair.words_of(row.source, row.target, self.segmenter)
         return Pair(split(row.source), split(row.target))
 
     def count(self) -> int | None:

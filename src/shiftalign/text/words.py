@@ -92,6 +92,13 @@ def why_unalignable(pair: Pair) -> str | None:
     return None
 
 
+def is_plainly_alignable(sentence: Sentence) -> bool:
+    """Return True if it is clear, without splitting, that `why_unalignable` accepts a sentence."""
+    if not isinstance(sentence, str):
+        return False
+    return len(sentence) <= 2 * MAX_WORDS and bool(sentence.strip()) and is_text(sentence)
+
+
 def looks_raw(sentence: Sentence, words: Words) -> bool:
     """Return True if a string seems untokenised: punctuation sticks to words, and none is alone."""
     if not isinstance(sentence, str) or len(sentence) > MAX_CHARACTERS:

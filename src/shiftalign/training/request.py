@@ -11,7 +11,7 @@ from shiftalign.formats.bitext import Bitext
 from shiftalign.methods.table import Method, Training
 from shiftalign.reporting import LineReport
 from shiftalign.runtime.engine import Engine
-from shiftalign.text.words import Pair, why_unalignable
+from shiftalign.text.words import Pair, SentencePair, as_pair, is_plainly_alignable, why_unalignable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,9 +98,18 @@ class GoldResult(NamedTuple):
 
 def reported_pairs(bitext: Bitext) -> Iterator[Pair]:
     """Yield the words of each pair, and log a warning for each line that cannot be learned from."""
+    return map(as_pair, reported_sentences(bitext))
+
+
+def reported_sentences(bitext: Bitext) -> Iterator[SentencePair]:
+    """Yield what `reported_pairs` does, but leave most tokenised strings unsplit."""
     report = LineReport(bitext.name, "learned from", strict=False, unit=bitext.unit)
     for row in bitext:
-        pair = bitext.words(row)
-        report.check(row.line, row.error or why_unalignable(pair), ())
-        yield pair
+        if not bitext.raw and is_plainly_alignable(row.source) and is_plainly_alignable(row.target):
+            report.check(row.line, row.error, ())
+            yield row.source, row.target
+        else:
+            pair = bitext.words(row)
+            report.check(row.line, row.error or why_unalignable(pair), ())
+            yield pair
     report.close()

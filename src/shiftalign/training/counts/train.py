@@ -19,7 +19,8 @@ from shiftalign.pipeline.ray_cluster import connected
 from shiftalign.pipeline.ray_replicas import replicated
 from shiftalign.reporting import progress_bar
 from shiftalign.runtime.replicas import Replicate
-from shiftalign.training.request import TrainingRequest, reported_pairs
+from shiftalign.text.words import as_pair
+from shiftalign.training.request import TrainingRequest, reported_sentences
 
 log = logger_for(__name__)
 
@@ -47,8 +48,8 @@ def train(request: TrainingRequest) -> None:
             )
             replicate = partial(replicated, cluster, n_workers, threads)
         with progress_bar("Learning", shown=sys.stderr.isatty()) as show:
-            pairs = reported_pairs(request.bitext)
-            first_pairs = next(windows(pairs), [])
+            pairs = reported_sentences(request.bitext)
+            first_pairs = next(windows(map(as_pair, pairs)), [])
             learned = method.learn(chain(first_pairs, pairs), show, replicate)
         if not learned.model.n_pairs:
             raise ShiftalignError(f"{request.bitext.name} has no pairs to learn from")
