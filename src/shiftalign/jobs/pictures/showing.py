@@ -16,6 +16,7 @@ from shiftalign.formats.link_file import LinkFile
 from shiftalign.formats.links.pharaoh import as_pharaoh
 from shiftalign.formats.outputs import open_output
 from shiftalign.formats.records import Row
+from shiftalign.formats.scratch import scratch
 from shiftalign.jobs.pictures.picture import Picture, check_drawable
 from shiftalign.jobs.pictures.scene import FORMATS
 from shiftalign.links.aer import Gold
@@ -84,17 +85,19 @@ def show(
     bitext = open_bitext(
         path, target, encoding=encoding, columns=columns, raw=raw, langs=langs, segmenter=segmenter
     )
-    corpus = list(bitext) if aligner and aligner.spec.learns_from_input else []
-    row = _nth_pair(corpus or bitext, line, bitext.name)
-    place = f"{bitext.name}, {bitext.unit} {row.line or line}"
-    pair = _drawable_words(bitext, row, place)
-
-    systems = {name: _read_alignment(file, line, pair) for name, file in link_paths.items()}
-    input_paths, gold_links = [*bitext.paths, *link_paths.values()], None
-    if gold:
-        input_paths.append(path_text("gold", gold))
-        gold_links = as_pharaoh(_read_links(os.fspath(gold), line, pair, base=gold_base))
     with ExitStack() as stack:
+        corpus = stack.enter_context(scratch())
+        for other_row in bitext if aligner and aligner.spec.learns_from_input else ():
+            corpus.add(other_row)
+        row = _nth_pair(corpus or bitext, line, bitext.name)
+        place = f"{bitext.name}, {bitext.unit} {row.line or line}"
+        pair = _drawable_words(bitext, row, place)
+
+        systems = {name: _read_alignment(file, line, pair) for name, file in link_paths.items()}
+        input_paths, gold_links = [*bitext.paths, *link_paths.values()], None
+        if gold:
+            input_paths.append(path_text("gold", gold))
+            gold_links = as_pharaoh(_read_links(os.fspath(gold), line, pair, base=gold_base))
         # The output is opened first, so that a bad name is refused before a model loads.
         file = None
         if output_path is not None:
@@ -159,7 +162,7 @@ def _drawable_words(bitext: Bitext, row: Row, place: str) -> Pair:
 
 
 def _align_row(
-    aligner: "Aligner", row: Row, corpus: Sequence[Row], place: str, *, raw: bool
+    aligner: "Aligner", row: Row, corpus: Iterable[Row], place: str, *, raw: bool
 ) -> Alignment:
     """Align one row after learning from any `corpus`, and log its problems under `place`."""
     session = aligner.pipeline.session()
