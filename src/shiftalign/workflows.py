@@ -309,7 +309,7 @@ def project_document(
         return Pairer(aligner).pair_documents(next(documents), next(documents), report)
 
     output = path_text("output", output)
-    language = aligner.spec.langs[1] if aligner.spec.langs else None
+    language = aligner.spec.langs[1].replace("_", "-") if aligner.spec.langs else None
     projector = DocumentProjector(aligner, output, language, comments, strict, progress)
     type_name = optional_text("`file_type`", file_type)
     return projector.project(files[0], files[1], type_name, pair_passages)

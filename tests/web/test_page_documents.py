@@ -1,12 +1,14 @@
 """Two mended documents give a formatted translation and a side-by-side page."""
 
+import random
+import re
 from copy import deepcopy
 
 import pytest
 from conftest import ROOT
 from page_client import PageClient, Refused, downloaded, shown
 
-from shiftalign import project_document
+from shiftalign import Pairer, project_document
 
 SOURCE = """<html lang="en"><head><title>The pump</title></head><body>
 <h1>Safety</h1>
@@ -105,14 +107,31 @@ def test_a_pair_over_two_paragraphs_is_shared_out_and_an_unpaired_target_is_kept
     assert "laut. Tragen Sie Handschuhe. Wear gloves. Halten" in text
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_random_mending_loses_no_kept_translation(page, pairs, seed):
+    chance = random.Random(seed)
+    for _ in range(4):
+        index, side = chance.randrange(len(pairs) - 1), chance.randrange(2)
+        sentences, following = (pair["sides"][side] for pair in pairs[index : index + 2])
+        if sentences and " " in sentences[-1]["text"]:
+            sentences[-1], rest = cut(sentences[-1], *sentences[-1]["text"].rsplit(" ", 1))
+            following.insert(0, rest)
+        elif following:
+            sentences.append(following.pop(0))
+    chance.choice(pairs)["left_out"] = True
+    words = re.findall(r"\w+", re.sub("<[^>]*>", " ", formatted(page, pairs)[0]))
+    kept = " ".join(shown(pair)["target"] for pair in pairs if not pair.get("left_out"))
+    assert [word for word in words if word not in re.findall(r"\w+", SOURCE)] == re.findall(
+        r"\w+", kept
+    )
+
+
 def test_a_source_that_has_changed_is_refused(page, pairs):
     with pytest.raises(Refused, match=r"b\.html is not the document that was paired"):
         formatted(page, pairs, ("b.html", SOURCE.replace("gloves", "boots")))
 
 
 def test_the_side_by_side_page_is_that_of_pair_without_what_is_left_out(page, pairs, labse, write):
-    from shiftalign import Pairer
-
     paths = [write(*file) for file in FILES.values()]
     Pairer(labse).pair_files(*paths, output=paths[1] + ".html", langs="en,de")
     content, notes = downloaded(page.post("side-by-side", langs=["en", "de"], pairs=pairs))

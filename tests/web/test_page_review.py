@@ -198,3 +198,12 @@ def test_a_real_catalogue_gets_the_findings_of_check(page, labse, public_data, w
     start = "</trans-unit>".join(text.split("</trans-unit>")[:40])
     path = write("wise.xlf", start + "</trans-unit></body></file></xliff>")
     assert_same_as_check(page, labse, tmp_path, [path], page.open(path))
+
+
+def test_codes_that_no_file_could_hold_are_a_finding(page):
+    pair = shown(page.open(("job.xlf", XLIFF))["pairs"][0])
+    pair |= {"source": "Wait <b1>15 minutes.", "target": "Warten Sie <b1>15</b1> Minuten."}
+    (result,) = page.review_all([pair], ["en", "de"])
+    assert [(k["check"], marked(pair, k)) for k in result["findings"]] == [
+        ("placeholder", ["</b1>"])
+    ]

@@ -14,7 +14,8 @@ from shiftalign.checks.term_uses import TermFinder, TermUse, without_weak_links
 from shiftalign.formats.records import Row
 from shiftalign.formats.scratch import scratch
 from shiftalign.reporting import counted
-from shiftalign.terminology.extraction import CorpusTerms, RankedTerm
+from shiftalign.runtime.turns import while_awaited
+from shiftalign.terminology.extraction import CorpusTerms, RankedTerm, forms_of_corpus
 from shiftalign.terminology.forms import WordForms
 from shiftalign.terminology.matching import Likeness, are_related, has_words_like
 from shiftalign.terminology.sides import AlignedSide, sides_of_alignments
@@ -58,9 +59,16 @@ class ConsistencyCheck:
         alone = AlignedRow.alone(row, without_weak_links(pair.alignment), pair.langs)
         self._pairs.add((number, alone))
 
-    def findings(self) -> Iterator[tuple[int, Finding]]:
-        """Yield each finding with the number of its pair, in the order of the pairs."""
+    def findings(self, *, has_glossary: bool = False) -> Iterator[tuple[int, Finding]]:
+        """Yield each finding with the number of its pair, in the order of the pairs.
+
+        With a glossary only segments are compared, as it and not the majority says what a term is.
+        """
         try:
+            if has_glossary:
+                _, target_forms = forms_of_corpus(_Sides(self._pairs), self._langs)
+                yield from inconsistent_segments(self._pairs, target_forms)
+                return
             corpus = CorpusTerms(
                 _Sides(self._pairs), self._langs, _MAX_TERM_WORDS, _MIN_USUAL_COUNT
             )
@@ -88,7 +96,7 @@ class _Sides:
 
     def __iter__(self) -> Iterator[Sequence[AlignedSide]]:
         return sides_of_alignments(
-            pair.alignment for _, pair in self._pairs if pair.can_be_judged_by_links
+            pair.alignment for _, pair in while_awaited(self._pairs) if pair.can_be_judged_by_links
         )
 
 
@@ -101,7 +109,7 @@ def _inconsistent_terms(
     other_translations: dict[Entry, set[str]] = defaultdict(set)
     other_counts: Counter[Entry] = Counter()
     with scratch() as departures:
-        for number, pair in pairs:
+        for number, pair in while_awaited(pairs):
             for use in finder.uses(pair) if pair.can_be_judged_by_links else ():
                 entry = use.entries[0]
                 if use.allowed.likeness >= Likeness.COMPOUND:

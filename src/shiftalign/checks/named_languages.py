@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from shiftalign.checks.aligned_row import SIDE_NAMES, ExpectedLanguages
+from shiftalign.checks.aligned_batch import ExpectedLanguages
+from shiftalign.checks.aligned_row import SIDE_NAMES
 from shiftalign.checks.table import LANGUAGE
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.localisation.language_tags import standard_tag
@@ -54,11 +55,11 @@ def language_problems(langs: ExpectedLanguages, pairs: Iterable[Sequence[str]]) 
     # A copy of the source is untranslated, and says nothing of the target's language.
     sample = [pair for pair in pairs if pair[0].strip() != pair[1].strip()]
     sample = sample[:: len(sample) // _N_TEXTS_IDENTIFIED + 1]
-    found = [
+    other_languages = [
         tag and _other_language([blank_protected(pair[side]) for pair in sample], tag)
         for side, tag in enumerate(langs)
     ]
-    source, target = found
+    source, target = other_languages
     if (
         source
         and target
@@ -71,7 +72,7 @@ def language_problems(langs: ExpectedLanguages, pairs: Iterable[Sequence[str]]) 
         ]
     return [
         f"The {side} seems to be {language_name(language)}, not {language_name(tag)}."
-        for side, tag, language in zip(SIDE_NAMES, langs, found, strict=True)
+        for side, tag, language in zip(SIDE_NAMES, langs, other_languages, strict=True)
         if tag and language
     ]
 

@@ -157,7 +157,9 @@ class TextPair(NamedTuple):
         """Return the source and the target with codes in place of their tokens."""
         if not any(self.context.codes):
             return Segment(self.texts[0]), Segment(self.texts[1])
-        source, target = (read_tokens(self.texts[k], self.context.codes, k) for k in (0, 1))
+        source, target = (
+            read_tokens(text, self.context.codes, side) for side, text in enumerate(self.texts)
+        )
         return source.segment, target.segment
 
     def readable_texts(self) -> tuple[str, str]:

@@ -10,13 +10,13 @@ from shiftalign.checks.consistency import ConsistencyCheck
 from shiftalign.checks.expected_languages import InputLanguages
 from shiftalign.checks.finding import Finding
 from shiftalign.checks.term_uses import without_weak_links
+from shiftalign.formats.editing.edits import UNNESTED_CODES
 from shiftalign.formats.json_lines import Record
 from shiftalign.formats.localisation.code_tokens import unshared_tokens
 from shiftalign.jobs.check.accepted import AcceptedFindings, accepting_record
 from shiftalign.jobs.check.contexts import TextPair
 from shiftalign.jobs.check.judging import PairJudge
 from shiftalign.jobs.check.results import CheckResult
-from shiftalign.jobs.check.runs import inconsistencies
 from shiftalign.links.alignment import Alignment, Link
 from shiftalign.links.pairs import RawPair
 from shiftalign.pipeline.pipeline import Pipeline
@@ -75,7 +75,7 @@ class Reviewer:
             if pair.context.is_header
             else Review(
                 result.risk,
-                [_shown(finding, result, pair) for finding in result.findings],
+                [_shown(finding, result, pair) for finding in _all_findings(result, pair)],
                 result.not_checked,
                 _stored_links(aligned.alignment) if aligned else None,
             )
@@ -109,9 +109,20 @@ def find_inconsistencies(
             alignment = raw_pair.locate(Alignment(source, target, weighted))
             check.add(number, AlignedRow.alone(row, alignment, row.langs or langs))
             by_number[number] = pair, CheckResult(0.0, (), *row.texts)
-    for number, finding in inconsistencies(check, has_glossary):
+    for number, finding in check.findings(has_glossary=has_glossary):
         pair, result = by_number[number]
         yield number, _shown(finding, result, pair)
+
+
+def _all_findings(result: CheckResult, pair: TextPair) -> Sequence[Finding]:
+    """Return a result's findings, and one more if an edit has left codes that XML cannot hold.
+
+    `check` need not look for those, since no file can have them.
+    """
+    is_reported = any(finding.check == "placeholder" for finding in result.findings)
+    if is_reported or all(segment.is_well_nested() for segment in pair.segments()):
+        return result.findings
+    return [Finding("placeholder", "error", f"{UNNESTED_CODES.capitalize()}."), *result.findings]
 
 
 def _stored_links(alignment: Alignment) -> StoredLinks:

@@ -121,7 +121,7 @@ def all_results(
             if progress:
                 progress(index + 1)
         has_glossary = judge.find_term_errors is not None
-        late_findings = inconsistencies(consistency, has_glossary) if consistency else iter(())
+        late_findings = consistency.findings(has_glossary=has_glossary) if consistency else ()
         groups = groupby(late_findings, itemgetter(0))
         next_index, group = next(groups, (None, ()))
         for index, result in enumerate(first_results):
@@ -132,14 +132,6 @@ def all_results(
                 next_index, group = next(groups, (None, ()))
             final_results.add(result)
         yield final_results
-
-
-def inconsistencies(check: ConsistencyCheck, has_glossary: bool) -> Iterator[tuple[int, Finding]]:
-    """Yield the findings of consistency, each with the number of its pair.
-
-    With a glossary, those on terms are left out, as it and not the majority says what a term is.
-    """
-    return (item for item in check.findings() if not (has_glossary and item[1].source_spans))
 
 
 def check_and_write(

@@ -68,7 +68,7 @@ class DocumentProjector:
     aligner: Aligner
     output: str
     language: str | None
-    """The translation's language, or None if that is to be identified."""
+    """The tag of the translation's language, or None if that is to be identified."""
     comments: bool = False
     strict: bool = False
     progress: FileProgress | None = None
@@ -190,7 +190,7 @@ class DocumentProjector:
             translations = {block: replace(new, comments=[]) for block, new in translations.items()}
         texts = [new.text for new in translations.values() if new.paragraphs]
         if texts:
-            summary.language = (self.language or "").replace("_", "-") or _identify_language(texts)
+            summary.language = self.language or _identify_language(texts)
             if not summary.language:
                 log.warning("The translation is too short to tell its language. Give `langs`")
         changes = {
