@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Collection
-from inspect import signature
+from inspect import getmembers, isfunction, signature
 
 from shiftalign.aligner import Aligner
+from shiftalign.jobs.pair.pairer import Pairer
+from shiftalign.jobs.project.projector import Projector
 from shiftalign.workflows import Checker, project_document
 
 _CONTROL_NAMES = {
@@ -21,11 +23,14 @@ _CONTROL_NAMES = {
 }
 """The label of the page's control for each argument that has one."""
 _ARGUMENT_NAMES = set(_CONTROL_NAMES).union(
+    signature(project_document).parameters,
     *(
-        signature(call).parameters
-        for call in (Aligner, Checker, Checker.check_file, project_document)
-    )
+        signature(method).parameters
+        for public_class in (Aligner, Checker, Pairer, Projector)
+        for _, method in getmembers(public_class, isfunction)
+    ),
 )
+"""The names of the arguments that a message of the library may have in backticks."""
 # The first alternative passes over a user's text, which messages put in these quotation marks.
 _ARGUMENT = re.compile(
     rf"“[^”]*”|`(?P<name>{'|'.join(sorted(_ARGUMENT_NAMES))})(?:=(?:'(?P<text>[^`]*)'|[^`]*))?`"
