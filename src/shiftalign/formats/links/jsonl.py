@@ -43,7 +43,7 @@ def read(lines: LinkLines) -> Iterator[LinkRecord]:
 
 def _awaits_links(record: Any) -> bool:
     """Return True for a pair that the page saved as unchecked, and that has no links yet."""
-    return isinstance(record, dict) and record.get("checked") is False and "links" not in record
+    return isinstance(record, dict) and record.get("checked") is False and not record.get("links")
 
 
 def gold_of(record: Any) -> Gold:
