@@ -5,9 +5,12 @@ import pytest
 import torch
 from torch.nn import functional
 
+from shiftalign.runtime.torch_engine import one_thread
 from shiftalign.training.config import ModelConfig
+from shiftalign.training.loop import muon
 from shiftalign.training.nmt import int16, linear, marian
 from shiftalign.training.nmt.forward import MarianForward
+from shiftalign.training.nmt.task import _CrossEntropy
 
 needs_int16 = pytest.mark.skipif(not int16.IS_FAST, reason="needs AVX2")
 
@@ -34,12 +37,12 @@ def test_states_and_gradients_are_those_of_transformers(
     shape = ModelConfig(shared=True, width=64, ffn_width=96, heads=2, max_pieces=32, **layers)
     model, rng = marian.build(shape, 50, 0.0), np.random.default_rng(0)
     read, written = rng.integers(49, size=(3, n_read)), rng.integers(49, size=(3, n_written))
-    read[1, -1:], written[2, -2:], written[:, 0] = -1, -1, 49
+    read[1, -1:], written[0, 3:], written[:, 0] = -1, -1, 49
     wanted = model.base_model(
         input_ids=torch.tensor(read % 50),
         attention_mask=torch.tensor(read >= 0),
         decoder_input_ids=torch.tensor(written % 50),
-    ).last_hidden_state
+    ).last_hidden_state[written >= 0]
     found = MarianForward(model, function, fuses_attention=fuses_attention)(read, written).states
     assert relative_error(found, wanted) < tolerance / 10
     # A key's bias has no gradient but rounding error.
@@ -80,6 +83,33 @@ def test_int16_does_not_hide_divergence(value):
     inputs[1, 4] = value
     outputs = linear.int16_linear(inputs, torch.ones(32, 32), torch.zeros(32))
     assert outputs.isfinite().all(1).tolist() == [True, False, True]
+
+
+@needs_int16
+@pytest.mark.slow
+@pytest.mark.parametrize("shape", [(64, 64), (32, 96)])
+def test_int16_orthogonalises_as_float32_does(shape):
+    torch.manual_seed(0)
+    # As in a gradient, a few directions dwarf the rest.
+    scales = torch.logspace(0, -2, shape[0])
+    matrices = (torch.randn(3, shape[0], shape[0]) * scales) @ torch.randn(3, *shape)
+    matrices[2] = 0
+    with one_thread():
+        found = int16.orthogonalise(matrices)
+    assert 0 < relative_error(found, muon.orthogonalise(matrices)) < 0.05
+    assert not found[2].any()
+
+
+def test_the_cross_entropy_in_place_is_torchs():
+    logits, targets = (torch.randn(5, 9) * 60).requires_grad_(), torch.tensor([3, 0, 3, 8, 1])
+    results = [
+        (loss, *torch.autograd.grad(3 * loss, logits))
+        for loss in (
+            _CrossEntropy.apply(logits.clone(), targets),
+            functional.cross_entropy(logits, targets, reduction="sum"),
+        )
+    ]
+    torch.testing.assert_close(*results)
 
 
 @pytest.mark.parametrize(("seconds", "is_chosen"), [(0.5, True), (0.9, False)])

@@ -47,7 +47,7 @@ def fit(
         The number of updates made, counting those before a resume.
     """
     processes, workspace = run.processes, run.workspace
-    optimizer = Optimizer(task.parameters, task.hidden, settings)
+    optimizer = Optimizer(task.parameters, task.hidden, settings, task.orthogonalise)
     checkpoint = workspace.path / f"{task.name}.safetensors"
     if checkpoint.exists():
         optimizer.load(checkpoint)
@@ -56,10 +56,13 @@ def fit(
     n_updates = min(settings.updates or math.inf, updates_by_epochs or math.inf)
     start_time = last_saved = workspace.now()
     progress_at_start, report = optimizer.progress, _ProgressReport(run.monitor, task, optimizer)
+    # The gradients' sums, the loss and the number of tokens, kept to spare the system's time.
+    parameters = list(task.parameters.values())
+    buffer = parameters[0].new_empty(sum(parameter.numel() for parameter in parameters) + 2)
     with _workers(processes, settings) as (n_workers, map_parts):
         while optimizer.progress < 1:
             parts = _parts_of_this_process(run, settings, batches, optimizer.update, n_workers)
-            gradients, loss, n_tokens = _gradients(task, processes, parts, map_parts)
+            gradients, loss, n_tokens = _gradients(task, processes, parts, map_parts, buffer)
             if not math.isfinite(loss):
                 table = task.settings_table
                 remedy = f"lower {table}.learning_rate" if table else "try another `seed`"
@@ -185,8 +188,9 @@ def _gradients(
     processes: ProcessGroup,
     parts: Sequence[tuple[Part, np.random.Generator]],
     map_parts: _Map,
+    buffer: Tensor,
 ) -> tuple[list[Tensor], float, float]:
-    """Compute the gradients of one update, summed over all threads and processes.
+    """Compute the gradients of one update in `buffer`, summed over all threads and processes.
 
     Returns:
         The gradient of each parameter, the mean loss of a token, and the number of tokens.
@@ -205,7 +209,7 @@ def _gradients(
     # The sums are views of one buffer, so that a GPU clears and divides them in one launch each.
     shapes = [*(parameter.shape for parameter in parameters), torch.Size(), torch.Size()]
     sizes = [shape.numel() for shape in shapes]
-    buffer = parameters[0].new_zeros(sum(sizes))
+    buffer.zero_()
     sums = [view.view(shape) for view, shape in zip(buffer.split(sizes), shapes, strict=True)]
     for terms in map_parts(backward, parts):
         for total, term in zip(sums, terms, strict=True):

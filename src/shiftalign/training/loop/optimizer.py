@@ -1,7 +1,7 @@
 """Step a task's weights on a schedule, and save and load all that a checkpoint must hold."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 import safetensors.torch
@@ -19,7 +19,11 @@ class Optimizer:
     """AdamW on a learning rate schedule, with Muon for hidden matrices if the settings ask."""
 
     def __init__(
-        self, parameters: Mapping[str, Tensor], hidden: Collection[str], settings: StageConfig
+        self,
+        parameters: Mapping[str, Tensor],
+        hidden: Collection[str],
+        settings: StageConfig,
+        orthogonalise: Callable[[Tensor], Tensor] | None = None,
     ) -> None:
         """Set up the optimisers for these parameters, of which `hidden` names the matrices for
         Muon.
@@ -39,7 +43,7 @@ class Optimizer:
         self._optimizers: list[torch.optim.Optimizer] = [adam]
         if matrices:
             self._optimizers.append(
-                Muon([parameters[name] for name in matrices], settings.weight_decay)
+                Muon([parameters[name] for name in matrices], settings.weight_decay, orthogonalise)
             )
 
     def step(self, gradients: Sequence[Tensor], progress: float) -> float:

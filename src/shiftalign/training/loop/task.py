@@ -1,7 +1,7 @@
 """Define what the training loop needs: batches, a loss, and the parameters to save."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -45,6 +45,8 @@ class Task(ABC, Generic[Part]):
     """What is trained and saved. A name starts with that of its network and a dot."""
     hidden: list[str]
     """The names of the hidden layers' matrices, which Muon can step."""
+    orthogonalise: Callable[[Tensor], Tensor] | None = None
+    """What Muon calls in place of its own `orthogonalise`, if the task has a faster one."""
     settings_table: str | None = "module"
     """The table of the settings file in which a user sets the learning rate, if there is one."""
     loss_divisor: float | None = None

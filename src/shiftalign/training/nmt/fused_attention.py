@@ -17,7 +17,7 @@ from torch import Tensor
 
 from shiftalign.runtime.kernels import kernel, subroutine
 from shiftalign.runtime.ops import MASKED, Array
-from shiftalign.runtime.simd import VECTOR_SIZE, broadcast, load, maximum, store
+from shiftalign.runtime.simd import VECTOR_SIZE, broadcast, load, maximum, store, transpose_tile
 
 SIZE_STEP = 2 * VECTOR_SIZE
 """The width of a head must be a multiple of this."""
@@ -25,24 +25,19 @@ SIZE_STEP = 2 * VECTOR_SIZE
 _Matrix = tuple[Array, int, int]
 
 
-def attend(queries: Tensor, keys_values: Tensor, bias: Array, n_heads: int, width: int) -> Tensor:
-    """Return the output of all heads, as [sentences * queries, width].
+def attend(
+    queries: Tensor, keys_values: Tensor, starts: Array, shape: tuple[int, int], *, causal: bool
+) -> Tensor:
+    """Return the output of all heads, as [subwords, width].
 
     Args:
-        queries: A [sentences * queries, columns] tensor whose first `width` columns are queries.
-        keys_values: A tensor whose last columns are keys and then values. It may be `queries`.
-        bias: What `score_bias` returned for the batch.
-        n_heads: The number of heads.
-        width: The width of all heads together.
+        queries: A packed [subwords, columns] tensor, whose first columns are the queries.
+        keys_values: A packed tensor whose last columns are keys and values. It may be `queries`.
+        starts: Each sentence's first row in those two, and their ends, as [sentences + 1, 2].
+        shape: The number of heads, and the width of one.
+        causal: Whether a query sees no key that comes after it.
     """
-    return _Attention.apply(queries, keys_values, bias, n_heads, width)
-
-
-def score_bias(is_visible: Array) -> Array:
-    """Turn a [sentences, queries, keys] mask of what a query may see into a bias for `attend`."""
-    padding = (0, 0), (0, 0), (0, -is_visible.shape[1] % SIZE_STEP)
-    bias = np.where(is_visible.transpose(0, 2, 1), np.float32(0), np.float32(MASKED))
-    return np.ascontiguousarray(np.pad(bias, padding))
+    return _Attention.apply(queries, keys_values, starts, shape, causal)
 
 
 class _Attention(torch.autograd.Function):
@@ -50,30 +45,38 @@ class _Attention(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        context: Any, queries: Tensor, keys_values: Tensor, bias: Array, n_heads: int, width: int
+        context: Any,
+        queries: Tensor,
+        keys_values: Tensor,
+        starts: Array,
+        shape: tuple[int, int],
+        causal: bool,
     ) -> Tensor:
         """Return the heads' outputs, and keep their attention weights for the gradients."""
-        n_sentences, n_keys, n_padded_queries = bias.shape
-        weights = queries.new_empty(n_sentences, n_heads, n_keys, n_padded_queries).numpy()
-        outputs = queries.new_empty(len(queries), width)
-        transposed = np.zeros((width // n_heads, n_padded_queries), np.float32)
+        (n_heads, head_width), (n_queries, n_keys) = shape, np.diff(starts, axis=0).max(0).tolist()
+        n_padded = n_queries + -n_queries % SIZE_STEP
+        bias = np.tri(n_keys, n_padded, -1, np.float32) * np.float32(MASKED if causal else 0)
+        weights = queries.new_empty(len(starts) - 1, n_heads, n_keys, n_padded).numpy()
+        outputs = queries.new_empty(len(queries), n_heads * head_width)
+        transposed = queries.new_zeros(head_width, n_padded).numpy()
         context.is_self_attention = queries is keys_values
-        context.arrays = queries.detach().numpy(), keys_values.detach().numpy(), weights, transposed
-        _forward(*context.arrays, bias, outputs.numpy())
+        context.inputs = queries.detach().numpy(), keys_values.detach().numpy(), starts
+        context.weights, context.transposed = weights, transposed
+        _forward(*context.inputs, weights, transposed, bias, outputs.numpy())
         return outputs
 
     @staticmethod
     def backward(context: Any, *output_gradients: Tensor) -> tuple[Tensor | None, ...]:
         """Return the gradients of the queries and of the keys and values, or one for them all."""
-        queries, keys_values, weights, _ = context.arrays
-        gradient, is_self_attention = output_gradients[0].contiguous(), context.is_self_attention
-        for_queries = gradient.new_empty(queries.shape)
-        for_keys_values = (
-            for_queries if is_self_attention else gradient.new_empty(keys_values.shape)
-        )
-        gradients = gradient.numpy(), for_queries.numpy(), for_keys_values.numpy()
-        _backward(*context.arrays, np.empty_like(weights[0, 0]), *gradients)
-        return for_queries, None if is_self_attention else for_keys_values, None, None, None
+        gradient, weights = output_gradients[0].contiguous(), context.weights
+        for_queries = gradient.new_empty(context.inputs[0].shape)
+        for_keys = for_queries
+        if not context.is_self_attention:
+            for_keys = gradient.new_empty(context.inputs[1].shape)
+        for_scores = gradient.new_empty(weights.shape[2:])
+        gradients = (x.numpy() for x in (for_scores, gradient, for_queries, for_keys))
+        _backward(*context.inputs, weights, context.transposed, *gradients)
+        return for_queries, None if context.is_self_attention else for_keys, None, None, None
 
 
 @subroutine
@@ -89,7 +92,8 @@ def _multiply(
     """Write the product of two matrices, in tiles of four rows and two vectors.
 
     `column_step` is the step between the columns of `left`, so that it can be a transpose. `sizes`
-    has the number of rows of `left`, of its columns, and of the columns of `right`.
+    has the number of rows of `left`, of its columns, and of the columns of `right`. The last is
+    rounded up to whole tiles, for which `right` and `result` must have room.
     """
     n_rows, n_terms, n_columns = sizes
     factors, zeros = left[0].flat, broadcast(0)
@@ -122,9 +126,14 @@ def _head(array: Array, row: int, column: int) -> _Matrix:
 @subroutine
 def _transpose(matrix: _Matrix, n_rows: int, transposed: Array) -> _Matrix:
     """Copy the first rows of a matrix into the columns of an array, and return that as a matrix."""
-    values = matrix[0].flat
-    for row in range(n_rows):
-        for column in range(len(transposed)):
+    values, (head_width, n_padded) = matrix[0].flat, transposed.shape
+    n_in_tiles = n_rows - n_rows % VECTOR_SIZE
+    for row in range(0, n_in_tiles, VECTOR_SIZE):
+        for column in range(0, head_width, VECTOR_SIZE):
+            tile = matrix[0][matrix[1] // matrix[2] + row, matrix[1] % matrix[2] + column :]
+            transpose_tile(tile, matrix[2], transposed[column, row:], n_padded)
+    for row in range(n_in_tiles, n_rows):
+        for column in range(head_width):
             transposed[column, row] = values[matrix[1] + row * matrix[2] + column]
     return _head(transposed, 0, 0)
 
@@ -144,40 +153,45 @@ def _exp(x: Any) -> Any:
 def _forward(
     queries: Array,
     keys_values: Array,
+    starts: Array,
     weights: Array,
     transposed: Array,
     bias: Array,
     outputs: Array,
 ) -> None:
     """Write each head's attention weights and its output. `transposed` is room to work in."""
-    n_sentences, n_heads, n_keys, n_padded = weights.shape
-    n_queries, width, head_width = len(queries) // n_sentences, outputs.shape[1], len(transposed)
-    scale, size = np.float32(1 / math.sqrt(head_width)), n_keys * n_padded
+    n_sentences, n_heads, max_keys, n_padded = weights.shape
+    width, head_width = outputs.shape[1], len(transposed)
+    scale = np.float32(1 / math.sqrt(head_width))
     for sentence in range(n_sentences):
+        row, key_row = starts[sentence, 0], starts[sentence, 1]
+        n_queries, n_keys = starts[sentence + 1, 0] - row, starts[sentence + 1, 1] - key_row
         for head in range(n_heads):
-            row, column = sentence * n_queries, head * head_width
+            column, start = head * head_width, (sentence * n_heads + head) * max_keys * n_padded
             value_column = keys_values.shape[1] - width + column
-            keys = _head(keys_values, sentence * n_keys, value_column - width)
-            start = (sentence * n_heads + head) * size
+            keys = _head(keys_values, key_row, value_column - width)
             query_columns = _transpose(_head(queries, row, column), n_queries, transposed)
-            sizes = n_keys, head_width, n_padded
+            sizes = n_keys, head_width, n_queries
             _multiply(keys, 1, query_columns, (weights, start, n_padded), sizes)
-            for first in range(start, start + n_queries, VECTOR_SIZE):
-                highest, total = broadcast(MASKED), broadcast(0)
-                for offset in range(first, start + size, n_padded):
-                    masks = load(bias, sentence * size + offset - start)
-                    scores = load(weights, offset) * scale + masks
-                    store(weights, offset, scores)
+            for query in range(0, n_queries, VECTOR_SIZE):
+                highest, total, first = broadcast(MASKED), broadcast(0), start + query
+                for key in range(n_keys):
+                    scores = load(weights, first + key * n_padded) * scale
+                    scores += load(bias, query + key * n_padded)
+                    store(weights, first + key * n_padded, scores)
                     highest = maximum(highest, scores)
-                for offset in range(first, start + size, n_padded):
-                    powers = _exp(load(weights, offset) - highest)
-                    store(weights, offset, powers)
+                for key in range(n_keys):
+                    powers = _exp(load(weights, first + key * n_padded) - highest)
+                    store(weights, first + key * n_padded, powers)
                     total += powers
                 inverse = broadcast(1) / total
-                for offset in range(first, start + size, n_padded):
+                for key in range(n_keys):
+                    offset = first + key * n_padded
                     store(weights, offset, load(weights, offset) * inverse)
-            values = _head(keys_values, sentence * n_keys, value_column)
-            sizes = n_queries, n_keys, head_width
+            values, sizes = (
+                _head(keys_values, key_row, value_column),
+                (n_queries, n_keys, head_width),
+            )
             _multiply((weights, start, 1), n_padded, values, _head(outputs, row, column), sizes)
 
 
@@ -185,6 +199,7 @@ def _forward(
 def _backward(
     queries: Array,
     keys_values: Array,
+    starts: Array,
     weights: Array,
     transposed: Array,
     for_scores: Array,
@@ -196,24 +211,27 @@ def _backward(
 
     `transposed` and `for_scores` are room to work in.
     """
-    n_sentences, n_heads, n_keys, n_padded = weights.shape
-    n_queries, width = len(queries) // n_sentences, for_outputs.shape[1]
-    head_width = len(transposed)
-    scale, size = np.float32(1 / math.sqrt(head_width)), n_keys * n_padded
+    n_sentences, n_heads, max_keys, n_padded = weights.shape
+    width, head_width = for_outputs.shape[1], len(transposed)
+    scale = np.float32(1 / math.sqrt(head_width))
     for sentence in range(n_sentences):
+        row, key_row = starts[sentence, 0], starts[sentence, 1]
+        n_queries, n_keys = starts[sentence + 1, 0] - row, starts[sentence + 1, 1] - key_row
         for head in range(n_heads):
-            row, key_row, column = sentence * n_queries, sentence * n_keys, head * head_width
+            column, start = head * head_width, (sentence * n_heads + head) * max_keys * n_padded
             value_column = keys_values.shape[1] - width + column
-            key_column, start = value_column - width, (sentence * n_heads + head) * size
+            key_column = value_column - width
             gradient, by_key = _head(for_outputs, row, column), _head(for_scores, 0, 0)
             values = _head(keys_values, key_row, value_column)
             gradient_columns = _transpose(gradient, n_queries, transposed)
-            _multiply(values, 1, gradient_columns, by_key, (n_keys, head_width, n_padded))
-            for first in range(0, n_queries, VECTOR_SIZE):
+            _multiply(values, 1, gradient_columns, by_key, (n_keys, head_width, n_queries))
+            for query in range(0, n_queries, VECTOR_SIZE):
                 mean = broadcast(0)
-                for offset in range(first, size, n_padded):
+                for key in range(n_keys):
+                    offset = query + key * n_padded
                     mean += load(weights, start + offset) * load(for_scores, offset)
-                for offset in range(first, size, n_padded):
+                for key in range(n_keys):
+                    offset = query + key * n_padded
                     centred = (load(for_scores, offset) - mean) * scale
                     store(for_scores, offset, centred * load(weights, start + offset))
             sizes = n_keys, n_queries, head_width

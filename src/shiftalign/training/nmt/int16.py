@@ -21,7 +21,15 @@ from numba.extending import intrinsic
 
 from shiftalign.runtime.kernels import kernel, subroutine
 from shiftalign.runtime.ops import Array
-from shiftalign.runtime.simd import make_loader, square_root, store, sum_elements
+from shiftalign.runtime.simd import (
+    VECTOR_SIZE,
+    make_loader,
+    square_root,
+    store,
+    sum_elements,
+    transpose_tile,
+)
+from shiftalign.training.loop import muon
 
 # What numba compiles for, which is this processor unless NUMBA_CPU_NAME says otherwise.
 _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
@@ -53,7 +61,7 @@ def quantise_rows(matrix: Array) -> Quantised:
     """Quantise the rows of a contiguous matrix, to be the left factor of a product."""
     n_rows, n_columns = matrix.shape
     rows = Quantised(_empty(n_rows, n_columns // 2, 1), _empty(n_rows))
-    _quantise_rows(matrix, *rows)
+    _quantise_rows(matrix, rows)
     return rows
 
 
@@ -61,15 +69,39 @@ def quantise_columns(matrix: Array) -> Quantised:
     """Quantise the columns of a contiguous matrix, to be either factor of a product."""
     n_rows, n_columns = matrix.shape
     columns = Quantised(_empty(n_columns // _PANEL, (n_rows + 1) // 2, _PANEL), _empty(n_columns))
-    _quantise_columns(matrix, *columns)
+    _quantise_columns(matrix, columns)
+    return columns
+
+
+def as_columns(rows: Quantised) -> Quantised:
+    """Rearrange the quantised rows of a matrix into the quantised columns of its transpose."""
+    panels = rows.pairs.reshape(-1, _PANEL, rows.pairs.shape[1]).transpose(0, 2, 1)
+    columns = Quantised(_empty(*panels.shape), rows.scales)
+    columns.pairs[:] = panels
     return columns
 
 
 def dot_products(left: Quantised, columns: Quantised, bias: Array | None = None) -> Array:
     """Return the dot product of each row or column in `left` with each column, plus its bias."""
     result = _empty(len(left.scales), len(columns.scales))
-    _multiply(*left, *columns, np.zeros_like(columns.scales) if bias is None else bias, result)
+    bias = np.zeros_like(columns.scales) if bias is None else bias
+    _multiply(left, columns, bias, result, False)
     return result
+
+
+def orthogonalise(matrices: torch.Tensor) -> torch.Tensor:
+    """Do what `muon.orthogonalise` does, in int16 if the sizes suit it and torch has one thread."""
+    _, n_short, n_long = matrices.shape
+    if n_short % SIZE_STEP or n_long % SIZE_STEP or torch.get_num_threads() > 1:
+        return muon.orthogonalise(matrices)
+    tall = muon.normalise(matrices).mT.contiguous()
+    blank, blank_square = np.zeros((n_long, n_short), np.float32), np.eye(n_short, dtype=np.float32)
+    quantised = quantise_rows(blank), quantise_columns(blank), quantise_columns(blank_square)
+    squares = _empty(n_short, n_short), _empty(n_short, n_short)
+    for matrix in tall.numpy():
+        for _ in range(muon.N_STEPS):
+            _newton_schulz_step(matrix, muon.COEFFICIENTS, *quantised, *squares, blank[0])
+    return tall.mT
 
 
 def _empty(*shape: int) -> Array:
@@ -132,9 +164,9 @@ def _to_floats(_typing: Any, sums: Any) -> Any:
 
 
 @kernel
-def _quantise_rows(matrix: Array, pairs: Array, scales: Array) -> None:
+def _quantise_rows(matrix: Array, rows: Quantised) -> None:
     """Write the pairs and the scale of each row of a matrix."""
-    n_rows, n_columns = matrix.shape
+    (n_rows, n_columns), (pairs, scales) = matrix.shape, rows
     half = n_columns // 2
     for row in range(n_rows):
         start, squares = row * n_columns, _load(_ZEROS, 0)
@@ -149,9 +181,9 @@ def _quantise_rows(matrix: Array, pairs: Array, scales: Array) -> None:
 
 
 @kernel
-def _quantise_columns(matrix: Array, pairs: Array, scales: Array) -> None:
+def _quantise_columns(matrix: Array, columns: Quantised) -> None:
     """Write the pairs and the scale of each column of a matrix. An odd row is paired with zeros."""
-    n_rows, n_columns = matrix.shape
+    (n_rows, n_columns), (pairs, scales) = matrix.shape, columns
     half, zeros = pairs.shape[1], _load(_ZEROS, 0)
     for column in range(0, n_columns, _VECTOR):
         store(scales, column, zeros + _TINY)
@@ -185,19 +217,24 @@ def _add_to_row(sums: Any, pair: float, panel_pairs: Any) -> Any:
 
 @kernel
 def _multiply(
-    left: Array, left_scales: Array, panels: Array, scales: Array, bias: Array, result: Array
+    left: Quantised, columns: Quantised, bias: Array, result: Array, is_symmetric: bool
 ) -> None:
-    """Write the product of quantised matrices, plus a bias for each column, to `result`."""
+    """Write the product of quantised matrices, plus a bias for each column, to `result`.
+
+    Of a result that `is_symmetric`, only the tiles on and above the diagonal are written.
+    """
     n_rows, n_columns = result.shape
-    n_pairs, pair_step = left.shape[1:]
+    (panels, scales), (n_pairs, pair_step) = columns, left.pairs.shape[1:]
     row_step = n_pairs if pair_step == 1 else 1
-    left_pairs, zeros = left.flat, _load(_ZEROS, 0)
+    left_pairs, zeros = left.pairs.flat, _load(_ZEROS, 0)
     for block in range(0, n_rows, _BLOCK_ROWS):
         for column in range(0, n_columns, _PANEL):
-            for top in range(block, min(block + _BLOCK_ROWS, n_rows), 4):
+            end = min(block + _BLOCK_ROWS, column + _PANEL if is_symmetric else n_rows)
+            for top in range(block, end, 4):
                 last = min(3, n_rows - 1 - top)  # A tile repeats the last row to fill itself up.
                 row1, row2, row3 = min(1, last) * row_step, min(2, last) * row_step, last * row_step
-                start = top // pair_step * n_pairs * pair_step + top % pair_step
+                place = 0 if pair_step == 1 else top % _PANEL  # Within a panel of `left`.
+                start = (top - place) * n_pairs + place
                 sums0 = sums1 = sums2 = sums3 = zeros, zeros
                 for k in range(n_pairs):
                     row0, offset = start + k * pair_step, column * n_pairs + k * _PANEL
@@ -212,5 +249,41 @@ def _multiply(
                     for half in range(2):
                         offset = column + half * _VECTOR
                         values = _to_floats(tile[index][half]) * _load(scales, offset)
-                        values = values * left_scales[row] + _load(bias, offset)
+                        values = values * left.scales[row] + _load(bias, offset)
                         store(result, row * n_columns + offset, values)
+
+
+@subroutine
+def _mirror(square: Array) -> None:
+    """Copy the tiles above the diagonal of a square matrix to their places below it."""
+    for row in range(0, len(square), VECTOR_SIZE):
+        for column in range(0, row, VECTOR_SIZE):
+            transpose_tile(square[column, row:], len(square), square[row, column:], len(square))
+
+
+@kernel
+def _newton_schulz_step(
+    matrix: Array,
+    coefficients: tuple[float, float, float],
+    rows: Quantised,
+    columns: Quantised,
+    square: Quantised,
+    gram: Array,
+    polynomial: Array,
+    zeros: Array,
+) -> None:
+    """Replace a tall matrix X by X (a + bG + cG²), where G = XᵀX. The rest is room to work in."""
+    a, b, c = coefficients
+    _quantise_columns(matrix, columns)
+    _multiply(columns, columns, zeros, gram, True)
+    _mirror(gram)
+    _quantise_columns(gram, square)
+    _multiply(square, square, zeros, polynomial, True)
+    _mirror(polynomial)
+    for offset in range(0, gram.size, _VECTOR):
+        store(polynomial, offset, _load(gram, offset) * b + _load(polynomial, offset) * c)
+    for index in range(len(gram)):
+        polynomial[index, index] += a
+    _quantise_rows(matrix, rows)
+    _quantise_columns(polynomial, square)
+    _multiply(rows, square, zeros, matrix, False)

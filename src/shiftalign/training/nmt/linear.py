@@ -67,13 +67,13 @@ class _Int16Linear(torch.autograd.Function):
         context.weight_columns = int16.quantise_columns(weight.detach().numpy())
         outputs = int16.dot_products(
             int16.quantise_rows(inputs.detach().numpy()),
-            int16.quantise_columns(weight.detach().T.contiguous().numpy()),
+            int16.as_columns(int16.quantise_rows(weight.detach().numpy())),
             bias.detach().numpy(),
         )
         return torch.from_numpy(outputs)
 
     @staticmethod
-    def backward(context: Any, *output_gradients: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def backward(context: Any, *output_gradients: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
         """Return the gradients of the inputs, the weight and the bias."""
         gradient = output_gradients[0].contiguous()
         rows, columns = (
@@ -83,5 +83,5 @@ class _Int16Linear(torch.autograd.Function):
         return (
             torch.from_numpy(int16.dot_products(rows, context.weight_columns)),
             torch.from_numpy(int16.dot_products(columns, context.input_columns)),
-            gradient.sum(0),
+            gradient.sum(0) if context.needs_input_grad[2] else None,
         )

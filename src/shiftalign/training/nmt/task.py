@@ -68,6 +68,8 @@ class TranslationTask(Task[DirectedPairs]):
         self._linear = fastest_linear() if uses_kernels else functional.linear
         # int16's kernels take a sampled softmax only if its size is a multiple of this.
         self._sample_step = int16.SIZE_STEP if uses_kernels else 1
+        if self._linear is not functional.linear and int16.IS_FAST:
+            self.orthogonalise = int16.orthogonalise
         fuses = uses_kernels and shape.width // shape.heads % fused_attention.SIZE_STEP == 0
         self._forward = {
             network: MarianForward(model, self._linear, fuses_attention=fuses)
@@ -122,7 +124,9 @@ class TranslationTask(Task[DirectedPairs]):
         """
         width = n_heads * self._config.model.width // self._config.model.heads
         return batch.log_attention(
-            decoded.queries[layer][..., :width], decoded.keys[layer][..., :width], n_heads
+            decoded.written.pad(decoded.queries[layer][:, :width]),
+            decoded.read.pad(decoded.keys[layer][:, :width]),
+            n_heads,
         )
 
     def _translation_loss(
@@ -141,8 +145,7 @@ class TranslationTask(Task[DirectedPairs]):
         targets = np.where(following < 0, end, following)[written >= 0]
         with _gpu_bfloat16() if self._uses_bfloat16 else nullcontext():
             decoded = forward(batch.read.ids, written)
-            states = decoded.states.flatten(0, 1)
-            states = states.index_select(0, tensor(np.flatnonzero(written >= 0)))
+            states = decoded.states
             if sampler is None:
                 logits = functional.linear(states, model.get_input_embeddings().weight[:pad])
             else:
@@ -150,6 +153,8 @@ class TranslationTask(Task[DirectedPairs]):
                     targets, pad, settings.sampled_pieces, sampler, self._sample_step
                 )
                 logits = self._linear(states, forward.embeddings(subwords), tensor(bias))
+        if logits.is_cpu and not settings.label_smoothing:
+            return _CrossEntropy.apply(logits, tensor(targets)), len(targets), decoded
         loss = functional.cross_entropy(
             logits.float(),
             tensor(targets),
@@ -157,6 +162,25 @@ class TranslationTask(Task[DirectedPairs]):
             label_smoothing=settings.label_smoothing,
         )
         return loss, len(targets), decoded
+
+
+class _CrossEntropy(torch.autograd.Function):
+    """The summed cross-entropy, computed in the logits' own memory, which it overwrites."""
+
+    @staticmethod
+    def forward(context: Any, logits: Tensor, targets: Tensor) -> Tensor:
+        """Return the loss of [tokens, subwords] logits, and keep their exponentials."""
+        logits, targets = logits.detach(), targets[:, None]
+        target_logits = logits.sub_(logits.amax(1, keepdim=True)).gather(1, targets)
+        sums = logits.exp_().sum(1, keepdim=True)
+        context.save_for_backward(logits, sums, targets)
+        return (sums.log() - target_logits).sum()
+
+    @staticmethod
+    def backward(context: Any, *loss_gradients: Tensor) -> tuple[Tensor, None]:
+        """Return the logits' gradient, which is the probabilities less 1 for each target."""
+        powers, sums, targets = context.saved_tensors
+        return powers.scatter_add_(1, targets, -sums).mul_(loss_gradients[0] / sums), None
 
 
 @contextmanager
