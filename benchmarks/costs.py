@@ -201,6 +201,8 @@ def profile_stages(
 
     Returns the seconds that each stage took, and the least that it could take at the peak rates.
     """
+    import onnxruntime
+
     from shiftalign import Aligner
     from shiftalign.decoding import link_head
     from shiftalign.methods import comparison
@@ -240,12 +242,18 @@ def profile_stages(
         (COSINES, comparison, "_cosines"),
         *((POOLING, comparison.PaddedSide, name) for name in POOLING_METHODS),
         ("the head's inputs", link_head, "features"),
+        ("sessions", onnxruntime.InferenceSession, "run"),
     ]
     with ExitStack() as stack:
         stack.enter_context(patch.object(onnx_engine, "session_options", profiling_options))
         for stage, owner, name in timed_calls:
             stack.enter_context(patch.object(owner, name, timed(stage, getattr(owner, name))))
-        Aligner(device="cpu", threads=1, **settings).align_batch(pairs)
+        aligner = Aligner(device="cpu", threads=1, **settings)
+        aligner.align("Yes", "Oui")  # This builds the networks.
+        seconds.clear()
+        total_seconds = timeit.timeit(partial(aligner.align_batch, pairs), number=1)
+    seconds["the rest"] = total_seconds - seconds.total()
+    del seconds["sessions"], aligner  # The profiles split that time up, and omit their own cost.
     gc.collect()  # A session writes its profile when it is deleted.
     for path in scratch.glob("*/profile*"):
         events = [event for event in json.loads(path.read_text()) if "op_name" in event["args"]]
@@ -259,24 +267,12 @@ def profile_stages(
     return seconds, limits
 
 
-def seconds_to_align(settings: dict[str, Any], pairs: Sequence[Sequence[str]]) -> float:
-    """Return the time that an `Aligner` takes on the pairs with one thread, once it is loaded."""
-    from shiftalign import Aligner
-
-    aligner = Aligner(device="cpu", threads=1, **settings)
-    aligner.align(*pairs[0])
-    return timeit.timeit(partial(aligner.align_batch, pairs), number=1)
-
-
 @main.command()
 @data_argument
 @click.option("--only", type=click.Choice(list(PROFILED_SETTINGS)), help="Profile just this model.")
 @click.pass_obj
 def profile(scratch: Path, data: Path, only: str | None) -> None:
-    """Print each stage's share of the time to align 250 pairs, and how near it is to its limit.
-
-    The stages are timed under a profiler and the whole without it, so their shares err high.
-    """
+    """Print each stage's share of the time to align 250 pairs, and how near it is to its limit."""
     pairs, peaks = read_pairs(data / "bitext/speed.en-fr.txt")[::8], measure_peaks()
     int8_peak, float_peak, copy_peak = (peak / 1e9 for peak in peaks)
     print(
@@ -286,11 +282,10 @@ def profile(scratch: Path, data: Path, only: str | None) -> None:
     print_header(["", "stage", "% of time", "% of its limit's speed"])
     for name in [only] if only else PROFILED_SETTINGS:
         seconds, limits = profile_stages(PROFILED_SETTINGS[name], pairs, peaks, scratch)
-        total_seconds = seconds_to_align(PROFILED_SETTINGS[name], pairs)
+        total_seconds = seconds.total()
         for stage, stage_seconds in seconds.most_common():
             nearness = 100 * limits[stage] / stage_seconds if stage in limits else ""
             print_row([name, stage, 100 * stage_seconds / total_seconds, nearness])
-        print_row([name, "the rest", 100 * (1 - seconds.total() / total_seconds), ""])
         print_row([name, "all", 100.0, 100 * limits.total() / total_seconds])
 
 
