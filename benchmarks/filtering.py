@@ -5,12 +5,14 @@ import lzma
 import re
 import subprocess
 import tempfile
+import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import click
-from measure import SHIFTALIGN, data_argument, long_hansards, print_header, print_row, run
+from measure import SHIFTALIGN, data_argument, first_hansards, print_header, print_row, run
 
 from recipes.damage import (
     CleanPair,
@@ -21,8 +23,19 @@ from recipes.damage import (
     read_testament,
     short_pairs,
 )
+from shiftalign import Aligner, Filter
+from shiftalign.checks.table import Check
+from shiftalign.jobs.filter import judging
+from shiftalign.jobs.filter.duplicates import DuplicateFinder
+from shiftalign.jobs.filter.policy import RULES
+from shiftalign.jobs.filter.sorting import RowSorter
+from shiftalign.methods.counts import learning
+from shiftalign.methods.counts.corpus import NumberedCorpus
+from shiftalign.pipeline.pipeline import Session
 
 DAMAGE_KINDS = ["mismatch", "missing", "added", "copy", "numbers", "language"]
+
+pairs_option = click.option("--pairs", "n_pairs", default=100_000, show_default=True)
 
 
 def read_questions(data: Path, codes: Sequence[str]) -> list[CleanPair]:
@@ -106,23 +119,85 @@ def accuracy(data: Path, split: str, flags: tuple[str, ...]) -> None:
 @main.command()
 @data_argument
 def speed(data: Path) -> None:
-    """Time `filter` and `check` beside `align`: on 2,000 Hansards pairs, or 20,000 for counts."""
+    """Time `filter` and `check` beside `align`, with the default model, on 2,000 Hansards pairs."""
     print_header(["Command", "seconds", "× `align`", "peak GB"])
+    arguments = data / "bitext/speed.en-fr.txt", "--raw"
+    for command in "filter", "check":
+        cost = run(*SHIFTALIGN, command, *arguments, good_statuses=(0, 3))
+        ratio = cost.seconds / run(*SHIFTALIGN, "align", *arguments).seconds
+        print_row([f"`{command}`", cost.seconds, ratio, f"{cost.peak_gb:.2f}"])
+
+
+@main.command()
+@data_argument
+@pairs_option
+def counts(data: Path, n_pairs: int) -> None:
+    """Time `filter` beside `align`, both with `--method counts`, on the first pairs of Hansards."""
+    print_header(["Command", "seconds", "× `align`", "peak GB of the larger process"])
     with tempfile.TemporaryDirectory() as scratch:
-        long_input, short_input = (
-            long_hansards(data, Path(scratch)),
-            [data / "bitext/speed.en-fr.txt"],
-        )
-        for command, paths, flags in [
-            ("filter", short_input, []),
-            ("check", short_input, []),
-            ("filter", long_input, ["--method", "counts"]),
-        ]:
-            cost = run(*SHIFTALIGN, command, *paths, "--raw", *flags, good_statuses=(0, 3))
-            ratio = cost.seconds / run(*SHIFTALIGN, "align", *paths, "--raw", *flags).seconds
-            print_row(
-                [f"`{' '.join([command, *flags])}`", cost.seconds, ratio, f"{cost.peak_gb:.2f}"]
-            )
+        flags = "--method", "counts", "-o", Path(scratch, "out")
+        run(*SHIFTALIGN, "filter", *first_hansards(data, Path(scratch), 600), *flags)  # Compiles.
+        paths = first_hansards(data, Path(scratch), n_pairs)
+        costs = {name: run(*SHIFTALIGN, name, *paths, *flags) for name in ("align", "filter")}
+    for name, cost in costs.items():
+        ratio = cost.seconds / costs["align"].seconds
+        print_row([f"`{name}`", cost.seconds, ratio, f"{cost.peak_gb:.2f}"])
+
+
+class StageClock:
+    """Adds up the processor time of each stage, without that of the stages which it calls."""
+
+    def __init__(self) -> None:
+        self.seconds: Counter[str] = Counter()
+        self._running, self._last_change = ["Starting and the rest"], time.process_time()
+
+    def charge(self) -> None:
+        """Add the time since the last change to the stage that is running."""
+        now = time.process_time()
+        self.seconds[self._running[-1]] += now - self._last_change
+        self._last_change = now
+
+    def watch(self, owner: Any, name: str, stage: str | Callable[[Any], str]) -> None:
+        """Charge a function's calls to a stage, whose name may depend on the first argument."""
+        function = getattr(owner, name)
+
+        def timed(*arguments: Any, **keywords: Any) -> Any:
+            """Call the function, with its stage as the running one."""
+            self.charge()
+            self._running.append(stage if isinstance(stage, str) else stage(arguments[0]))
+            try:
+                return function(*arguments, **keywords)
+            finally:
+                self.charge()
+                self._running.pop()
+
+        setattr(owner, name, timed)
+
+
+@main.command()
+@data_argument
+@pairs_option
+def stages(data: Path, n_pairs: int) -> None:
+    """Print each stage's share of `filter --method counts` on one core, on the same pairs."""
+    check_names = {rule.check: f"Check `{name}`" for name, rule in RULES.items()}
+    clock = StageClock()
+    clock.watch(NumberedCorpus, "of", "Reading, storing, finding words and numbering them")
+    clock.watch(learning, "learn", "Learning")
+    clock.watch(judging, "align_batch_for_checks", "Finding words again")
+    clock.watch(Session, "align_as_batch", "Aligning")
+    clock.watch(judging, "apply_rules", "Scores and verdicts")
+    clock.watch(Check, "suspects", check_names.__getitem__)
+    clock.watch(Check, "run", check_names.__getitem__)
+    clock.watch(DuplicateFinder, "check", "Check `duplicate`")
+    clock.watch(RowSorter, "add", "Writing")
+    with tempfile.TemporaryDirectory() as scratch:
+        paths = first_hansards(data, Path(scratch), n_pairs)
+        pair_filter = Filter(Aligner(method="counts", threads=1))
+        pair_filter.filter_file(*paths, output=Path(scratch, "kept"))
+    clock.charge()
+    print_header(["Stage", "µs a pair", "%"])
+    for stage, seconds in clock.seconds.most_common():
+        print_row([stage, 1e6 * seconds / n_pairs, 100 * seconds / clock.seconds.total()])
 
 
 if __name__ == "__main__":

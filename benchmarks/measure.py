@@ -75,6 +75,15 @@ def long_hansards(data: Path, scratch: Path, skip: int = 0) -> list[Path]:
     return [scratch / "en", scratch / "fr"]
 
 
+def first_hansards(data: Path, scratch: Path, n_pairs: int) -> list[Path]:
+    """Write the first pairs of Hansards to two files in `scratch`, and return their paths."""
+    paths = [scratch / "hansards.en", scratch / "hansards.fr"]
+    for path in paths:
+        with lzma.open(data / f"bitext/{path.name}.xz") as lines:
+            path.write_bytes(b"".join(islice(lines, n_pairs)))
+    return paths
+
+
 def print_header(cells: Sequence[str]) -> None:
     """Print the header row of a Markdown table, and the rule below it."""
     print_row(cells)

@@ -16,7 +16,9 @@ from shiftalign import (
     look_up_in_file,
 )
 from shiftalign.formats.glossary import read_glossary
-from shiftalign.terminology import counting
+from shiftalign.terminology import counting, sketch
+from shiftalign.terminology.extraction import CorpusTerms
+from shiftalign.terminology.sides import sides_of_alignments
 
 CORPUS = [
     (
@@ -68,6 +70,20 @@ def test_past_the_limit_the_rarest_are_forgotten_with_a_warning(monkeypatch, cap
     monkeypatch.setattr(counting, "MAX_CANDIDATES", 8)
     terms = extract_terms([ALIGNMENTS[0], ALIGNMENTS[2]] * 2 + ALIGNMENTS)
     assert terms[0].source.lower() == "circuit breaker" and "are left out" in caplog.text
+
+
+def test_candidates_and_spellings_are_bounded_even_if_all_are_common(monkeypatch):
+    def count_all():
+        pairs = list(sides_of_alignments(ALIGNMENTS * 2))
+        candidates = CorpusTerms(pairs, (None, None), 4, 1).counts.candidates.values()
+        return len(candidates), sum(len(candidate.spellings) - 1 for candidate in candidates)
+
+    n_candidates, n_further_spellings = count_all()
+    assert n_candidates > 6 and n_further_spellings > 0
+    monkeypatch.setattr(sketch, "_MAX_COUNT", 2)  # All candidates now reach the highest count.
+    monkeypatch.setattr(counting, "MAX_CANDIDATES", 5)
+    monkeypatch.setattr(counting, "_MAX_FURTHER_SPELLINGS", 0)
+    assert count_all() == (6, 0)
 
 
 def test_real_links_give_terms_in_a_script_without_spaces(labse):

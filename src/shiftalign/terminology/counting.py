@@ -12,11 +12,13 @@ from shiftalign.terminology.sketch import CountSketch
 from shiftalign.terminology.vocabulary import SideVocabulary
 
 MAX_CANDIDATES = 150_000
-"""The most candidates in memory at once, a judgement. Past it the rarest are left out."""
+"""About the most candidates in memory at once, a judgement. Past it the rarest are left out."""
 
 # All of these are judgements.
 _UNLINKED_END_WEIGHT = 0.6  # It scales an occurrence once for each end word that has no link.
 _MAX_SPELLINGS = 24
+_MAX_FURTHER_SPELLINGS = 400_000  # Of all candidates together, not counting the first of each.
+_MAX_OVERFLOW = 1.2  # So many times `MAX_CANDIDATES` are counted if the sketch lets too many pass.
 _BEST_EXAMPLE_CHARACTERS = 60
 
 TextPair = tuple[str, str]
@@ -91,6 +93,7 @@ class CorpusCounts:
         self.phrase_counts: list[Counter[str]] = [Counter(), Counter()]
         self.translated_counts: list[Counter[str]] = [Counter(), Counter()]
         self.n_words = [0, 0]
+        self._n_further_spellings = 0
         sketch = CountSketch()
         with scratch() as sentences, scratch() as keys:
             for sides in pairs:
@@ -118,7 +121,8 @@ class CorpusCounts:
         """Count those candidates of one pair that the sketch finds common enough."""
         for occurrence in occurrences:
             if not (candidate := self.candidates.get(occurrence.key)):
-                if not sketch.may_reach("\t".join(occurrence.key), self.min_count):
+                is_full = len(self.candidates) >= _MAX_OVERFLOW * MAX_CANDIDATES
+                if is_full or not sketch.may_reach("\t".join(occurrence.key), self.min_count):
                     continue
                 nested = tuple(inner.key for inner in occurrences if _is_nested(inner, occurrence))
                 candidate = Candidate(occurrence.stems, texts, nested)
@@ -128,9 +132,16 @@ class CorpusCounts:
             candidate.n_function_words += occurrence.n_function_words
             candidate.n_at_end += occurrence.is_at_end
             candidate.example = min(candidate.example, texts, key=_example_badness)
-            spelling = occurrence.spelling
-            if spelling in candidate.spellings or len(candidate.spellings) < _MAX_SPELLINGS:
-                candidate.spellings[spelling] = candidate.spellings.get(spelling, 0) + 1
+            self._count_spelling(candidate.spellings, occurrence.spelling)
+
+    def _count_spelling(self, spellings: dict[Spelling, int], spelling: Spelling) -> None:
+        """Count one of a candidate's spellings, unless it is new and there is no room for it."""
+        if spellings and spelling not in spellings:
+            is_full = self._n_further_spellings >= _MAX_FURTHER_SPELLINGS
+            if is_full or len(spellings) >= _MAX_SPELLINGS:
+                return
+            self._n_further_spellings += 1
+        spellings[spelling] = spellings.get(spelling, 0) + 1
 
     def _count_phrases(
         self,
