@@ -22,7 +22,7 @@ from shiftalign.training.config import TrainConfig, load
 USUAL_PARTS = "trained|training|analysis|dictionary"
 KYOTO_PARTS = "statistical|attention|layers"
 """On the distant pair, the paper compares only its own methods and a statistical aligner."""
-KYOTO_SHARE = 0.25
+KYOTO_SHARE = 0.5
 """The share of the preset's updates that the ja-en model gets. It is a judgement."""
 
 _OTHER_PARTS: dict[str, Callable[[Study], None]] = {
