@@ -61,6 +61,29 @@ export function announce(text) {
   byId("spoken").textContent = text;
 }
 
+/** Shows a note under the page's header, until the user next presses a key or a button. */
+export function notify(text) {
+  showMessage("page-note", text);
+}
+
+/** Shows or hides the panel with this id. By default it does the opposite of what the panel is now. */
+export function togglePanel(id, isShown = byId(id).hidden) {
+  byId(id).hidden = !isShown;
+  byId(`show-${id}`).ariaExpanded = isShown;
+}
+
+/** Returns true if the middle of an element can be seen, and is neither scrolled away nor covered. */
+export function isInSight(node, scroller) {
+  const { left, top, width, height } = node.getBoundingClientRect();
+  const topmost = document.elementFromPoint(left + width / 2, top + height / 2);
+  return scroller.contains(topmost) && (topmost.contains(node) || node.contains(topmost));
+}
+
+/** Returns true if an event comes from a key that is held down, or is the second click of a double click. */
+export function isRepeated(event) {
+  return Boolean(event.repeat) || event.detail > 1;
+}
+
 /**
  * Runs `work`, showing `label` in the element AREA-busy meanwhile and any failure in AREA-error.
  * If several runs overlap in one area, only the latest one updates those elements.
@@ -87,11 +110,6 @@ export function download(fileName, parts) {
   setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_LIFETIME_MS);
 }
 
-/** Replaces the options of a select element with these names, and selects one of them. */
-export function fillSelect(select, names, selectedName) {
-  select.replaceChildren(...names.map((name) => new Option(name, name, false, name === selectedName)));
-}
-
 /** Returns an object with the value of each named control of a form. */
 export function formValues(form) {
   const values = {};
@@ -99,4 +117,31 @@ export function formValues(form) {
     if (control.name) values[control.name] = control.type === "checkbox" ? control.checked : control.value;
   }
   return values;
+}
+
+/** Gives each named control of a form its value from an object, or else its default. */
+export function fillForm(form, values = {}) {
+  form.reset();
+  for (const control of form.elements) {
+    if (control.name in values) control[control.type === "checkbox" ? "checked" : "value"] = values[control.name];
+  }
+}
+
+/** Calls `listener` with the files that the user chooses in a file input, which is then emptied. */
+export function onFilesChosen(input, listener) {
+  input.onchange = async () => {
+    try {
+      if (input.files.length) await listener([...input.files]);
+    } finally {
+      input.value = ""; // Otherwise choosing the same file again would fire no event.
+    }
+  };
+}
+
+/** Returns the bytes that a base64 text stands for. */
+export function bytesFromBase64(text) {
+  const characters = atob(text);
+  const bytes = new Uint8Array(characters.length);
+  for (let index = 0; index < bytes.length; index++) bytes[index] = characters.charCodeAt(index);
+  return bytes;
 }

@@ -1,80 +1,26 @@
-// The keyboard shortcuts. The lists of them on the page are made from the same tables that run them.
+// Runs the keyboard shortcuts. The lists of them on the page are made from the same tables that run them.
 //
-// A shortcut has `label`, its keys as they are listed; `description`; and `actions`, a function for each key.
+// A shortcut has `label`, its keys as they are listed; `description`; `actions`, a function for each key;
+// and perhaps a `className` for its entry in the list.
 
-import { byId, element } from "./dom.js";
-import * as editor from "./editor.js";
+import { byId, clearMessage, element, isTouchDevice } from "./dom.js";
 import * as history from "./history.js";
-import { POSSIBLE, SURE } from "./links.js";
-import * as list from "./list.js";
-import * as pair from "./pair.js";
-import * as sentences from "./sentences.js";
+import { SENTENCE_SHORTCUTS } from "./sentences/commands.js";
+import { currentView, focusView, keyboardArea } from "./views.js";
+import { WORD_SHORTCUTS } from "./words/shortcuts.js";
 
-/** Wraps a key's action so that it runs only while a pair's links are being shown. */
-function whenEditing(action) {
-  return (event) => {
-    if (editor.isReady()) action(event);
-  };
-}
-
-/** Wraps a key's action so that it runs only while editing, and does not repeat if the key is held down. */
-function onceWhenEditing(action) {
-  return whenEditing((event) => {
-    if (!event.repeat) action(event);
-  });
-}
-
-/** Returns the action of an arrow key, which moves the cursor and with Shift extends the selection. */
-function arrowAction(dx, dy) {
-  return whenEditing(({ shiftKey }) => editor.moveCursor(dx, dy, shiftKey));
-}
-
-/** Builds one row of a table of shortcuts. */
-function shortcut(label, description, actions) {
-  return { label, description, actions };
-}
-
-const UNDO_SHORTCUT = shortcut("U R", "Undo, redo; also Ctrl+Z, Ctrl+Y", { u: history.undo, r: history.redo });
-const WORD_SHORTCUTS = [
-  shortcut("← ↑ ↓ →", "Move", {
-    ArrowLeft: arrowAction(-1, 0),
-    ArrowRight: arrowAction(1, 0),
-    ArrowUp: arrowAction(0, -1),
-    ArrowDown: arrowAction(0, 1),
-  }),
-  shortcut("Shift+→", "Choose several words", {}),
-  shortcut("Space", "Link or unlink", { " ": onceWhenEditing(() => editor.toggleLink(SURE)) }),
-  shortcut("P", "Possible link", { p: onceWhenEditing(() => editor.toggleLink(POSSIBLE)) }),
-  shortcut("X", "Link the source word only here", { x: whenEditing(editor.linkOnlySelected) }),
-  shortcut("Delete", "Unlink the word", {
-    Delete: whenEditing(editor.unlinkSelected),
-    Backspace: whenEditing(editor.unlinkSelected),
-  }),
-  shortcut(", .", "Previous, next link", {
-    ",": whenEditing(() => editor.goToLink(-1)),
-    ".": whenEditing(() => editor.goToLink(1)),
-  }),
-  shortcut("Enter", "Accept, and go on", { Enter: onceWhenEditing(pair.acceptAndGoOn) }),
-  shortcut("N", "Next unchecked pair", { n: pair.goToNextUnchecked }),
-  shortcut("K J", "Previous, next pair", { k: () => list.moveBy(-1), j: () => list.moveBy(1) }),
-  UNDO_SHORTCUT,
-  shortcut("V", "Lines or grid", { v: editor.switchView }),
-  shortcut("/", "Search", { "/": () => byId("search").focus() }),
-  shortcut("Esc", "Choose nothing", { Escape: editor.clearSelection }),
-];
-const SENTENCE_SHORTCUTS = [
-  shortcut("↑ ↓", "Move", { ArrowUp: () => sentences.moveBy(-1), ArrowDown: () => sentences.moveBy(1) }),
-  ...sentences.COMMANDS.map(({ key, description, run }) =>
-    shortcut(key[0].toUpperCase() + key.slice(1), description, { [key]: run }),
-  ),
-  UNDO_SHORTCUT,
-];
+const UNDO_SHORTCUT = { label: "U R", description: "Undo, redo; also Ctrl+Z, Ctrl+Y", actions: { u: history.undo, r: history.redo } };
+const SEARCH_SHORTCUT = { label: "/", description: "Search", actions: { "/": () => byId("search").focus() } };
+const SHORTCUTS_BY_VIEW = {
+  words: [...WORD_SHORTCUTS, SEARCH_SHORTCUT, UNDO_SHORTCUT],
+  sentences: [...SENTENCE_SHORTCUTS, SEARCH_SHORTCUT, UNDO_SHORTCUT],
+};
 
 /** Lists a table of shortcuts in the element with this id. */
 function listShortcuts(id, shortcuts) {
-  for (const { label, description } of shortcuts) {
+  for (const { label, description, className = "" } of shortcuts) {
     const keyCaps = label.split(" ").map((name) => element("kbd", {}, name));
-    byId(id).append(element("div", {}, element("dt", {}, ...keyCaps), element("dd", {}, description)));
+    byId(id).append(element("div", { className }, element("dt", {}, ...keyCaps), element("dd", {}, description)));
   }
 }
 
@@ -85,43 +31,45 @@ function keyName({ key, code }) {
   return (isOtherScript ? code.slice("Key".length) : key).toLowerCase();
 }
 
-/** Returns the element that the keys act on, and the shortcuts, of the job that is being shown. */
-function activeEditor() {
-  if (byId("words").hidden) return { area: byId("beads"), shortcuts: SENTENCE_SHORTCUTS };
-  return { area: byId("view"), shortcuts: WORD_SHORTCUTS };
+/** Returns the function that a key press runs, or undefined if it has none or the focused control needs it. */
+function actionOfKey(event) {
+  const { target } = event;
+  const key = keyName(event);
+  if (event.ctrlKey || event.metaKey) return { z: event.shiftKey ? history.redo : history.undo, y: history.redo }[key];
+  const pressesControl = [" ", "Enter"].includes(key) && target.matches("button, summary, input");
+  if (pressesControl) return event.repeat ? () => {} : undefined; // A held key must not press a button again.
+  const isViewShown = keyboardArea().offsetParent !== null;
+  const shortcuts = isViewShown ? SHORTCUTS_BY_VIEW[currentView()] : [UNDO_SHORTCUT];
+  return shortcuts.find(({ actions }) => Object.hasOwn(actions, key))?.actions[key];
 }
 
-/** Runs the shortcut for a key press, unless the focused control needs that key itself. */
+/** Runs the shortcut for a key press, unless the user is typing. */
 function handleKey(event) {
-  const isTyping = event.target.matches("textarea, select, input:not([type=file], [type=checkbox])");
+  const isTyping = event.target.isContentEditable || event.target.matches("textarea, select, input:not([type=file], [type=checkbox])");
   if (event.defaultPrevented || event.altKey || isTyping) return;
-  const key = keyName(event);
-  let action;
-  if (event.ctrlKey || event.metaKey) {
-    if (key === "z") action = event.shiftKey ? history.redo : history.undo;
-    if (key === "y") action = history.redo;
-  } else {
-    const pressesControl = [" ", "Enter"].includes(key) && event.target.matches("button, summary, input");
-    if (pressesControl) return;
-    const { area, shortcuts } = activeEditor();
-    const isVisible = area.offsetParent !== null;
-    const available = isVisible ? shortcuts : [UNDO_SHORTCUT];
-    action = available.find(({ actions }) => key in actions)?.actions[key];
-    if (action && isVisible && key.startsWith("Arrow")) area.focus({ preventScroll: true });
-  }
+  const action = actionOfKey(event);
   if (!action) return;
   event.preventDefault();
+  if (event.key.startsWith("Arrow")) focusView();
   action(event);
 }
 
-/** Gives the focus back to the editor after a click on a button, so that Space does not press it again. */
-function refocusEditor({ target, detail: nClicks }) {
-  if (nClicks > 0 && target.closest("#pair button, #bead-actions button, header button")) {
-    activeEditor().area.focus({ preventScroll: true });
-  }
+/** Gives the focus back to the view after a click on one of its buttons, so that Space does not press that again. */
+function refocusView(event) {
+  const isButtonOfView = event.composedPath().some((node) => node.matches?.("#pair button, .finding button, header button"));
+  if (event.detail > 0 && isButtonOfView) focusView();
 }
 
-listShortcuts("word-keys", WORD_SHORTCUTS);
-listShortcuts("sentence-keys", SENTENCE_SHORTCUTS);
+listShortcuts("word-keys", SHORTCUTS_BY_VIEW.words);
+listShortcuts("sentence-keys", SHORTCUTS_BY_VIEW.sentences);
+for (const keyList of document.querySelectorAll(".for-keys")) keyList.open = !isTouchDevice();
 addEventListener("keydown", handleKey);
-addEventListener("click", refocusEditor);
+addEventListener("click", refocusView);
+for (const type of ["keydown", "click"]) {
+  addEventListener(type, (event) => event.ctrlKey || event.metaKey || clearNote(event), { capture: true });
+}
+
+/** Hides the note under the header when the user goes on, but not while they are copying from it. */
+function clearNote({ target, repeat }) {
+  if (!repeat && target !== byId("page-note")) clearMessage("page-note");
+}

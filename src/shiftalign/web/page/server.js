@@ -6,17 +6,17 @@ const MAX_FILE_BYTES = 100_000_000; // The server has the same limit, in schemas
 async function fetchJson(path, request) {
   const response = await fetch(path, request).catch((error) => {
     if (error.name === "AbortError") throw error;
-    throw new Error("The server cannot be reached. Your corrections are safe.");
+    throw new Error("The server cannot be reached. Your work is safe in this browser.");
   });
   const record = await response.json().catch(() => ({}));
-  if (!response.ok) throw new Error(record.detail ?? `The server failed, with status ${response.status}.`);
-  return record;
+  request?.signal?.throwIfAborted();
+  if (response.ok) return record;
+  const error = new Error(record.detail ?? `The server failed, with status ${response.status}.`);
+  throw Object.assign(error, { status: response.status });
 }
 
-/** Sends a GET request. */
-export function get(path) {
-  return fetchJson(path);
-}
+/** What the server says of its model: its `name`, `identity`, `reviewer`, `can_gloss` and `gloss`. */
+export const model = await fetchJson("page/model").catch(() => ({ identity: [] }));
 
 /** Sends a POST request with a JSON body. An AbortSignal may cancel it. */
 export function post(path, body, signal) {
@@ -38,10 +38,17 @@ export async function upload(path, filesByRole, options, signal) {
 }
 
 /**
- * Copies a chosen file into memory, unless it is too large to upload.
- * The browser can no longer read the original once another program has saved over it.
+ * Copies chosen files, given by role, into memory, except any that is too large to upload.
+ * The browser can no longer read an original once another program has saved over it.
  */
-export async function copyIntoMemory(file) {
-  if (!file || file.size > MAX_FILE_BYTES) return file;
-  return new File([await file.arrayBuffer()], file.name);
+export async function copyIntoMemory(filesByRole) {
+  const copies = {};
+  for (const [role, file] of Object.entries(filesByRole)) {
+    try {
+      copies[role] = file.size > MAX_FILE_BYTES ? file : new File([await file.arrayBuffer()], file.name);
+    } catch {
+      throw new Error(`${file.name} has changed or moved since you chose it. Choose it again.`);
+    }
+  }
+  return copies;
 }

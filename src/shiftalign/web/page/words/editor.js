@@ -5,24 +5,25 @@
 // A view, from lines.js or grid.js, fills the editor's element and returns an object with:
 //   draw(state)               shows the links and the selection
 //   moveCursor(state, dx, dy) returns the { side, index } that an arrow key leads to
-//   revealCursor(state)       scrolls the cursor into sight
+//   cursorElement(state)      returns the element that shows the cursor
 //   needsSentences            is true if the two sentences should also be shown as running text
 //   hint, touchHint           say how to use the view with a mouse and with a finger
 
-import { currentPair, editLinks, linksOf } from "./corpus.js";
-import { renderSentence } from "./direction.js";
-import { announce, byId, isSameJson, isTouchDevice, setPressed } from "./dom.js";
+import { renderSentence } from "../direction.js";
+import { currentPair, languageOf } from "../document/current.js";
+import { SOURCE, TARGET } from "../document/rows.js";
+import { announce, byId, isInSight, isRepeated, isSameJson, isTouchDevice, setPressed } from "../dom.js";
+import { loadPosition, savePosition } from "../storage/position.js";
 import { createGridView } from "./grid.js";
 import { createLinesView } from "./lines.js";
 import { POSSIBLE, SURE, linkKey, parseLinkKey, sortedLinks, toggleLinks } from "./links.js";
-import * as store from "./store.js";
+import { editLinks, linksOf } from "./pair_links.js";
+import { needsWords } from "./pair_words.js";
 
-const SOURCE = 0;
-const TARGET = 1;
 const VIEWS = { lines: createLinesView, grid: createGridView };
 const POINTER_HANDLERS = { hoverWord, hoverCells, clickWord, clickCells };
 const root = byId("view");
-let viewName = store.loadPosition().view ?? "lines";
+let viewName = loadPosition().linkView ?? "lines";
 let view = null;
 let runningText = []; // The two sentences above the view, if it needs them.
 let lastPointerType = "";
@@ -75,6 +76,23 @@ export function isReady() {
   return view !== null;
 }
 
+/** Scrolls the cursor into sight. */
+function scrollToCursor() {
+  view?.cursorElement(state).scrollIntoView({ block: "nearest", inline: "nearest" });
+}
+
+/** Returns true if the cursor is shown, which it is only while the links have the focus, and is in sight. */
+export function isCursorInSight() {
+  return document.activeElement === root && isInSight(view.cursorElement(state), root);
+}
+
+/** Gives the links the focus, and scrolls their cursor into sight. */
+export function revealCursor() {
+  root.focus({ preventScroll: true });
+  select(selectionOrCursor(), state.cursor, state.activeSide);
+  scrollToCursor();
+}
+
 /** Clears the selection and the cursor, and builds the view for a newly opened pair. */
 export function showNewPair() {
   state = emptyState();
@@ -84,13 +102,13 @@ export function showNewPair() {
 /** Builds the view of the current pair again, and keeps the selection. */
 export function rebuild() {
   const pair = currentPair();
-  const isReadable = pair && !pair.error;
+  const isReadable = pair && !pair.error && !needsWords(pair);
   root.scrollTop = 0;
   root.replaceChildren();
   view = isReadable && linksOf(pair) ? VIEWS[viewName](root, pair, POINTER_HANDLERS) : null;
   runningText = [];
   if (isReadable && (!view || view.needsSentences)) {
-    runningText = [pair.source, pair.target].map((words) => renderSentence(words, { tabIndex: 0 }));
+    runningText = [pair.source, pair.target].map((words, side) => renderSentence(words, languageOf(side), { tabIndex: 0 }));
   }
   byId("reading").replaceChildren(...runningText.map((sentence) => sentence.paragraph));
   byId("hint").textContent = (isTouchDevice() ? view?.touchHint : view?.hint) ?? "";
@@ -144,8 +162,9 @@ export function draw() {
 /** Shows the view with this name, "lines" or "grid", and remembers the choice. */
 function showView(name) {
   viewName = name;
-  store.savePosition({ view: name });
+  savePosition({ linkView: name });
   rebuild();
+  revealSelection();
 }
 
 /** Switches between the lines and the grid. */
@@ -224,7 +243,7 @@ export function moveCursor(dx, dy, extendsSelection) {
   const keepsOtherSide = extendsSelection || viewName === "lines";
   const selection = keepsOtherSide ? before : [[cursor[SOURCE]], [cursor[TARGET]]];
   select(selection.with(side, indices), cursor, side);
-  view.revealCursor(state);
+  scrollToCursor();
 }
 
 /** Selects the next link if `direction` is 1, or the previous one if it is -1. It wraps round at the ends. */
@@ -235,7 +254,7 @@ export function goToLink(direction) {
   const nextLink = links.find(([i, j]) => Math.sign(i === cursorI ? j - cursorJ : i - cursorI) === direction);
   const [i, j] = nextLink ?? links[0] ?? state.cursor;
   select([[i], [j]], [i, j], state.activeSide);
-  view.revealCursor(state);
+  scrollToCursor();
 }
 
 /** Deselects all words. */
@@ -294,7 +313,7 @@ function clickCells(cells, isMouse, event) {
 
 /** Keeps the selection in sight when the view shrinks, as it does when warnings arrive late. */
 function revealSelection() {
-  if (state.selection.some((indices) => indices.length > 0)) view?.revealCursor(state);
+  if (state.selection.some((indices) => indices.length > 0)) scrollToCursor();
 }
 
 /** Builds the view again if its width has changed. */
@@ -311,7 +330,8 @@ root.addEventListener(
   { capture: true },
 );
 for (const [id, kind] of Object.entries({ link: SURE, possible: POSSIBLE })) {
-  byId(id).onclick = () => {
+  byId(id).onclick = (event) => {
+    if (isRepeated(event)) return;
     toggleLink(kind);
     clearSelection();
   };

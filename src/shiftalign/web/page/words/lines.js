@@ -1,7 +1,8 @@
 // The view with a line for each link. A pair that is too long for two rows stands in two columns.
 
-import { renderSentence, visualOrder } from "./direction.js";
-import { element, setPressed } from "./dom.js";
+import { renderSentence, visualOrder } from "../direction.js";
+import { languageOf } from "../document/current.js";
+import { element, setPressed } from "../dom.js";
 import { POSSIBLE, parseLinkKey } from "./links.js";
 
 const SVG_NAMESPACE = "http://www.w3.org/2000/svg";
@@ -29,7 +30,7 @@ function makeInteractive(span, side, index, handlers) {
 /** Draws a pair as two sentences joined by lines, and returns the view object that editor.js describes. */
 export function createLinesView(root, pair, handlers) {
   const wordsBySide = [pair.source, pair.target];
-  const sentences = wordsBySide.map((words) => renderSentence(words, { className: "sentence" }));
+  const sentences = wordsBySide.map((words, side) => renderSentence(words, languageOf(side), { className: "sentence" }));
   sentences.forEach(({ spans }, side) => {
     spans.forEach((span, index) => makeInteractive(span, side, index, handlers));
   });
@@ -40,7 +41,7 @@ export function createLinesView(root, pair, handlers) {
 
   const isInColumns = sentences.some(({ paragraph }) => paragraph.scrollWidth > paragraph.clientWidth);
   container.classList.toggle("tall", isInColumns);
-  const screenOrders = wordsBySide.map((words) => (isInColumns ? [...words.keys()] : visualOrder(words)));
+  const screenOrders = wordsBySide.map((words, side) => (isInColumns ? [...words.keys()] : visualOrder(words, languageOf(side))));
   const origin = container.getBoundingClientRect();
   const anchors = sentences.map(({ spans }, side) =>
     spans.map((span) => anchorPoint(span, side === 1, isInColumns, origin)),
@@ -82,15 +83,15 @@ export function createLinesView(root, pair, handlers) {
     return { side: activeSide, index: neighbour ?? cursor[activeSide] };
   }
 
-  /** Scrolls the cursor's word into sight. */
-  function revealCursor({ cursor, activeSide }) {
-    sentences[activeSide].spans[cursor[activeSide]].scrollIntoView({ block: "nearest" });
+  /** Returns the span of the cursor's word. */
+  function cursorElement({ cursor, activeSide }) {
+    return sentences[activeSide].spans[cursor[activeSide]];
   }
 
   return {
     draw,
     moveCursor,
-    revealCursor,
+    cursorElement,
     needsSentences: isInColumns,
     hint: "Click a word on each side to link or unlink the two. Shift-click to choose several.",
     touchHint: "Tap a word to see its links. Tap one on each side, and then Link.",

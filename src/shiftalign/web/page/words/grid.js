@@ -1,8 +1,10 @@
 // The view with a row for each source word and a column for each target word.
 // Only the links are elements, and not the empty cells, so a pair of any length is drawn quickly.
 
-import { directionOf, displayText, visualOrder } from "./direction.js";
-import { clamp, element, setPressed } from "./dom.js";
+import { directionOf, displayText, visualOrder } from "../direction.js";
+import { languageOf } from "../document/current.js";
+import { TARGET } from "../document/rows.js";
+import { clamp, element, setPressed } from "../dom.js";
 import { parseLinkKey } from "./links.js";
 
 /** Lists the whole numbers from the lower of two to the higher, with both included. */
@@ -27,7 +29,7 @@ function createHeading(word, onclick) {
 
 /** Draws a pair as a grid in `root`, and returns the view object that editor.js describes. */
 export function createGridView(root, pair, handlers) {
-  const targetOfColumn = visualOrder(pair.target);
+  const targetOfColumn = visualOrder(pair.target, languageOf(TARGET));
   const columnOfTarget = Object.fromEntries(targetOfColumn.map((j, column) => [j, column]));
   const [nRows, nColumns] = [pair.source.length, pair.target.length];
   const headings = [pair.source, pair.target].map((words, side) =>
@@ -38,7 +40,7 @@ export function createGridView(root, pair, handlers) {
   const columns = element("div", { className: "columns" }, ...targetOfColumn.map((j) => headings[1][j]));
   const corner = element("div", { className: "corner" });
   root.replaceChildren(element("div", { className: "grid" }, corner, columns, rows, cells));
-  root.scrollLeft = directionOf(pair.target.join(" ")) === "rtl" ? root.scrollWidth : 0;
+  root.scrollLeft = directionOf(pair.target.join(" "), languageOf(TARGET)) === "rtl" ? root.scrollWidth : 0;
   root.style.scrollPadding = `${columns.offsetHeight}px 0 0 ${rows.offsetWidth}px`;
   const selectionLayer = element("div");
   const linkLayer = element("div");
@@ -102,9 +104,9 @@ export function createGridView(root, pair, handlers) {
     return { side: 1, index: targetOfColumn[columnOfTarget[j] + dx] ?? j };
   }
 
-  /** Scrolls the cursor's cell into sight. */
-  function revealCursor() {
-    selectionLayer.lastChild.scrollIntoView({ block: "nearest", inline: "nearest" });
+  /** Returns the frame around the cursor's cell. */
+  function cursorElement() {
+    return selectionLayer.lastChild;
   }
 
   cells.onpointerdown = (event) => {
@@ -124,7 +126,7 @@ export function createGridView(root, pair, handlers) {
   return {
     draw,
     moveCursor,
-    revealCursor,
+    cursorElement,
     needsSentences: true,
     hint: "Click a cell to link or unlink its words, or drag over several. Alt-click for a possible link.",
     touchHint: "Tap a cell, and then Link.",

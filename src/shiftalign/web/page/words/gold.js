@@ -1,10 +1,14 @@
 // Downloads the checked pairs or the whole file, and tells the user how to tune a model on them.
 
-import { corpus, events, isChecked, linksOf, scoreOf } from "./corpus.js";
-import * as corrections from "./corrections.js";
-import { byId, clearMessage, download, formatCount, showMessage } from "./dom.js";
-import * as history from "./history.js";
+import { listen, opened } from "../document/current.js";
+import { fileStem } from "../document/file_names.js";
+import { textsOf } from "../document/rows.js";
+import { byId, clearMessage, download, formatCount, showMessage } from "../dom.js";
+import * as history from "../history.js";
+import * as corrections from "../storage/corrections.js";
 import { SURE, linksFromRecord, linksToRecord, sortedLinks } from "./links.js";
+import { isChecked, linksOf, scoreOf } from "./pair_links.js";
+import { needsWords } from "./pair_words.js";
 
 const MIN_PAIRS_TO_TUNE = 10; // `shiftalign tune` refuses fewer.
 
@@ -29,7 +33,7 @@ function formatJson({ source, target, id, texts }, links, extraFields) {
 
 /** Formats a pair as the line `source ||| target`. */
 function formatText(pair) {
-  return pair.error ? pair.texts.join(" ||| ").replace(/\s+/g, " ") : corrections.keyOf(pair);
+  return pair.error ? textsOf(pair.row).join(" ||| ").replace(/\s+/g, " ") : corrections.keyOf(pair);
 }
 
 /** Formats a pair's links as a Pharaoh line, such as "0-0 1p2", in which p marks a possible link. */
@@ -46,19 +50,19 @@ function downloadChecked(formatName) {
   download(`corrections${goldSuffix}`, lines);
 }
 
-/** Downloads every pair of the open file. JSONL marks which are checked, so a model's links never pass for gold. */
+/** Downloads all pairs but those left out. JSONL marks which are checked, so a model's links never pass for gold. */
 function downloadWholeFile(formatName) {
   const { fileSuffix, formatLine } = FORMATS[formatName];
-  const isWaitingForModel = corpus.pairs.some((pair) => !pair.error && !linksOf(pair));
-  if (formatName === "links" && isWaitingForModel) {
+  const pairs = opened.pairs.filter((pair) => !pair.isLeftOut);
+  const isWaitingForModel = pairs.some((pair) => !pair.error && !linksOf(pair));
+  if ((formatName === "links" && isWaitingForModel) || pairs.some(needsWords)) {
     showMessage("gold-error", "Some pairs have no links yet. Try again when all are scored.");
     return;
   }
-  const lines = corpus.pairs.map(
+  const lines = pairs.map(
     (pair) => `${formatLine(pair, linksOf(pair), { checked: isChecked(pair), score: scoreOf(pair) })}\n`,
   );
-  const stem = corpus.name.replace(/(\.\w+)*( \+ .*)?$/, ""); // Both "a.txt.gz" and "a.en + a.fr" give "a".
-  download(`${stem}.linked${fileSuffix}`, lines);
+  download(`${fileStem()}.linked${fileSuffix}`, lines);
 }
 
 /** Returns true if the user has chosen to download the whole file, and not only the checked pairs. */
@@ -75,7 +79,7 @@ function refreshPanel() {
       ? `Check ${MIN_PAIRS_TO_TUNE - nChecked} more, and a model can be tuned to your way of linking. Download the gold, and run:`
       : "That is enough to tune a model, and a few hundred are better. Download the gold, and run:";
   byId("download-jsonl").textContent = wantsWholeFile() ? "Download JSONL" : "Download gold";
-  const nPairs = wantsWholeFile() ? corpus.pairs.length : nChecked;
+  const nPairs = wantsWholeFile() ? opened.pairs.length : nChecked;
   for (const formatName in FORMATS) byId(`download-${formatName}`).disabled = nPairs === 0;
   byId("forget").disabled = nChecked === 0;
 }
@@ -97,4 +101,5 @@ for (const formatName in FORMATS) {
 }
 byId("scope").onchange = refreshPanel;
 corrections.events.addEventListener("change", refreshPanel);
-events.addEventListener("file", refreshPanel);
+listen(["document"], refreshPanel);
+listen(["document", "answers"], () => clearMessage("gold-error"));

@@ -1,15 +1,15 @@
 // The pairs that the user has checked. Each is filed under its words, whichever file it came from.
 //
 // A correction is { source, target, links, possible, accepted, time }. One that was taken from a
-// file, and not touched since, also has that file's name as `origin`.
+// file, and not touched since, also has the id of that file's document as `origin`.
 
-import { isSameJson, showMessage } from "./dom.js";
+import { isSameJson } from "../dom.js";
 import * as store from "./store.js";
 
-const VERSION_1_PREFIX = "shiftalign.1.pair.";
 const MAX_KEYS_READ_SINGLY = 100; // A judgement. If another tab changes more, all are read again.
 const correctionsByKey = new Map();
 const keysBySpacelessText = new Map();
+let nLocalUpdates = 0;
 
 /** Fires "change" whenever a correction is added, changed or removed, in this tab or another. */
 export const events = new EventTarget();
@@ -68,17 +68,25 @@ function setInMemory(key, correction) {
   }
 }
 
-/** Applies and stores a list of [key, correction]. An undefined correction removes its key. */
-function saveUpdates(updates) {
+/**
+ * Applies and stores a list of [key, correction]. An undefined correction removes its key.
+ * Returns a promise of whether the browser saved them.
+ */
+export function saveUpdates(updates) {
+  nLocalUpdates += 1;
   for (const [key, correction] of updates) setInMemory(key, correction);
-  store.write(updates.map(([key, correction]) => ["corrections", key, correction]));
+  const saved = store.write((transaction) => {
+    for (const [key, correction] of updates) transaction.set("corrections", key, correction);
+    transaction.nativeTransaction.commit();
+    return true;
+  });
   events.dispatchEvent(new Event("change"));
-  navigator.storage?.persist?.();
+  return saved;
 }
 
 /**
  * Returns a function for the undo history, which applies a list of [key, correction] or takes it back.
- * That function leaves alone any pair that another tab has changed in the meantime.
+ * That function leaves alone any pair that another tab has changed in the meantime, and then returns false.
  */
 export function undoableUpdates(updates) {
   const changes = updates.map(([key, after]) => ({ key, before: get(key), after }));
@@ -88,48 +96,32 @@ export function undoableUpdates(updates) {
       const [expected, replacement] = isApplied ? [before, after] : [after, before];
       if (isSameJson(get(key), expected)) safeUpdates.push([key, replacement]);
     }
-    const hasConflict = safeUpdates.length < changes.length;
-    showMessage("page-note", hasConflict ? "Another tab has changed that since, so it was left as it is." : "");
-    saveUpdates(safeUpdates);
+    if (safeUpdates.length) saveUpdates(safeUpdates);
+    return safeUpdates.length === changes.length;
   };
 }
 
-/**
- * Copies the corrections of storage version 1 from localStorage, and leaves the originals there.
- * Each is copied only once, so that a pair which the user then forgets does not come back.
- */
-async function migrateVersion1() {
-  const alreadyCopied = new Set(await store.keys("migrated"));
-  const changes = [];
-  for (const name of Object.keys(localStorage)) {
-    if (!name.startsWith(VERSION_1_PREFIX)) continue;
-    const value = localStorage.getItem(name);
-    if (alreadyCopied.has(name + value)) continue;
-    const [source, target] = JSON.parse(name.slice(VERSION_1_PREFIX.length));
-    const { links, time } = JSON.parse(value);
-    const correction = { source, target, links, possible: [], accepted: true, time };
-    changes.push(["corrections", keyOf(correction), correction], ["migrated", name + value, true]);
-  }
-  await store.write(changes);
+/** Returns a promise of the stored [key, correction] of these keys. A removed key's correction is undefined. */
+function readStored(changedKeys) {
+  return store.read(async (transaction) => {
+    if (changedKeys.length <= MAX_KEYS_READ_SINGLY) {
+      return Promise.all(changedKeys.map(async (key) => [key, await transaction.get("corrections", key)]));
+    }
+    const stored = new Map(await transaction.entries("corrections"));
+    return changedKeys.map((key) => [key, stored.get(key)]);
+  });
 }
 
-/** Replaces the corrections in memory with those in the database. */
-async function loadAll() {
-  const stored = await store.values("corrections");
-  correctionsByKey.clear();
-  for (const correction of stored) setInMemory(keyOf(correction), correction);
-}
-
-/** Reads the corrections that another tab has changed. */
+/** Reads the corrections that another tab has changed. It starts again if this tab changes any meanwhile. */
 async function reload(changedKeys) {
-  if (changedKeys.length > MAX_KEYS_READ_SINGLY) {
-    await loadAll();
-  } else {
-    for (const key of changedKeys) setInMemory(key, await store.get("corrections", key));
-  }
+  const nUpdatesBefore = nLocalUpdates;
+  const stored = await readStored(changedKeys);
+  if (nLocalUpdates !== nUpdatesBefore) return reload(changedKeys);
+  for (const [key, correction] of stored) setInMemory(key, correction);
   events.dispatchEvent(new Event("change"));
 }
 
-await migrateVersion1();
-await loadAll();
 store.watch("corrections", reload);
+for (const [key, correction] of await store.read((transaction) => transaction.entries("corrections"))) {
+  setInMemory(key, correction);
+}
