@@ -7,8 +7,8 @@ from http.client import HTTPConnection
 from itertools import product
 
 import pytest
+from browsing import browser as browser, button, expect, paste, reloaded, server, visit as visit
 from conftest import cells
-from test_page import browser as browser, button, expect, paste, reloaded, server, visit as visit
 from two_heads import PAIRS, USUAL, write_two_heads
 
 from shiftalign import Aligner

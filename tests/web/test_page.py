@@ -1,132 +1,37 @@
-"""The page of a real server, in a real browser."""
+"""Linking words on the page of a real server, in a real browser."""
 
-import contextlib
 import gzip
-import json
-import re
-import shutil
-import subprocess
-import sys
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
-from conftest import ROOT
-from playwright.sync_api import expect, sync_playwright
+from browsing import (
+    CAT,
+    PHONE,
+    RIGHT,
+    THREE,
+    address as address,
+    browser as browser,
+    button,
+    choose,
+    download,
+    expect,
+    expect_checked,
+    expect_open,
+    left_to_right,
+    links as links,
+    page as page,
+    paste,
+    press,
+    reloaded,
+    server,
+    visit as visit,
+)
 
 from shiftalign.formats.aligned import read_gold
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.link_file import LinkFile
 from shiftalign.formats.xlsx.new import workbook_bytes
 
-PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
-CAT = "The black cat sleeps.", "Le chat noir dort."
-RIGHT = "0-0 1-2 2-1 3-3 4-4"
-THREE = f"{CAT[0]}\t{CAT[1]}\nGood night.\tLa table est verte.\nTake 2 pills.\tPrenez 6 pilules.\n"
 ARABIC = "iPhone 15 Pro هو الهاتف الجديد في New York"
-
-expect.set_options(timeout=30_000)  # Another test may have both cores.
-
-
-@contextlib.contextmanager
-def server(port, *flags):
-    command = [sys.executable, "-m", "shiftalign", "serve", "--port", port, *flags]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            yield next(k[1] for line in process.stderr if (k := re.search("//(127.*)/", line)))
-        finally:
-            process.terminate()
-
-
-@pytest.fixture(scope="module")
-def address():
-    with server("0") as found:
-        yield found
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("the page is tested in Chromium, which is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def visit(browser, address):
-    """Opens a tab: in a browser of its own, or `beside` another tab."""
-    contexts, problems = [], []
-
-    def tab(beside=None, at=address, **device):
-        contexts.append(beside.context if beside else browser.new_context(**device))
-        page = contexts[-1].new_page()
-        page.on("pageerror", problems.append)
-        page.on("request", lambda request: at in request.url or problems.append(request.url))
-        page.goto(f"http://{at}/")
-        return loaded(page)
-
-    yield tab
-    for context in contexts:
-        context.close()
-    assert not problems
-
-
-@pytest.fixture
-def page(visit):
-    return visit()
-
-
-def loaded(page):
-    page.wait_for_selector("body:not([inert])")
-    return page
-
-
-def reloaded(page):
-    page.reload()
-    return loaded(page)
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def paste(page, source, target):
-    page.get_by_label("Source").fill(source)
-    page.get_by_role("textbox", name="Translation").fill(target)
-    button(page, "Align").click()
-    page.wait_for_selector("#view [role=button]")
-
-
-def choose(page, *paths):
-    page.locator("#file").set_input_files(list(paths))
-    expect(page.locator("#shelf")).to_have_value(re.compile(re.escape(paths[0].split("/")[-1])))
-    page.wait_for_selector("#view [role=button]")
-
-
-def download(page, name, folder):
-    with page.expect_download() as started:
-        button(page, name).click()
-    started.value.save_as(folder / started.value.suggested_filename)
-    return folder / started.value.suggested_filename
-
-
-@pytest.fixture
-def links(tmp_path):
-    """Those of every checked pair, as they are downloaded."""
-    return lambda page: download(page, "Links only", tmp_path).read_text().splitlines()
-
-
-def expect_checked(page, n):
-    expect(page.locator("#count")).to_contain_text(re.compile(f"^{n} checked"))
-
-
-def left_to_right(locator):
-    script = "all => all.map(own => [own.getBoundingClientRect().left, own.textContent])"
-    return [text for _, text in sorted(locator.evaluate_all(script))]
 
 
 def test_right_to_left_text_reads_in_its_own_order_in_every_view(page):
@@ -246,11 +151,12 @@ def test_reading_gold_again_replaces_what_was_taken_from_it(page, write, links):
     button(page, "Options").click()
     page.get_by_label("Links count from 1").check()
     expect(page.locator(".word.alone")).to_have_text(["b", "c", "x", "z"])
-    press(page, "p")
+    page.locator("#view").press("p")
     button(page, "Reset").click()
     assert links(page) == ["0-1"]
     page.get_by_label("Links are already checked").uncheck()
     expect_checked(page, 0)
+    expect(page.locator("#open-note")).to_contain_text("Removed from the gold")
 
 
 def test_an_undo_spares_another_tabs_work(visit, write, links):
@@ -271,7 +177,7 @@ def test_an_undo_spares_another_tabs_work(visit, write, links):
 def test_a_whole_file_is_downloaded_and_only_its_checked_pairs_are_gold(page, write, tmp_path):
     choose(page, write("a.fr", "un chat\nun chien\n"), write("a.en", "a cat\na dog\n"))
     button(page, "Swap the two").click()
-    expect(page.locator("#shelf")).to_have_value("a.en + a.fr")
+    expect_open(page, "a.en + a.fr")
     page.wait_for_selector("#accept:enabled")
     button(page, "Accept and go on").click()
     page.wait_for_selector(".word:text-is('dog')")
@@ -297,26 +203,27 @@ def test_on_a_phone_looking_never_edits(visit, links):
 def test_a_long_pair_can_be_read_and_keeps_its_headers(page, write):
     words = " ".join(f"w{k}" for k in range(100))
     held = []
-    page.route("**/page/check", lambda route: held.append(route))
-    with page.expect_request("**/page/check"):
+    page.route("**/page/review", lambda route: held.append(route))
+    with page.expect_request("**/page/review"):
         choose(page, write("a.tsv", f"{words}\t{words.replace('w50', '%s')}\t0-0 99-99\n"))
     tops = page.locator(".word").evaluate_all("all => all.map(own => own.offsetTop)")
     assert len(set(tops[:100])) == 100
     press(page, "v", ",")
-    held[0].continue_()
-    expect(page.locator("#reasons")).to_contain_text("reject")
+    page.unroute_all()
+    expect(page.locator("#reasons")).to_contain_text("%s")
     for head in page.locator(".rows .head").last, page.locator(".columns .head").last:
         expect(head).to_be_in_viewport(ratio=0.9)
 
 
 def test_work_shows_and_errors_stand_beside_their_causes(page, write):
     held = []
-    page.route("**/align/batch", lambda route: held.append(route))
+    page.route("**/page/align", lambda route: held.append(route))
     page.locator("#file").set_input_files(write("a.tsv", f"{CAT[0]}\t{CAT[1]}\nalone\n"))
     expect(page.locator("#pair-busy")).to_have_text("Aligning…")
     press(page, "Enter")
     expect_checked(page, 0)
-    held[0].abort()
+    for route in held:
+        route.abort()
     expect(page.locator("#pair-error")).to_contain_text("cannot be reached")
     press(page, "j")
     expect(page.locator("#pair-error")).to_contain_text("no '|||' or tab")
@@ -324,18 +231,18 @@ def test_work_shows_and_errors_stand_beside_their_causes(page, write):
     expect(page.locator("#open-error")).to_contain_text("b.tmx is not well-formed")
 
 
-def test_the_list_sorts_searches_and_shows_the_filters_reasons(page, write):
+def test_the_list_sorts_searches_and_shows_findings(page, write):
     choose(page, write("a.tsv", THREE))
     expect(page.locator("#pause")).to_be_hidden()
     page.get_by_label("Order").select_option("doubt")
     expect(page.locator("#pair-title")).to_have_text("Pair 2 of 3")
-    expect(page.locator("#reasons")).to_contain_text("The filter would reject it")
+    expect(page.locator("#reasons")).to_contain_text("error")
     button(page, "Accept and go on").click()
     page.get_by_label("Show", exact=True).select_option("unchecked")
     expect(page.locator(".row")).to_have_count(2)
     page.get_by_label("Search").fill("PILULES")
     press(page, "Enter")
-    expect(page.locator("#reasons")).to_contain_text("numbers differ: the source has “2”")
+    expect(page.locator("#reasons")).to_contain_text("The source has “2”")
     expect(page.locator("#listed")).to_have_text("1 of 3 pairs, 1 checked")
 
 
@@ -366,34 +273,6 @@ def test_work_outlives_a_reload_a_second_tab_and_the_server(visit, write, links)
         expect(page.locator("#pair-title")).to_have_text("Pair 2 of 3")
 
 
-def test_corrections_of_format_1_still_open(page, links):
-    """Then, %s was two words."""
-    stored = {
-        'shiftalign.1.pair.[["a","cat","%","s"],["un","chat"]]': '{"links":[[0,1]],"time":1}',
-        "shiftalign.1.open": '[{"source":"a cat %s","target":"un chat","raw":true}]',
-    }
-    page.evaluate("stored => Object.assign(localStorage, stored)", stored)
-    button(reloaded(page), "a").hover()
-    expect(page.locator(".word.lit")).to_have_text(["a", "chat"])
-    assert links(page) == ["0-1"]
-    page.once("dialog", lambda dialog: dialog.accept())
-    button(page, "Forget all…").click()
-    expect_checked(page, 0)
-    expect_checked(reloaded(page), 0)
-
-
-def test_corrections_of_format_2_still_open(page, links):
-    stored = json.loads((ROOT / "tests/fixtures/browser-2.json").read_text("utf-8"))
-    page.evaluate("async all => (await import('./page/store.js')).write(all)", stored)
-    page.evaluate(
-        """localStorage["shiftalign.2.place"] = '{"name": "a.txt"}'; sessionStorage.clear()"""
-    )
-    assert links(reloaded(page)) == ["0-0 1p1"]
-    expect(page.locator("#state")).to_have_text("Checked")
-    button(page, "Pair sentences").click()
-    expect(page.locator(".bead p")).to_have_text(["One.", "Two.", "Un, deux."])
-
-
 def test_controls_and_every_kind_of_file(page, write):
     variants = "".join(f'<tuv xml:lang="{k}"><seg>{k}1 ok</seg></tuv>' for k in ("en", "fr", "de"))
     page.locator("#file").set_input_files(write("a.tmx", f"<tmx><tu>{variants}</tu></tmx>"))
@@ -420,49 +299,73 @@ def test_controls_and_every_kind_of_file(page, write):
     assert page.locator("img").count() == 0
 
 
-def pair_documents(page):
-    button(page, "Pair sentences").click()
-    page.locator("#document").set_input_files(ROOT / "examples/guide.en.md")
-    page.locator("#translated").set_input_files(ROOT / "examples/guide.de.txt")
-    button(page, "Pair").click()
-    expect(page.locator(".bead")).to_have_count(6)
+def test_the_language_or_else_the_words_outside_addresses_give_the_direction(page, write):
+    address_first = "https://example.com/help/reset-your-password افتح"
+    choose(page, write("a.tsv", f"Open the page\t{address_first}\n"))
+    expect(page.locator(".sentence + .sentence")).to_have_attribute("dir", "rtl")
+    texts = {"en": "Run git pull and make install", "ar": "git pull make install شغّل"}
+    variants = "".join(f'<tuv xml:lang="{k}"><seg>{text}</seg></tuv>' for k, text in texts.items())
+    choose(page, write("b.tmx", f"<tmx><tu>{variants}</tu></tmx>"), view="sentences")
+    expect(page.locator(".target .sentence-text")).to_have_attribute("dir", "rtl")
+    button(page, "Link words").click()
+    expect(page.locator(".sentence + .sentence")).to_have_attribute("dir", "rtl")
 
 
-def test_sentence_pairs_are_merged_split_and_downloaded(page, tmp_path):
-    pair_documents(page)
-    before = list(Bitext(str(download(page, "Download TMX", tmp_path)), raw=True))
-    page.locator("#beads").focus()
-    press(page, "m", "ArrowDown", "s", "s", "u")
-    expect(page.locator(".bead")).to_have_count(6)
-    reloaded(page)
-    after = list(Bitext(str(download(page, "Download TMX", tmp_path)), raw=True))
-    assert after[0].source == f"{before[0].source} {before[1].source}"
-    assert (after[2].source, after[2].target) == ("", "Nur Sie dürfen den Schlüssel haben.")
-    for side in 0, 1:
-        assert (
-            len({" ".join(row[side] for row in rows if row[side]) for rows in (before, after)}) == 1
-        )
-    button(page, "Link their words").click()
-    expect(page.locator("#pair-title")).to_contain_text("Pair 1 of 6")
+def test_a_word_in_two_scripts_stays_in_one_piece(page):
+    paste(page, "Search in Google Maps now .", "חפשו ב-Google Maps עכשיו .")
+    assert button(page, "ב-Google").evaluate("word => word.getClientRects().length") == 1
 
 
-@pytest.mark.parametrize(
-    "device", [{}, PHONE | {"color_scheme": "dark"}], ids=["desk", "dark phone"]
-)
-def test_axe_finds_nothing_serious(visit, write, device):
-    page = visit(**device)
+def test_a_double_click_or_a_held_key_accepts_one_pair(page, write):
+    choose(page, write("a.tsv", "".join(f"cat {k}\tchat {k}\t0-0\n" for k in range(6))))
+    button(page, "Accept and go on").dblclick()
+    expect(page.locator("#pair-title")).to_have_text("Pair 2 of 6")
+    for focused in "#view", "#accept":
+        page.locator(focused).focus()
+        for _ in range(3):
+            page.keyboard.down("Enter")
+        page.keyboard.up("Enter")
+    expect_checked(page, 3)
 
-    def check():
-        found = Axe().run(page).response["violations"]
-        serious = [own for own in found if own["impact"] in ("serious", "critical")]
-        assert not [(own["id"], own["nodes"][0]["html"]) for own in serious]
 
-    choose(page, write("a.tsv", f"{CAT[0] * 9}\t{CAT[1] * 9}\n{THREE}alone\n"))
-    for name in "Options", "Type a pair", "Accept" if device else "Accept and go on":
-        button(page, name).click()
-    page.wait_for_selector("#accept:enabled")
-    check()
-    press(page, "k", "v", "p")
-    check()
-    pair_documents(page)
-    check()
+def test_space_changes_only_a_link_that_is_in_view(page, write):
+    words = " ".join(f"w{k}" for k in range(100))
+    choose(page, write("a.tsv", f"{words}\t{words}\t0-0 99-99\n"))
+    press(page, ",", "v")
+    cursor = page.locator(".cells .cursor")
+    expect(cursor).to_be_in_viewport()
+    page.locator("#view").evaluate("view => view.scrollTo(0, 0)")
+    press(page, "Space")
+    expect(cursor).to_be_in_viewport()
+    page.locator("#list").focus()
+    press(page, "Space")
+    expect_checked(page, 0)
+    press(page, "Space")
+    expect_checked(page, 1)
+
+
+def test_on_a_short_screen_the_grid_still_shows_cells(visit):
+    page = visit(viewport={"width": 740, "height": 340})
+    paste(page, "The speed limit is low.", "Die Geschwindigkeitsbegrenzung ist niedrig.")
+    press(page, "v", "ArrowDown", "Space")
+    expect_checked(page, 1)
+    view, header = (page.locator(name).bounding_box() for name in ("#view", ".columns"))
+    assert view["height"] - header["height"] > 2 * 26
+
+
+def test_the_whole_file_is_gold_for_tune_with_a_blank_line_and_before_scoring_ends(
+    page, write, tmp_path, cli
+):
+    lines = [f"the cat {k}\tle chat {k}\n" for k in range(14)]
+    choose(page, write("a.tsv", "".join(lines[:12])))
+    for number in range(1, 13):
+        expect(page.locator("#pair-title")).to_have_text(f"Pair {number} of 12")
+        page.wait_for_selector("#accept:enabled")
+        press(page, "Enter")
+    page.route("**/page/align", lambda route: None)
+    choose(page, write("b.tsv", "".join([*lines[:6], "\n", *lines[6:]])))
+    page.get_by_label("What to download").select_option("file")
+    path = download(page, "Download JSONL", tmp_path)
+    assert len(path.read_text().splitlines()) == 15
+    cli("tune", path, "--gold", path, "-o", tmp_path / "model")
+    assert any((tmp_path / "model").iterdir())

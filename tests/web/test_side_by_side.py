@@ -2,8 +2,8 @@
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from browsing import PHONE, browser as browser, left_to_right
 from playwright.sync_api import expect
-from test_page import PHONE, browser as browser, left_to_right
 
 from shiftalign import Bead, Pairer
 from shiftalign.formats.side_by_side.page import write_page

@@ -90,6 +90,7 @@ def _pair(options: UploadOptions, content: bytes, aligner: Aligner) -> Record:
         "langs": [source.find_language(), target.find_language()],
         "warnings": warnings,
         "formatted": formatted_type(paths["text"]) is not None,
+        "translation_formatted": formatted_type(paths["translation"]) is not None,
     }
 
 

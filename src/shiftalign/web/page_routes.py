@@ -1,6 +1,6 @@
 """The routes that only the page uses. They are not part of the public API."""
 
-from importlib.resources import files
+from pathlib import Path
 
 from fastapi import FastAPI, Response
 
@@ -12,6 +12,7 @@ from shiftalign.web.opening_routes import add_opening_routes
 from shiftalign.web.responses import error_response, json_response
 from shiftalign.web.review_routes import add_review_routes
 
+_ASSET_FOLDER = Path(__file__).with_name("page")
 _MEDIA_TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css"}
 _ASSET_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
@@ -22,7 +23,11 @@ _ASSET_HEADERS = {
 
 def add_page_routes(app: FastAPI, aligner: Aligner, cores: Cores) -> None:
     """Add the routes that serve the page's files, and those that its scripts call."""
-    assets = {file.name: file.read_bytes() for file in (files(__package__) / "page").iterdir()}
+    assets = {
+        path.relative_to(_ASSET_FOLDER).as_posix(): path.read_bytes()
+        for suffix in _MEDIA_TYPES
+        for path in _ASSET_FOLDER.rglob(f"*.{suffix}")
+    }
     pipeline, models = aligner.pipeline, PageModels(aligner)
 
     @app.get("/page/model", include_in_schema=False)
@@ -40,7 +45,7 @@ def add_page_routes(app: FastAPI, aligner: Aligner, cores: Cores) -> None:
         )
 
     @app.get("/", include_in_schema=False)
-    @app.get("/page/{name}", include_in_schema=False)
+    @app.get("/page/{name:path}", include_in_schema=False)
     async def get_asset(name: str = "index.html") -> Response:
         """Give the page's HTML, or one of its scripts or style sheets."""
         if name not in assets:

@@ -1,6 +1,6 @@
 """The shapes of the requests that only the page makes. A key that is not known is ignored."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
@@ -89,7 +89,7 @@ class _DocumentSentenceIn(BaseModel):
     """One sentence of a document, as the user has left it."""
 
     text: str
-    joint: Literal["", " "] = " "
+    joint: str = Field(" ", pattern=r"^\s*$")
     origins: Strings = []
 
 

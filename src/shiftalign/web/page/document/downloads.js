@@ -6,7 +6,7 @@ import * as server from "../server.js";
 import { languageOf, listen, opened } from "./current.js";
 import { fileStem, plainFileName, typeSuffix } from "./file_names.js";
 import { checkLanguages } from "./languages.js";
-import { SIDE_NAMES, TARGET, textRecordOf, textsOf } from "./rows.js";
+import { SIDE_NAMES, SOURCE, TARGET, textRecordOf, textsOf } from "./rows.js";
 
 /** Returns a promise of the open document's languages and pairs for the server, or of null if the user thinks again. */
 async function confirmedWork() {
@@ -93,7 +93,7 @@ async function makeDownload({ fileName, request }) {
 /** Offers the downloads that the open document has, and clears the messages about earlier ones. */
 function refreshButtons() {
   byId("download-edited").hidden = !opened.description?.writeBack;
-  byId("download-formatted").hidden = !opened.description?.formatted;
+  byId("download-formatted").hidden = !opened.description?.formatted?.[SOURCE];
   byId("download-dismissed").hidden = !dismissedRecords().length;
   for (const id of ["download-error", "download-note"]) clearMessage(id);
 }

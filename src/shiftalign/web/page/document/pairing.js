@@ -30,7 +30,9 @@ async function pairChosenDocuments(signal) {
   const files = await server.copyIntoMemory({ text: byId("document").files[0], translation: byId("translated").files[0] });
   const fingerprints = await fingerprintsOf(files);
   if (!(await returnToDocument(fingerprints, options))) {
-    const { pairs: rows, langs, warnings, formatted } = await server.upload("page/pair", files, options, signal);
+    const answer = await server.upload("page/pair", files, options, signal);
+    const { pairs: rows, langs, warnings } = answer;
+    const formatted = [answer.formatted, answer.translation_formatted];
     const name = await nameForFiles(files);
     const description = { id: newId(), name, kind: "paired", raw: true, langs, options, fingerprints, formatted, warnings };
     const contents = { rows: JSON.stringify(rows), files };

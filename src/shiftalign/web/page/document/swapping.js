@@ -99,8 +99,7 @@ async function swapOpenDocument() {
     langs: previous.langs.toReversed(),
     options: { ...previous.options, langs: swapOption(langs), encoding: swapOption(encoding), swap: files.links ? !swap : swap },
     fingerprints: await fingerprintsOf(files),
-    formatted: previous.translationIsFormatted,
-    translationIsFormatted: previous.formatted,
+    formatted: previous.formatted?.toReversed(),
     replaces: previous.id,
   };
   const swapped = {
