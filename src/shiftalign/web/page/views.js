@@ -35,5 +35,12 @@ export function focusView() {
   keyboardArea().focus({ preventScroll: true });
 }
 
+/** Scrolls the page until the view is in sight, unless that would hide a warning or the options in use. */
+export function revealView() {
+  const hasMoreToRead = !byId("notes").hidden || !byId("options").hidden;
+  if (!hasMoreToRead) byId(shownView === "words" ? "bench" : "sentences").scrollIntoView({ block: "nearest" });
+  else if (byId("options").hidden) byId("notes").scrollIntoView({ block: "nearest" });
+}
+
 for (const name of VIEW_NAMES) byId(`show-${name}`).onclick = () => showView(name);
 showView(loadPosition().view ?? "words");

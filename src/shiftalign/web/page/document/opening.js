@@ -5,7 +5,7 @@ import * as history from "../history.js";
 import * as server from "../server.js";
 import { isSavedWork, openSavedWork } from "../storage/saved_work.js";
 import { loadDocument, newId } from "../storage/documents.js";
-import { focusView, showView } from "../views.js";
+import { focusView, revealView, showView } from "../views.js";
 import { describeGoldUpdates, goldUpdates } from "../words/file_links.js";
 import { listen, openDocument, opened } from "./current.js";
 import { filesByRole } from "./file_roles.js";
@@ -118,7 +118,7 @@ async function readChoiceWithStatus() {
   if (ERROR_THAT_OPTIONS_FIX.test(error)) togglePanel("options", true);
   if (error) return;
   focusView();
-  if (optionsForm.hidden && byId("open-note").hidden) byId("desk").scrollIntoView({ block: "nearest" });
+  revealView();
 }
 
 /** Opens files, given by role, as a document of their own. */

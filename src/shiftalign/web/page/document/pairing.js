@@ -3,7 +3,7 @@
 import { byId, clearMessage, formValues, runWithStatus, togglePanel } from "../dom.js";
 import * as server from "../server.js";
 import { newId } from "../storage/documents.js";
-import { focusView, showView } from "../views.js";
+import { focusView, revealView, showView } from "../views.js";
 import { listen, openDocument } from "./current.js";
 import { setLanguages } from "./languages.js";
 import { showNotes } from "./notes.js";
@@ -42,7 +42,7 @@ async function pairChosenDocuments(signal) {
   form.reset(); // These options belong to these documents, and not to the next two.
   togglePanel("pairing", false);
   focusView();
-  if (byId("open-note").hidden) byId("desk").scrollIntoView({ block: "nearest" });
+  revealView();
 }
 
 byId("show-pairing").onclick = () => {

@@ -4,7 +4,7 @@ import { directionOf } from "../direction.js";
 import { byId, clearMessage, runWithStatus, togglePanel } from "../dom.js";
 import * as server from "../server.js";
 import { loadWork } from "../storage/documents.js";
-import { focusView } from "../views.js";
+import { focusView, revealView } from "../views.js";
 import { appendRow } from "./changes.js";
 import { listen, openDocument, opened } from "./current.js";
 import { changeShelf } from "./shelf.js";
@@ -36,7 +36,7 @@ byId("typing").onsubmit = async (event) => {
   await runWithStatus("typing", "Aligning…", () => addTypedPair(byId("source").value, byId("target").value));
   if (!byId("typing-error").hidden) return;
   focusView();
-  byId("desk").scrollIntoView({ block: "nearest" });
+  revealView();
 };
 for (const textArea of [byId("source"), byId("target")]) {
   textArea.oninput = () => {
