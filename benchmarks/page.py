@@ -1,5 +1,6 @@
-"""Time how soon the page paints in Chromium, with a long pair and a list of 50,000 pairs."""
+"""Time how soon the page paints in Chromium: with 50,000 pairs, and with two long documents."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -11,9 +12,11 @@ from statistics import median
 
 import click
 from measure import SHIFTALIGN, data_argument, print_header, print_row
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page, expect, sync_playwright
 
 N_PAIRS, N_WORDS, N_TIMES = 50_000, 100, 20
+N_DOCUMENT_PAIRS = 5000
+N_SCROLL_STEPS = 50
 # This script times from the input's own time stamp to the first task after the next frame.
 WATCH = """for (const type of ["click", "keydown"]) addEventListener(type, (event) => {
   window.painted = new Promise((resolve) => requestAnimationFrame(() =>
@@ -30,7 +33,7 @@ def timed(page: Page, name: str, act: Callable[[int], object]) -> None:
     print_row([name, median(times), max(times)])
 
 
-def measure(page: Page, path: Path) -> None:
+def measure_links(page: Page, path: Path) -> None:
     """Open a corpus in the page, and time each kind of click and key press."""
     start = time.perf_counter()
     page.locator("#file").set_input_files(path)
@@ -53,10 +56,51 @@ def measure(page: Page, path: Path) -> None:
     timed(page, "A letter in the search", lambda k: keys.press("the government of canada"[k]))
 
 
+def open_documents(page: Page, lines: list[str], folder: Path) -> None:
+    """Open two long documents whose sentences are already paired, as saved work."""
+    rows = [
+        {
+            "sides": [[{"text": text, "joint": " ", "origins": []}] for text in line.split(" ||| ")],
+            "confidence": 0.9,
+        }
+        for line in lines
+    ]
+    description = {"id": "long", "name": "long", "kind": "paired", "langs": ["en", "fr"]}
+    contents = {"rows": json.dumps(rows), "files": {}}
+    document = {"description": description | {"raw": True}, "contents": contents, "changes": []}
+    records = {"shiftalign_work": 3, "lines": 1}, {"document": document}
+    path = folder / "work.jsonl"
+    path.write_text("".join(f"{json.dumps(record)}\n" for record in records), "utf-8")
+    page.locator("#show-sentences").click()
+    page.locator("#file").set_input_files(path)
+    page.wait_for_selector("body[data-kind=paired] .pair-row")
+
+
+def measure_mending(page: Page) -> None:
+    """Scroll the open documents to their end, and time each kind of key press there."""
+    table, keys = page.locator("#table"), page.keyboard
+    for step in range(1, N_SCROLL_STEPS + 1):
+        table.evaluate(
+            "(table, share) => table.scrollTo(0, share * table.scrollHeight)", step / N_SCROLL_STEPS
+        )
+    last_row = page.locator(f"#pair-row-{N_DOCUMENT_PAIRS - 1}")
+    expect(last_row).to_be_in_viewport()
+    print(f"\n{N_DOCUMENT_PAIRS:,} pairs of two documents scroll to their end, and are in review.")
+    last_row.locator(".number").click()
+    print_header(["", "Median ms", "Most"])
+    timed(page, "The previous pair", lambda k: keys.press("ArrowUp"))
+    timed(page, "The first or last pair", lambda k: keys.press("End" if k % 2 else "Home"))
+    timed(page, "Ten pairs up", lambda k: keys.press("PageUp"))
+    for name, key in ("Merge", "m"), ("Undo", "u"), ("Leave out", "x"), ("Accept", "Enter"):
+        timed(page, name, lambda k, key=key: keys.press(key))
+    keys.press("t")
+    timed(page, "A letter in a sentence", lambda k: keys.press("a"))
+
+
 @click.command()
 @data_argument
 def main(data: Path) -> None:
-    """Time the page on a file whose first pair is long, with scoring paused to free the cores."""
+    """Time linking words with the server paused, and mending while the server reviews."""
     lines = (data / "bitext/speed.en-fr.txt").read_text("utf-8").splitlines()
     sides = zip(*(line.split(" ||| ") for line in lines[:20]), strict=True)
     long = " ||| ".join(" ".join(" ".join(side).split()[:N_WORDS]) for side in sides)
@@ -74,7 +118,10 @@ def main(data: Path) -> None:
                 next(url[0] for line in server.stderr if (url := re.search("http://127.*/", line)))
             )
             page.wait_for_selector("body:not([inert])")
-            measure(page, path)
+            measure_links(page, path)
+            open_documents(page, (lines * 3)[:N_DOCUMENT_PAIRS], Path(folder))
+            page.locator("#pause").click()
+            measure_mending(page)
         finally:
             server.terminate()
 
