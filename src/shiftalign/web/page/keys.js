@@ -60,16 +60,15 @@ function refocusView(event) {
   if (event.detail > 0 && isButtonOfView) focusView();
 }
 
+/** Hides the note under the header when the user goes on, but not while they are copying from it. */
+function clearNote({ target, repeat, ctrlKey, metaKey }) {
+  const mayBeCopying = target === byId("page-note") || ctrlKey || metaKey;
+  if (!repeat && !mayBeCopying) clearMessage("page-note");
+}
+
 listShortcuts("word-keys", SHORTCUTS_BY_VIEW.words);
 listShortcuts("sentence-keys", SHORTCUTS_BY_VIEW.sentences);
 for (const keyList of document.querySelectorAll(".for-keys")) keyList.open = !isTouchDevice();
 addEventListener("keydown", handleKey);
 addEventListener("click", refocusView);
-for (const type of ["keydown", "click"]) {
-  addEventListener(type, (event) => event.ctrlKey || event.metaKey || clearNote(event), { capture: true });
-}
-
-/** Hides the note under the header when the user goes on, but not while they are copying from it. */
-function clearNote({ target, repeat }) {
-  if (!repeat && target !== byId("page-note")) clearMessage("page-note");
-}
+for (const type of ["keydown", "pointerdown"]) addEventListener(type, clearNote, { capture: true });

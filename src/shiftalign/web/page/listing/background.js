@@ -67,6 +67,7 @@ async function workInBackground() {
       await request();
       showMessage("background-error", "");
     } catch (error) {
+      if (error.name === "AbortError") continue;
       showMessage("background-error", `Some pairs are not reviewed or scored yet. ${error.message}`);
       await new Promise((resolve) => setTimeout(resolve, RETRY_DELAY_MS));
     }

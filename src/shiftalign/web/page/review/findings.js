@@ -11,7 +11,8 @@ import { postWithGlossary } from "./glossary.js";
 
 const NO_FINDINGS = [];
 let reviews = new AnswerCache();
-let comparison = null; // The findings that need all pairs, as { pairs, findingsByKey }.
+let comparison = null; // The findings that need all pairs, as { pairs, keys, findingsByKey }.
+let pendingComparison = new AbortController();
 let dismissalsByIdentity = new Map();
 
 /** Returns the key of a pair's review, and caches it on the pair. */
@@ -80,24 +81,34 @@ export async function reviewPairs(pairs, signal) {
   emit("answers");
 }
 
-/** Returns true if the pairs have changed since they were last compared with each other. */
+/** Returns true if any pair's text has changed, come or gone since the pairs were last compared with each other. */
 export function needsComparing() {
-  return opened.pairs.length > 1 && comparison?.pairs !== opened.pairs;
+  if (opened.pairs.length < 2 || comparison?.pairs === opened.pairs) return false;
+  const keys = opened.pairs.filter(isReviewed).map(reviewKeyOf);
+  const hasSameTexts = comparison?.keys.length === keys.length && keys.every((key, index) => key === comparison.keys[index]);
+  if (hasSameTexts) comparison.pairs = opened.pairs;
+  return !hasSameTexts;
 }
 
-/** Has the server find what the pairs translate in two ways, and keeps those findings. */
+/** Has the server find what the pairs translate in two ways, and keeps those findings. A change meanwhile cancels it. */
 export async function comparePairs() {
-  const [cache, allPairs] = [reviews, opened.pairs];
+  const allPairs = opened.pairs;
   const pairs = allPairs.filter((pair) => reviewOf(pair)?.findings);
   const records = pairs.map((pair) => ({ ...textRecordOf(pair.row), usage: reviewOf(pair).usage }));
-  const { findings } = await postWithGlossary("page/compare", { pairs: records });
-  if (cache !== reviews) return;
+  const { signal } = pendingComparison;
+  const { findings } = await postWithGlossary("page/compare", { pairs: records }, signal);
   const findingsByKey = new Map();
   for (const [index, found] of Map.groupBy(findings, ([pairIndex]) => pairIndex)) {
     findingsByKey.set(reviewKeyOf(pairs[index]), found.map(([, finding]) => finding));
   }
-  comparison = { pairs: allPairs, findingsByKey };
+  comparison = { pairs: allPairs, keys: allPairs.filter(isReviewed).map(reviewKeyOf), findingsByKey };
   emit("answers");
+}
+
+/** Cancels a comparison that is under way, since a long one would hold up the review of what has just changed. */
+function cancelComparison() {
+  pendingComparison.abort();
+  pendingComparison = new AbortController();
 }
 
 /** Switches to the reviews that were made of the open document with its present languages and glossary. */
@@ -116,3 +127,4 @@ function collectDismissals() {
 
 listen(["document", "description"], loadReviews);
 listen(["pairs"], collectDismissals);
+listen(["pairs", "description"], cancelComparison);
