@@ -60,7 +60,9 @@ def open_documents(page: Page, lines: list[str], folder: Path) -> None:
     """Open two long documents whose sentences are already paired, as saved work."""
     rows = [
         {
-            "sides": [[{"text": text, "joint": " ", "origins": []}] for text in line.split(" ||| ")],
+            "sides": [
+                [{"text": text, "joint": " ", "origins": []}] for text in line.split(" ||| ")
+            ],
             "confidence": 0.9,
         }
         for line in lines

@@ -65,7 +65,7 @@ def visit(browser, address):
     yield tab
     for context in contexts:
         context.close()
-    assert not problems
+    assert not problems, problems
 
 
 @pytest.fixture

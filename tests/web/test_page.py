@@ -369,3 +369,15 @@ def test_the_whole_file_is_gold_for_tune_with_a_blank_line_and_before_scoring_en
     assert len(path.read_text().splitlines()) == 15
     cli("tune", path, "--gold", path, "-o", tmp_path / "model")
     assert any((tmp_path / "model").iterdir())
+
+
+def test_the_links_of_an_aligned_parquet_file_are_shown(page, write, tmp_path, cli):
+    aligned = tmp_path / "a.parquet"
+    cli("align", write("a.tsv", "\t".join(CAT)), "--raw", "-o", aligned)
+    page.locator("#file").set_input_files(
+        write("b.parquet.gz", gzip.compress(aligned.read_bytes()))
+    )
+    expect(page.locator("#open-error")).to_contain_text("b.parquet.gz is a compressed table")
+    choose(page, aligned)
+    expect(page.locator("#state")).to_have_text("Unchecked, from the file")
+    expect(page.locator("#view path")).to_have_count(5)

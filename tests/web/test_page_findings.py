@@ -22,6 +22,7 @@ from browsing import (
     reviewed,
     row,
     server,
+    set_languages,
     visit as visit,
 )
 
@@ -34,7 +35,7 @@ PAIRS = [
     ("Hello, %s!", "Hallo!"),
     ("Do not open the valve.", "Öffnen Sie das Ventil."),
 ]
-TABLE = "en\tde\n" + "".join(f"{source}\t{target}\n" for source, target in PAIRS)
+TABLE = "".join(f"{source}\t{target}\n" for source, target in PAIRS)
 CATALOGUE = """msgid ""
 msgstr ""
 "Language: de\\n"
@@ -65,7 +66,8 @@ XLIFF = """<?xml version="1.0" encoding="UTF-8"?>
 def table(page, write):
     path = write("pairs.tsv", TABLE)
     choose(page, path, view="sentences")
-    reviewed(page)
+    set_languages(page, "en", "de")
+    reviewed(page).locator("#table").focus()
     return path
 
 
@@ -109,7 +111,7 @@ def test_dismissed_findings_download_as_the_file_that_check_reads(page, table, t
     expect_current(page, 4)
     expect(row(page, 2).locator("mark")).to_have_count(0)
     accepted = download(reloaded(page), "Download dismissed findings", tmp_path)
-    remaining = cli("check", table, "--accepted", accepted, status=3).stdout
+    remaining = cli("check", table, "--langs", "en,de", "--accepted", accepted, status=3).stdout
     assert len(remaining.splitlines()) == n_findings - 1 and "[number]" not in remaining
     row(page, 2).get_by_role("button", name="Bring back").click()
     expect(row(page, 2).locator("mark")).to_have_count(2)
@@ -132,7 +134,7 @@ def test_a_glossary_belongs_to_its_document_and_outlives_the_server(visit, write
         page.locator("#glossary").set_input_files(write("terms.csv", "en,de\npump,Förderer\n"))
         expect(row(page, 3)).to_contain_text("Förderer")
         expect(row(page, 3).locator("mark").first).to_have_text("pump")
-        reviewed(page)
+        reviewed(page).locator("#table").focus()
     with server(address.split(":")[1]):
         press(page, "t")
         page.keyboard.type(" Die Pumpe.")
@@ -162,6 +164,8 @@ def test_a_segment_that_is_translated_in_two_ways_is_found(page, write):
     lines = "Close the door.\tSchließen Sie die Tür.\nClose the door.\tMachen Sie die Tür zu.\n"
     choose(page, write("a.tsv", f"en\tde\n{lines}"), view="sentences")
     expect(page.locator("#table")).to_contain_text("(consistency)")
+    expect(row(page, 1)).to_contain_text("Not reviewed: a header")
+    expect_current(page, 2)
 
 
 def test_a_review_that_fails_never_looks_like_a_clean_pair(page, write):

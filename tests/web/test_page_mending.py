@@ -262,6 +262,7 @@ def test_axe_finds_nothing_serious(visit, write, device):
     check()
     press(page, "k", "v", "p")
     check()
+    button(page, "Pair sentences").click()
     pair_documents(page)
     press(reviewed(page), "Enter", "x", "ArrowDown", "s", "f")
     press(reviewed(page), "f", "i", "t")

@@ -10,7 +10,9 @@ from typing import NamedTuple
 from shiftalign.characters import CJK_COMMAS, COMMON_SENTENCE_ENDS
 from shiftalign.checks.expected_languages import input_languages
 from shiftalign.errors import REWORDING, ShiftalignError
+from shiftalign.formats.binary_files import N_SIGNATURE_BYTES
 from shiftalign.formats.bitext import Bitext
+from shiftalign.formats.compression import compression_of
 from shiftalign.formats.copies import for_other_file_type
 from shiftalign.formats.editing.edits import why_read_only
 from shiftalign.formats.editing.files import allowed_edits, is_catalogue
@@ -18,6 +20,7 @@ from shiftalign.formats.files import read_lines
 from shiftalign.formats.json_lines import Record
 from shiftalign.formats.link_file import LinkFile
 from shiftalign.formats.links.jsonl import gold_of
+from shiftalign.formats.pairs.columnar import open_table
 from shiftalign.formats.records import LinkRecord, Row
 from shiftalign.jobs.check.contexts import TextPair
 from shiftalign.jobs.check.inputs import langs_of_plain_files
@@ -105,6 +108,8 @@ def _read_files(bitext: Bitext, links_path: str | None, options: UploadOptions) 
     """Read all the rows of the uploaded text, and the links of another file or a last column."""
     if not links_path and _has_links_column(bitext):
         bitext, links_path = _split_off_links_column(bitext)
+    is_aligned_table = not links_path and _is_aligned_table(bitext)
+    links_path = bitext.path if is_aligned_table else links_path
     rows = _read_within_limits(bitext, bitext.name)
     if not links_path:
         return _UploadedCorpus(rows, [], bitext.is_memory)
@@ -114,7 +119,27 @@ def _read_files(bitext: Bitext, links_path: str | None, options: UploadOptions) 
         raise ShiftalignError(
             f"{bitext.name} has {len(rows)} pairs but {link_file.name} has {len(records)}"
         )
+    if is_aligned_table:
+        rows = list(map(_with_linked_words, rows, records))
     return _UploadedCorpus(rows, records, bitext.is_memory)
+
+
+def _is_aligned_table(bitext: Bitext) -> bool:
+    """Return True for Parquet that `align` wrote. Raise an error for a table that is compressed."""
+    if not bitext.file_type.signature:
+        return False
+    with Path(bitext.path).open("rb") as file:
+        if compression_of(file.read(N_SIGNATURE_BYTES)):  # It could unpack to any size on disk.
+            raise ShiftalignError(f"{bitext.name} is a compressed table. Unpack it first")
+    return {"links", "source_words"} <= set(open_table(bitext.path).schema.names)
+
+
+def _with_linked_words(row: Row, record: LinkRecord) -> Row:
+    """Return a row with the words that its links count, and with its own texts beside them."""
+    if row.error or not record.words:
+        return row
+    extra = {**(row.extra or {}), "source_text": row.texts[0], "target_text": row.texts[1]}
+    return row._replace(source=record.words.source, target=record.words.target, extra=extra)
 
 
 def _read_within_limits(rows: Iterable[Row], file_name: str) -> list[Row]:

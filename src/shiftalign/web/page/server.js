@@ -39,7 +39,7 @@ export async function upload(path, filesByRole, options, signal) {
 
 /**
  * Copies chosen files, given by role, into memory, except any that is too large to upload.
- * The browser can no longer read an original once another program has saved over it.
+ * The browser can no longer read an original once another program has saved over it. The error then has its `role`.
  */
 export async function copyIntoMemory(filesByRole) {
   const copies = {};
@@ -47,7 +47,7 @@ export async function copyIntoMemory(filesByRole) {
     try {
       copies[role] = file.size > MAX_FILE_BYTES ? file : new File([await file.arrayBuffer()], file.name);
     } catch {
-      throw new Error(`${file.name} has changed or moved since you chose it. Choose it again.`);
+      throw Object.assign(new Error(`${file.name} has changed or moved since you chose it. Choose it again.`), { role });
     }
   }
   return copies;

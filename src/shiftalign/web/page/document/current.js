@@ -7,6 +7,7 @@
 import { clamp, isSameJson } from "../dom.js";
 import { loadDocument } from "../storage/documents.js";
 import { loadPositionIn, savePosition, savePositionIn } from "../storage/position.js";
+import { isHeader } from "./rows.js";
 
 /**
  * Fires "document" when a document opens, "description" when its languages or glossary change,
@@ -77,7 +78,7 @@ export async function openDocument(id) {
   });
   pairsBySlot = [];
   for (const slot of [...opened.originalRows.keys(), ...opened.changes.keys()]) rebuildSlot(slot);
-  renumberPairs(loadPositionIn(id).index ?? 0);
+  renumberPairs(loadPositionIn(id).index ?? opened.originalRows.findIndex((row) => !isHeader(row)));
   savePosition({ documentId: opened.id });
   emit("document", "pairs", "pair");
 }

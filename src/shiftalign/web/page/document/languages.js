@@ -10,6 +10,7 @@ const N_SAMPLE_PAIRS = 60; // A judgement: enough to tell a language.
 const MAX_SAMPLE_CHARACTERS = 1000;
 const inputs = SIDE_NAMES.map((name) => byId(`${name}-language`));
 let pendingRequest = new AbortController();
+let latestChange = Promise.resolve();
 
 /** Returns a promise of the server's { langs, names, problems } for these tags and the open document's text. */
 export function checkLanguages(tags, signal) {
@@ -22,7 +23,13 @@ export function checkLanguages(tags, signal) {
 }
 
 /** Gives the open document these languages, as an undoable change. A tag that names none is refused. */
-export async function setLanguages(tags) {
+export function setLanguages(tags) {
+  latestChange = latestChange.then(() => changeLanguages(tags)); // Typing both gives two changes, which must not cross.
+  return latestChange;
+}
+
+/** Has the server check the tags, and stores them if they are new. */
+async function changeLanguages(tags) {
   const { id } = opened;
   try {
     const { langs } = await checkLanguages(tags);

@@ -10,7 +10,7 @@ import { describeGoldUpdates, goldUpdates } from "../words/file_links.js";
 import { listen, openDocument, opened } from "./current.js";
 import { filesByRole } from "./file_roles.js";
 import { showNotes } from "./notes.js";
-import { decisionsOf, textsOf } from "./rows.js";
+import { decisionsOf, isHeader, textsOf } from "./rows.js";
 import { changeShelf, documentsOfFiles, fingerprintsOf, nameForFiles } from "./shelf.js";
 
 const ROLE_OF_FILE_INPUT = { "translation-file": "translation", "links-file": "links" };
@@ -53,7 +53,7 @@ function carriedChanges({ contents, changes }, newRows) {
 /** Returns a promise of a new stored document, made of the server's reading of some files. */
 async function documentOfReading(reading, files, options, replacedId) {
   const warnings = [...reading.warnings];
-  const nUnreadable = reading.pairs.filter((row) => row.error).length;
+  const nUnreadable = reading.pairs.filter((row) => row.error && !reading.is_localisation && !isHeader(row)).length;
   if (nUnreadable) warnings.push(`No words to link, and marked ! in the list: ${formatCount(nUnreadable, "pair")}.`);
   const description = {
     id: newId(),

@@ -10,6 +10,7 @@ import { showNotes } from "./notes.js";
 import { changeShelf, documentsOfFiles, fingerprintsOf, nameForFiles } from "./shelf.js";
 
 const form = byId("pairing");
+const FILE_INPUTS = { text: byId("document"), translation: byId("translated") };
 let pendingRequest = new AbortController();
 
 /** Opens the document that these files already have, and returns a promise of whether there was one. */
@@ -27,7 +28,11 @@ async function returnToDocument(fingerprints, { langs, lines, encoding }) {
 /** Has the server pair the two documents in the form, and then stores and shows the result. */
 async function pairChosenDocuments(signal) {
   const options = formValues(form);
-  const files = await server.copyIntoMemory({ text: byId("document").files[0], translation: byId("translated").files[0] });
+  const chosenFiles = { text: FILE_INPUTS.text.files[0], translation: FILE_INPUTS.translation.files[0] };
+  const files = await server.copyIntoMemory(chosenFiles).catch((error) => {
+    FILE_INPUTS[error.role].value = ""; // Otherwise the browser would ignore the choice of the same file.
+    throw error;
+  });
   const fingerprints = await fingerprintsOf(files);
   if (!(await returnToDocument(fingerprints, options))) {
     const answer = await server.upload("page/pair", files, options, signal);

@@ -42,6 +42,11 @@ export function textRecordOf(row) {
   return { source, target, context: row.context };
 }
 
+/** Returns true for the row that holds the headings of a table's columns. */
+export function isHeader(row) {
+  return row.read_only === "a header";
+}
+
 /** Returns true if the model was unsure of a pairing, and the user has neither accepted it nor left it out. */
 export function isInDoubt(row) {
   return row.confidence < LOW_CONFIDENCE && !row.isAccepted && !row.isLeftOut;

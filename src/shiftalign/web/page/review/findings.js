@@ -10,6 +10,7 @@ import { AnswerCache } from "../storage/answers.js";
 import { postWithGlossary } from "./glossary.js";
 
 const NO_FINDINGS = [];
+const UNREADABLE = "unreadable"; // The server gives this as the reason why a damaged record is read-only.
 let reviews = new AnswerCache();
 let comparison = null; // The findings that need all pairs, as { pairs, keys, findingsByKey }.
 let pendingComparison = new AbortController();
@@ -30,7 +31,7 @@ function isReviewed(pair) {
 /** Returns a pair's review, or undefined if it has none. */
 export function reviewOf(pair) {
   if (!isReviewed(pair)) return undefined;
-  if (pair.error && pair.read_only) return { error: pair.error };
+  if (pair.error && pair.read_only) return pair.read_only === UNREADABLE ? { error: pair.error } : { not_checked: pair.read_only };
   return reviews.get(reviewKeyOf(pair));
 }
 
