@@ -18,7 +18,7 @@ from shiftalign import Aligner, Filter, ShiftalignError
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.xlsx.new import workbook_bytes
 from shiftalign.jobs.filter import judging
-from shiftalign.runtime.worker_process import WorkerProcess
+from shiftalign.runtime.worker_processes import WorkerProcesses
 
 FLAGS = "--model", TINY, "--skip", "mismatch,missing,added,language"
 GOOD, BAD = ("a %s", "b %s"), ("c %s", "d")
@@ -215,17 +215,17 @@ def test_ray_gives_the_same_bytes(cli, write, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_second_process_gives_the_same_bytes(cli, write, tmp_path, monkeypatch):
+def test_other_processes_give_the_same_bytes(cli, write, tmp_path, monkeypatch):
     command = "filter", write("text", TEXT), "--method", "counts", "--fast"
     cli(*command, *outputs(tmp_path, "here"), "--threads", "1")
-    usual, were_answered = WorkerProcess._exchange, []
+    were_answered = []
 
-    def call_there(process, function, *arguments):  # It does not wait until the process is ready.
-        reply = usual(process, pickle.dumps((function, arguments)))
+    def call_there(processes, function, *arguments):  # This waits until a process is ready.
+        reply = processes._ask(processes._free.get(timeout=300), function, arguments)
         were_answered.append(reply is not None)
         return pickle.loads(reply)
 
-    monkeypatch.setattr(WorkerProcess, "call", call_there)
+    monkeypatch.setattr(WorkerProcesses, "call", call_there)
     monkeypatch.setattr(judging, "_MIN_ROWS_FOR_PROCESS", 10)
     cli(*command, *outputs(tmp_path, "there"), "--threads", "2")
     assert_same_outputs(tmp_path, "here", "there")

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from shiftalign.errors import ShiftalignError
@@ -114,9 +114,13 @@ class ShardWorker:
         """
         shards = iter(shards)
         overlaps = read_ahead and self._shards_at_once > 1
-        # The first shard always goes alone, since the input's languages are judged on its start.
+        # The input's start always goes alone, since its languages are judged on that.
         for rows in islice(shards, 1 if overlaps else None):
-            yield FinishedShard(rows, self.process(rows))
+            if overlaps and len(rows) > 2 * WINDOW_PAIRS:
+                self.process(rows[:WINDOW_PAIRS])  # Doing these twice is quicker than waiting.
+                shards = chain([rows], shards)
+            else:
+                yield FinishedShard(rows, self.process(rows))
         if overlaps:
             yield from self._process_in_threads(shards)
 

@@ -34,7 +34,7 @@ from shiftalign.pipeline.runs import ShardRun, check_ray, resume_settings, start
 from shiftalign.pipeline.spec import AlignerSpec, PipelineSource
 from shiftalign.pipeline.workers import shards
 from shiftalign.runtime.engine import Engine
-from shiftalign.runtime.worker_process import WorkerProcess
+from shiftalign.runtime.worker_processes import WorkerProcesses
 
 log = logger_for(__name__)
 
@@ -72,16 +72,16 @@ def filter_bitext(
     first_rows = list(islice(rows, _N_FIRST_ROWS))
     langs = bitext.langs or langs_from_suffixes(bitext)
     judge = RowJudge.for_input(request.cutoffs, langs, first_rows)
-    if _needs_second_process(aligner.spec) and not request.ray:
-        judge = replace(judge, process=WorkerProcess())
+    if _needs_processes(aligner.spec) and not request.ray:
+        judge = replace(judge, processes=WorkerProcesses())
     with (
-        closing(judge.process) if judge.process else nullcontext(),
+        closing(judge.processes) if judge.processes else nullcontext(),
         _open_journal(aligner.spec, request, judge) as journal,
         _open_outputs(request, judge.languages.if_both_known, first_rows, statistics) as sorter,
         start_run(
             aligner,
             judge,
-            judge.starting_process(rows_as_text(chain(first_rows, rows))),
+            judge.starting_processes(rows_as_text(chain(first_rows, rows))),
             ray=request.ray,
             workers=request.workers,
             whole_rows=True,
@@ -104,7 +104,7 @@ def _check_request(spec: AlignerSpec, request: FilterRequest) -> None:
         raise ShiftalignError("`resume` needs a file to go on with, as `output`")
 
 
-def _needs_second_process(spec: AlignerSpec) -> bool:
+def _needs_processes(spec: AlignerSpec) -> bool:
     """Return True if the checks take longer than aligning does, and may have a core to run on."""
     if not runs_no_network(spec.settings, spec.models):
         return False

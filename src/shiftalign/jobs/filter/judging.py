@@ -15,11 +15,12 @@ from shiftalign.jobs.filter.verdicts import Verdict, format_verdict
 from shiftalign.links.alignment import Line
 from shiftalign.pipeline.pipeline import Pipeline, Session
 from shiftalign.pipeline.workers import ShardTask
-from shiftalign.runtime.worker_process import WorkerProcess
+from shiftalign.runtime.worker_processes import WorkerProcesses
 from shiftalign.text.identification import language_model
 from shiftalign.text.languages import is_identifiable
 
 _MIN_ROWS_FOR_PROCESS = 10_000  # A judgement. Fewer are judged before a process would be ready.
+_N_PROCESSES = 2  # The counts method works on so many shards at a time.
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class RowJudge(ShardTask):
     cutoffs: Mapping[str, float]
     """The cut-off of each rule that is on, by name."""
     languages: InputLanguages
-    process: WorkerProcess | None = None
+    processes: WorkerProcesses | None = None
     """Where the rules are applied, if not in the thread that aligns."""
 
     raw = True
@@ -57,15 +58,17 @@ class RowJudge(ShardTask):
     def verdicts(self, session: Session, rows: Sequence[Row]) -> list[Verdict]:
         """Return each row's verdict, not counting duplicates. The session is from `new_session`."""
         batch = align_batch_for_checks(session, rows, self.languages)
-        if self.process:
-            return self.process.call(apply_rules, batch, self.cutoffs)
+        if self.processes:
+            return self.processes.call(apply_rules, batch, self.cutoffs)
         return apply_rules(batch, self.cutoffs)
 
-    def starting_process(self, rows: Iterator[Row]) -> Iterator[Row]:
-        """Yield the rows, and start any process once they prove to be enough to pay for it."""
+    def starting_processes(self, rows: Iterator[Row]) -> Iterator[Row]:
+        """Yield the rows, and start any processes once there prove to be enough rows."""
         yield from islice(rows, _MIN_ROWS_FOR_PROCESS)
-        if self.process:
-            self.process.start(partial(_load_language_data, self.languages.usual))
+        if self.processes and (next_row := list(islice(rows, 1))):
+            for _ in range(_N_PROCESSES):
+                self.processes.start_one(partial(_load_language_data, self.languages.usual))
+            yield from next_row
         yield from rows
 
     def lines(self, session: Session, rows: Sequence[Row]) -> list[Line]:

@@ -1,4 +1,4 @@
-"""Calls give the same result whether a second process makes them or not."""
+"""Calls give the same result whether another process makes them or not."""
 
 import os
 import sys
@@ -8,13 +8,13 @@ from contextlib import closing
 
 import pytest
 
-from shiftalign.runtime.worker_process import WorkerProcess
+from shiftalign.runtime.worker_processes import WorkerProcesses
 
 
 @pytest.fixture
 def ready():
-    with closing(WorkerProcess()) as process:
-        process.start(int)
+    with closing(WorkerProcesses()) as process:
+        process.start_one(int)
         for _ in range(6000):
             if process.call(os.getpid) != os.getpid():
                 break
@@ -38,12 +38,12 @@ def test_an_error_is_raised_here_and_later_calls_work(ready):
 
 def test_closing_ends_the_process(ready):
     ready.close()
-    assert ready._process.returncode is not None
+    assert ready._started[0].returncode is not None
     assert ready.call(os.getpid) == os.getpid()
 
 
 def test_calls_are_made_here_if_no_process_starts(monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "executable", str(tmp_path / "missing"))
-    with closing(WorkerProcess()) as process:
-        process.start(int)
+    with closing(WorkerProcesses()) as process:
+        process.start_one(int)
         assert process.call(os.getpid) == os.getpid()
