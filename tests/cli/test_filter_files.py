@@ -221,7 +221,9 @@ def test_other_processes_give_the_same_bytes(cli, write, tmp_path, monkeypatch):
     were_answered = []
 
     def call_there(processes, function, *arguments):  # This waits until a process is ready.
-        reply = processes._ask(processes._free.get(timeout=300), function, arguments)
+        reply = processes._ask(
+            processes._free.get(timeout=300), pickle.dumps((function, arguments))
+        )
         were_answered.append(reply is not None)
         return pickle.loads(reply)
 

@@ -4,15 +4,16 @@ from hypothesis import given, strategies as st
 from icu4py.breakers import WordBreaker
 
 from shiftalign.text import word_cache
-from shiftalign.text.segmenter import find_word_offsets, find_words, words_at
+from shiftalign.text.segmenter import find_word_offsets, find_words, tokenise, words_at
+from shiftalign.text.words import split
 
 PLAIN = [*"  ab.1,:-\u0301\u200d\u200b\xa0\u202f\t\nกัน日本のカー한😀🇩\xad"]
-MARKED = [*PLAIN, *"&~'’", "l", "<b>", "</b>", "%s", "&amp;", "www.a.org", "(_F)"]
+MARKED = [*PLAIN, *"&~'’", "l", "<b>", "</b>", "%s", "&amp;", "www.a.org", "(_F)", "`a b`"]
 
 
 @given(st.lists(st.sampled_from(MARKED)).map("".join))
 def test_the_words_are_those_at_the_offsets(text):
-    assert find_words(text) == words_at(text, find_word_offsets(text))
+    assert find_words(text) == words_at(text, find_word_offsets(text)) == split(tokenise(text))
 
 
 @given(st.lists(st.sampled_from([char for char in PLAIN if char not in ":-"])).map("".join))

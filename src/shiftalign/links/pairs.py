@@ -7,8 +7,15 @@ from typing import NamedTuple
 from shiftalign.errors import ShiftalignError
 from shiftalign.links.alignment import Alignment
 from shiftalign.text.numbers import differing_numbers
-from shiftalign.text.segmenter import Offsets, find_word_offsets, find_words, joined_words, words_at
-from shiftalign.text.words import Pair, Sentence, looks_raw, may_look_raw, split
+from shiftalign.text.segmenter import (
+    Offsets,
+    find_word_offsets,
+    find_words,
+    joined_words,
+    tokenise,
+    words_at,
+)
+from shiftalign.text.words import Pair, Sentence, SentencePair, looks_raw, may_look_raw, split
 
 _INNER_BREAK = re.compile(r"[^\s][\r\n][^\s]")
 
@@ -39,6 +46,12 @@ class RawPair(NamedTuple):
         return replace(
             alignment, source_offsets=self.source_offsets, target_offsets=self.target_offsets
         )
+
+
+def tokenise_pair(source: Sentence, target: Sentence, segmenter: str) -> SentencePair:
+    """Return two untokenised strings as tokenised sentences, with the words of `RawPair.of`."""
+    source, target = _checked_texts(source, target)
+    return tokenise(source, segmenter), tokenise(target, segmenter)
 
 
 def _checked_texts(source: Sentence, target: Sentence) -> tuple[str, str]:

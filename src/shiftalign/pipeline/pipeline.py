@@ -15,7 +15,13 @@ from shiftalign.folders import description
 from shiftalign.formats.scratch import scratch
 from shiftalign.links.alignment import Alignment, Line
 from shiftalign.links.batch import AlignmentBatch
-from shiftalign.links.pairs import RawPair, TokenisedPair, is_plainly_tokenised, with_number_warning
+from shiftalign.links.pairs import (
+    RawPair,
+    TokenisedPair,
+    is_plainly_tokenised,
+    tokenise_pair,
+    with_number_warning,
+)
 from shiftalign.methods.base import LinkerFactory, Progress, TeachHead, WindowLinker
 from shiftalign.methods.linking import linker_factory
 from shiftalign.methods.loading import learns_from_input, load_methods
@@ -227,7 +233,7 @@ class Session:
         Returns:
             The two arguments of `start`: the first pairs, and whatever was learned.
         """
-        check = self._raw_words if raw else _checked_sentences
+        check = self._tokenise if raw else _checked_sentences
         return self._factory.learn(each_checked(check, pairs, "pair"), progress, replicate)
 
     def start(self, first_pairs: Sequence[Pair], learned: Any = None) -> None:
@@ -325,9 +331,9 @@ class Session:
             return _RefusedPair(Pair(split(source), split(target)), why_unspaced(side))
         return TokenisedPair.of(source, target)
 
-    def _raw_words(self, pair: Sequence[Sentence]) -> Pair:
-        """Check a caller's pair of untokenised strings, and return their words."""
-        return RawPair.words_of(*checked_pair(pair), self.pipeline.segmenter)
+    def _tokenise(self, pair: Sequence[Sentence]) -> SentencePair:
+        """Check a caller's pair of untokenised strings, and return them tokenised."""
+        return tokenise_pair(*checked_pair(pair), self.pipeline.segmenter)
 
 
 def _checked_sentences(pair: Sequence[Sentence]) -> SentencePair:

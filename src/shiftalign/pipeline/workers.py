@@ -36,6 +36,11 @@ class ShardTask(ABC):
     raw: bool
     """Whether the rows hold untokenised text."""
 
+    @property
+    def n_waiting_shards(self) -> int:
+        """Return how many more shards to work on at a time, as some wait for other processes."""
+        return 0
+
     def new_session(self, pipeline: Pipeline) -> Session:
         """Return the session in which the rows of one input are aligned."""
         return pipeline.session()
@@ -72,9 +77,8 @@ class ShardWorker:
     def __init__(self, pipeline: Pipeline, task: ShardTask) -> None:
         self._task = task
         self._session = task.new_session(pipeline)
-        self._shards_at_once = (
-            pipeline.linker_factory.shards_at_once if pipeline.engine.threads > 1 else 1
-        )
+        shards_at_once = pipeline.linker_factory.shards_at_once + task.n_waiting_shards
+        self._shards_at_once = shards_at_once if pipeline.engine.threads > 1 else 1
 
     @property
     def identity(self) -> list[str]:

@@ -12,7 +12,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -21,15 +21,16 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000  # One call's arguments are tens of thous
 
 
 class WorkerProcesses:
-    """Calls each function in another process if one is ready and free, and otherwise in this one.
+    """Calls each function in another process once any is ready, and until then in this one.
 
-    A function must have no side effects, so that it makes no difference where it runs. A process
-    that cannot be started, or that ends, is done without. Threads may share this object.
+    A function must have no side effects, so that it makes no difference where it runs. If a process
+    cannot be started, or ends, its calls are made here. Threads may share this object.
     """
 
     def __init__(self) -> None:
         self._started: list[subprocess.Popen[bytes]] = []
         self._free: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
+        self._is_any_ready = False
 
     def start_one(self, prepare: Callable[[], object]) -> None:
         """Start a process and return at once. It is ready when it has called `prepare`."""
@@ -44,29 +45,29 @@ class WorkerProcesses:
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
             )
             self._started.append(process)
-            threading.Thread(target=self._ask, args=(process, prepare, ()), daemon=True).start()
+            request = pickle.dumps((prepare, ()))
+            threading.Thread(target=self._ask, args=(process, request), daemon=True).start()
 
     def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """Return what a function gives for these arguments. All must be picklable."""
-        with suppress(Empty):
-            if reply := self._ask(self._free.get_nowait(), function, arguments):
+        if self._is_any_ready:
+            request = pickle.dumps((function, arguments))
+            if reply := self._ask(self._free.get(), request):
                 return pickle.loads(reply)
         return function(*arguments)  # If it failed in another process, it raises its error here.
 
-    def _ask(
-        self, process: subprocess.Popen[bytes], function: Callable[..., Any], arguments: Any
-    ) -> bytes | None:
-        """Return the pickled result of a call in a process, or None if that process has ended."""
+    def _ask(self, process: subprocess.Popen[bytes], request: bytes) -> bytes | None:
+        """Send a pickled call, and return its pickled result, or None if the process has ended."""
         assert process.stdin and process.stdout
         try:
-            # The call is pickled whole first, so that the pipe is written in one system call.
-            pickle.dump(pickle.dumps((function, arguments)), process.stdin)
+            pickle.dump(request, process.stdin)
             process.stdin.flush()
-            reply = pickle.load(process.stdout)
+            return pickle.load(process.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             return None
-        self._free.put(process)
-        return reply
+        finally:  # One that has ended is put back too, so that no thread waits for it in vain.
+            self._free.put(process)
+            self._is_any_ready = True
 
     def close(self) -> None:
         """End all the processes."""

@@ -22,7 +22,7 @@ from shiftalign.segments.scanner import (
 from shiftalign.segments.tags import STYLES, tag_name
 from shiftalign.text.japanese import japanese_tokens, load_sudachi
 from shiftalign.text.word_cache import word_cache
-from shiftalign.text.words import MAX_CHARACTERS, Words, is_text
+from shiftalign.text.words import MAX_CHARACTERS, Sentence, Words, is_text, split
 
 Offsets = tuple[tuple[int, int], ...]
 """Each word's start and end, in code points. The end is exclusive."""
@@ -45,6 +45,14 @@ def find_words(text: str, segmenter: str = "icu") -> Words:
     if is_plain_text(text):
         return _words_of_plain_text(text, segmenter)
     return words_at(text, find_word_offsets(text, segmenter))
+
+
+def tokenise(text: str, segmenter: str = "icu") -> Sentence:
+    """Return a sentence that `split` turns into the text's words. It is mostly one string."""
+    if segmenter == "icu" and is_plain_text(text):
+        return " ".join(map(_tokenise_between_spaces, text.split(" ")))
+    words = find_words(text, segmenter)
+    return joined if split(joined := " ".join(words)) == words else words
 
 
 def is_plain_text(text: str) -> bool:
@@ -176,6 +184,12 @@ def _words_between_spaces(stretch: str) -> Words:
     if stretch.isascii() and stretch.isalnum():
         return (stretch,)
     return _words_in_tokens(_tokens(f" {stretch}", "icu"))
+
+
+@word_cache
+def _tokenise_between_spaces(stretch: str) -> str:
+    """Return a stretch of text that has no space, with spaces between its words."""
+    return " ".join(_words_between_spaces(stretch))
 
 
 def _words_in_tokens(tokens: Iterable[str]) -> Words:

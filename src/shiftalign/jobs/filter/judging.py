@@ -20,7 +20,7 @@ from shiftalign.text.identification import language_model
 from shiftalign.text.languages import is_identifiable
 
 _MIN_ROWS_FOR_PROCESS = 10_000  # A judgement. Fewer are judged before a process would be ready.
-_N_PROCESSES = 2  # The counts method works on so many shards at a time.
+_N_PROCESSES = 2  # A judgement. More would mostly wait for rows to be read and written.
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,11 @@ class RowJudge(ShardTask):
             for code in self.languages.usual
         )
         return source, target
+
+    @property
+    def n_waiting_shards(self) -> int:
+        """Return 1 if processes apply the rules, so that the next shard is aligned meanwhile."""
+        return 1 if self.processes else 0
 
     def new_session(self, pipeline: Pipeline) -> Session:
         """Return a session that gives all that the checks read."""
