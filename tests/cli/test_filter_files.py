@@ -228,7 +228,7 @@ def test_other_processes_give_the_same_bytes(cli, write, tmp_path, monkeypatch):
         return pickle.loads(reply)
 
     monkeypatch.setattr(WorkerProcesses, "call", call_there)
-    monkeypatch.setattr(judging, "_MIN_ROWS_FOR_PROCESS", 10)
+    monkeypatch.setattr(judging, "_ROWS_BEFORE_EACH_PROCESS", [10])
     cli(*command, *outputs(tmp_path, "there"), "--threads", "2")
     assert_same_outputs(tmp_path, "here", "there")
     assert were_answered and all(were_answered)

@@ -19,8 +19,11 @@ from shiftalign.runtime.worker_processes import WorkerProcesses
 from shiftalign.text.identification import language_model
 from shiftalign.text.languages import is_identifiable
 
-_MIN_ROWS_FOR_PROCESS = 10_000  # A judgement. Fewer are judged before a process would be ready.
-_N_PROCESSES = 2  # A judgement. More would mostly wait for rows to be read and written.
+_ROWS_BEFORE_EACH_PROCESS = 5000, 45_000
+"""A process is started after each of these runs of rows, so that the two do not load at once.
+
+The sizes are judgements. A third process would mostly wait for rows to be read and written.
+"""
 
 
 @dataclass(frozen=True)
@@ -69,11 +72,12 @@ class RowJudge(ShardTask):
 
     def starting_processes(self, rows: Iterator[Row]) -> Iterator[Row]:
         """Yield the rows, and start any processes once there prove to be enough rows."""
-        yield from islice(rows, _MIN_ROWS_FOR_PROCESS)
-        if self.processes and (next_row := list(islice(rows, 1))):
-            for _ in range(_N_PROCESSES):
-                self.processes.start_one(partial(_load_language_data, self.languages.usual))
-            yield from next_row
+        for n_rows in _ROWS_BEFORE_EACH_PROCESS:
+            yield from islice(rows, n_rows)
+            for next_row in islice(rows, 1):
+                if self.processes:
+                    self.processes.start_one(partial(_load_language_data, self.languages.usual))
+                yield next_row
         yield from rows
 
     def lines(self, session: Session, rows: Sequence[Row]) -> list[Line]:
