@@ -37,7 +37,7 @@ _CLEAR_SURPLUS = 0.8
 
 
 class UnlinkedRuns(NamedTuple):
-    """Each sentence's run of words in which unlinked text most outweighs linked text."""
+    """Holds each sentence's run of words in which unlinked text most outweighs linked text."""
 
     first_word: Array
     last_word: Array

@@ -34,7 +34,7 @@ def test_counts_gives_the_same_links_as_arrays():
     pairs[3], pairs[-1] = Pair(("a",), ()), Pair((), ())
     session = Aligner(method="counts", threads=1).pipeline.session(weak_links=True)
     batch = session.align_as_batch(pairs)
-    assert not batch.given and len(batch.links.cells)
+    assert not batch.originals and len(batch.links.cells)
     for index, expected in enumerate(session.align_words(pairs)):
         found = batch.alignment(index)
         assert (found.links, found.error) == (expected.links, expected.error)

@@ -53,9 +53,9 @@ class AlignedBatch:
 
     def offsets(self, index: int, side: int) -> Offsets:
         """Return where each word of one side of a pair starts and ends in its text."""
-        if self.alignments.given:
-            given = self.alignments.given[index]
-            if offsets := given.target_offsets if side else given.source_offsets:
+        if self.alignments.originals:
+            alignment = self.alignments.originals[index]
+            if offsets := alignment.target_offsets if side else alignment.source_offsets:
                 return offsets
         text = self.texts[index][side]
         if self.are_plain[side][index]:

@@ -70,11 +70,16 @@ def _find_damage(text: str) -> Iterator[tuple[tuple[int, int], str]]:
                     yield match.span(), original
     for match in _HAN_RUN.finditer(text):
         yield from ((match.span(), original) for original in _misread_as_east_asian(match[0]))
+    yield from ((span, "") for span in _find_lost_text(text))
+
+
+def _find_lost_text(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the span of each garbled stretch whose original cannot be told."""
     for match in _ACCENTS_ONLY.finditer(text) if _THREE_ACCENTS.search(text) else ():
         if len(set(filter(str.isalpha, match[0]))) >= _MIN_DISTINCT_ACCENTS:
-            yield match.span(), ""
+            yield match.span()
     for pattern in (_LOST, _CONTROLS) if "\ufffd" in text or "??" in text else (_CONTROLS,):
-        yield from ((match.span(), "") for match in pattern.finditer(text))
+        yield from (match.span() for match in pattern.finditer(text))
 
 
 def _may_be_capital(match: re.Match[str]) -> bool:

@@ -122,8 +122,8 @@ def _wrong_language(pair: AlignedRow, side: int, tag: str, cutoff: float) -> Fin
         needed *= _NAMES_LEAD_FACTOR
     if len(words) < 2 or rival.lead <= needed:
         return None
-    found, expected = language_name(rival.language), language_name(tag)
-    message = f"The {SIDE_NAMES[side]} seems to be {found}, not {expected}."
+    likeliest, expected = language_name(rival.language), language_name(tag)
+    message = f"The {SIDE_NAMES[side]} seems to be {likeliest}, not {expected}."
     return Finding("language", "error", message, *_on_side(side, ((0, len(pair.texts[side])),)))
 
 

@@ -114,11 +114,11 @@ def meaning_risk(pair: AlignedRow) -> float:
 
 def _tags_of(pair: AlignedRow) -> Tags | None:
     """Return the tagger's judgement of a pair, or None if another model aligned it."""
-    given = pair.batch.alignments.given
-    alignment = given[pair.index] if given else None
+    originals = pair.batch.alignments.originals
+    alignment = originals[pair.index] if originals else None
     return alignment.tags if isinstance(alignment, TaggedAlignment) else None
 
 
 def _has_tags(batch: AlignedBatch) -> bool:
     """Return True if the tagger has judged any pair of a batch."""
-    return any(isinstance(alignment, TaggedAlignment) for alignment in batch.alignments.given)
+    return any(isinstance(alignment, TaggedAlignment) for alignment in batch.alignments.originals)

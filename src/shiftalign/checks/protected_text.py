@@ -48,7 +48,7 @@ class _Literal(NamedTuple):
 def screen_placeholders(batch: AlignedBatch) -> Array:
     """Return for each pair whether it may have a placeholder, a tag or an inline code."""
     has_codes = [bool(row.source_segment or row.target_segment) for row in batch.rows]
-    return np.logical_or(has_codes, ~np.logical_and(*batch.are_plain))
+    return np.logical_or(has_codes, ~np.all(batch.are_plain, axis=0))
 
 
 def find_placeholder_errors(pair: AlignedRow) -> list[Finding]:

@@ -76,7 +76,7 @@ class AlignmentBatch:
     errors: Sequence[str | None]
     """Why each pair was not aligned, or None if it was."""
     links: LinkArrays
-    given: Sequence[Alignment] = ()
+    originals: Sequence[Alignment] = ()
     """The alignments that the batch was made from, if it was."""
 
     @classmethod
@@ -94,10 +94,13 @@ class AlignmentBatch:
 
     def alignment(self, index: int) -> Alignment:
         """Return the alignment of the pair at this index."""
-        if self.given:
-            return self.given[index]
-        own = slice(*self.links.starts[index : index + 2].tolist())
-        columns = (*self.links.cells[own].T.tolist(), self.links.probabilities[own].tolist())
+        if self.originals:
+            return self.originals[index]
+        of_pair = slice(*self.links.starts[index : index + 2].tolist())
+        columns = (
+            *self.links.cells[of_pair].T.tolist(),
+            self.links.probabilities[of_pair].tolist(),
+        )
         links = tuple(map(_make_link, zip(*columns, strict=True)))
         return Alignment(*self.pairs[index], links, self.errors[index])
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from itertools import compress
 
 import numpy as np
 
@@ -23,12 +22,14 @@ _MAX_LANGUAGES_REMEMBERED = 32  # A judgement, which bounds memory in a file of 
 def screen_numbers(batch: AlignedBatch) -> Array:
     """Return for each pair whether it may have digits, or quantities in words on both sides."""
     n_with_digits = sum(words.sum(words.map(_has_digit, bool)) for words in batch.alignments.sides)
-    are_suspect = (n_with_digits > 0) | ~np.logical_and(*batch.are_plain)
+    are_suspect = (n_with_digits > 0) | ~np.all(batch.are_plain, axis=0)
     indices = np.flatnonzero(~are_suspect).tolist()
     for side, languages in enumerate(batch.likeliest_langs):
-        pairs = batch.alignments.pairs
-        found = [any(map(quantity_starts(languages[k]), pairs[k][side])) for k in indices]
-        indices = list(compress(indices, found))
+        indices = [
+            index
+            for index in indices
+            if any(map(quantity_starts(languages[index]), batch.alignments.pairs[index][side]))
+        ]
     are_suspect[indices] = True
     return are_suspect
 

@@ -115,7 +115,9 @@ class Filter:
                 verdicts = judge.verdicts(session, shard)
                 if DUPLICATE.name in self._cutoffs:
                     kept = [index for index, verdict in enumerate(verdicts) if verdict.keep]
-                    repeats = duplicates.check([(n_done + k + 1, [shard[k]]) for k in kept])
+                    repeats = duplicates.check(
+                        [(n_done + index + 1, [shard[index]]) for index in kept]
+                    )
                     for index, repeat in zip(kept, repeats, strict=True):
                         if repeat:
                             verdicts[index] = Verdict((repeat,), verdicts[index].score)
