@@ -1,33 +1,38 @@
 """Time each stage of the counts method on one core, beside what the core's limits would allow.
 
 The limits are measured too: arithmetic by a large float32 matrix product, and memory traffic by a
-large copy.
+large copy. The limit of starting is the time that Python takes to import numba.
 """
 
 import lzma
+import sys
+import tempfile
 import time
 from collections.abc import Callable
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
-from measure import data_argument, print_header, print_row
+from measure import SHIFTALIGN, data_argument, print_header, print_row, run
 from threadpoolctl import threadpool_limits
 
+from shiftalign import Aligner
+from shiftalign.formats.bitext import Bitext
 from shiftalign.methods.counts import candidates, hmm, storage
-from shiftalign.methods.counts.blocks import BLOCK_PAIRS
 from shiftalign.methods.counts.corpus import NumberedCorpus
 from shiftalign.methods.counts.grid import agreed_links
 from shiftalign.methods.counts.head import WIDTH, CountsHead, head_links
 from shiftalign.methods.counts.learning import learn
 from shiftalign.methods.counts.linker import CountsLinker
+from shiftalign.methods.counts.model import CountsModel
 from shiftalign.methods.counts.words import N_KEYS, WORD
 from shiftalign.runtime.engine import Engine
-from shiftalign.text.words import Pair, split
+from shiftalign.text.words import Pair
 
 N_PAIRS = 100_000
+BLOCK_SIZE = 1000
 CACHE_LINE = 64
 # Two directions, each forward and backward, multiply and add once for each jump.
 HMM_FLOPS_A_CELL = 2 * 2 * 2 * hmm.N_JUMPS
@@ -48,7 +53,7 @@ def measure_limits() -> tuple[float, float]:
     return 2 * len(square) ** 3 / product, long.size / copy
 
 
-def head_flops(head: CountsHead, model: Any, pairs: list[Pair]) -> float:
+def head_flops(head: CountsHead, model: CountsModel, pairs: list[Pair]) -> float:
     """Return the mean number of operations in the head's matrix products for one pair."""
     n_rows, n_layers = 0, len(head.output)  # Each row is a multiply and add of WIDTH numbers.
     for pair in pairs:
@@ -61,10 +66,59 @@ def head_flops(head: CountsHead, model: Any, pairs: list[Pair]) -> float:
     return 2 * WIDTH * n_rows / len(pairs)
 
 
-def read_hansards(data: Path, lang: str) -> list[str]:
-    """Return the first lines of one language's side of the Hansards."""
-    with lzma.open(data / f"bitext/hansards.{lang}.xz", "rt", newline="\n") as lines:
-        return list(islice(lines, N_PAIRS))
+def write_hansards(data: Path, lang: str, scratch: Path) -> str:
+    """Write the first lines of one language's side of the Hansards to a file, and name that."""
+    with lzma.open(data / f"bitext/hansards.{lang}.xz") as lines:
+        (scratch / lang).write_bytes(b"".join(islice(lines, N_PAIRS)))
+    return str(scratch / lang)
+
+
+def time_start(scratch: Path) -> tuple[float, float]:
+    """Return the seconds that the command takes for one pair, and that importing numba takes."""
+    (scratch / "pair").write_text("a b ||| a b\n")
+    command = *SHIFTALIGN, "align", scratch / "pair", "--method", "counts"
+    whole = min(run(*command).seconds for _ in range(3))  # The first may compile the kernels.
+    return whole, min(run(sys.executable, "-c", "import numba").seconds for _ in range(3))
+
+
+def time_stages(paths: list[str], flops: float, traffic: float) -> list[tuple[Any, ...]]:
+    """Return each stage's name, its seconds, its seconds at the limit, and which limit that is."""
+    engine, weights = Engine(threads=1), storage.shipped_weights()
+    reading, pairs = timed(lambda: [(row.source, row.target) for row in Bitext(*paths)])
+    Aligner(method="counts").align_batch(pairs[:BLOCK_SIZE])  # This loads the kernels.
+    numbering, corpus = timed(lambda: NumberedCorpus.of(pairs))
+    progress: list[int] = []
+    counting, model = timed(lambda: learn(corpus, engine, lambda done, _: progress.append(done)))
+    parts = [pairs[start : start + BLOCK_SIZE] for start in range(0, N_PAIRS, BLOCK_SIZE)]
+    head, blocks = CountsHead.of(weights, model.n_keys), list(map(model.block, parts))
+    hmms, _ = timed(lambda: [len(agreed_links(model.counts, block, 0.18, 0)) for block in blocks])
+    inputs = [(block, candidates.FusedLinks.none(len(block.sizes))) for block in blocks]
+    with_head, _ = timed(lambda: [len(head_links(head, model.counts, *two, 0.5)) for two in inputs])
+    linker = CountsLinker(model, None, engine)
+    linking, lines = timed(lambda: [line for part in parts for line in linker.pharaoh(part, 0.5)])
+    aligner = Aligner(method="counts", fast=True, threads=1)
+    whole, _ = timed(lambda: aligner.align_file(*paths, output=f"{paths[0]}.links"))
+    rest = whole - reading - numbering - counting - linking
+
+    sizes = np.concatenate([block.sizes for block in blocks])
+    n_cells, n_words = sizes.prod(axis=1).sum(), sizes.sum()
+    text_limit = sum(Path(path).stat().st_size for path in paths) / traffic
+    lines_limit = sum(len(line.text) for line in lines) / traffic
+    looked_up = n_cells * N_KEYS * CACHE_LINE / traffic
+    hmm_limit = max(looked_up, n_cells * HMM_FLOPS_A_CELL / flops)
+    hmm_bound = "memory" if hmm_limit == looked_up else "arithmetic"
+    sample = list(map(corpus.pair, range(0, len(corpus), 100)))
+    head_limit = N_PAIRS * head_flops(head, model, sample) / flops
+    words_limit = text_limit + n_words * WORD.itemsize / traffic + lines_limit
+    return [
+        ("Reading lines", reading, text_limit, "memory"),
+        ("Splitting and numbering words", numbering, text_limit + 4 * n_words / traffic, "memory"),
+        ("Counting", counting, hmm_limit * progress[-1] / N_PAIRS, hmm_bound),
+        ("The table and the HMMs, to align", hmms, hmm_limit, hmm_bound),
+        ("The head", with_head - hmms, head_limit, "arithmetic"),
+        ("Words in and lines out, to align", linking - hmms, words_limit, "memory"),
+        ("Storing, checking and writing rows", rest, 2 * text_limit + lines_limit, "memory"),
+    ]
 
 
 @click.command()
@@ -72,64 +126,16 @@ def read_hansards(data: Path, lang: str) -> list[str]:
 def main(data: Path) -> None:
     """Print each stage's time per pair, on the first Hansards of the public data in DATA."""
     threadpool_limits(1)
-    (flops, traffic), engine, weights = (
-        measure_limits(),
-        Engine(threads=1),
-        storage.shipped_weights(),
-    )
-    sides = read_hansards(data, "en"), read_hansards(data, "fr")
-
-    def pairs() -> Any:
-        """Return a new iterator that splits the lines into pairs of words."""
-        return (Pair(split(source), split(target)) for source, target in zip(*sides, strict=True))
-
-    def windows() -> Any:
-        """Return a new iterator over blocks of pairs that have no empty side."""
-        usable = (pair for pair in pairs() if all(pair))
-        return iter(lambda: list(islice(usable, BLOCK_PAIRS)), [])
-
-    first = next(windows())
-    for head_weights in weights, None:  # This loads the kernels before any is timed.
-        small = learn(NumberedCorpus.of(first), engine)
-        CountsLinker(small, head_weights, engine, is_swapped=False).link(first, 0.5, None)
-    numbering, corpus = timed(lambda: NumberedCorpus.of(pairs()))
-    progress: list[int] = []
-    counting, model = timed(lambda: learn(corpus, engine, lambda done, _: progress.append(done)))
-    head, blocks = CountsHead.of(weights, model.n_keys), list(map(model.block, windows()))
-    hmms, _ = timed(lambda: [agreed_links(model.counts, block, 0.18) for block in blocks])
-    inputs = [(block, candidates.FusedLinks.none(len(block.sizes))) for block in blocks]
-    with_head, _ = timed(
-        lambda: sum(len(head_links(head, model.counts, *arguments, 0.5)) for arguments in inputs)
-    )
-    linker = CountsLinker(model, None, engine, is_swapped=False)
-    written = (line for window in windows() for line in linker.pharaoh(window, 0.5))
-    whole, n_written = timed(lambda: sum(len(line.text) for line in written))
-
-    sizes = np.concatenate([block.sizes for block in blocks])
-    n_cells, n_read = sizes.prod(axis=1).sum(), sum(map(len, chain(*sides)))
-    looked_up = n_cells * N_KEYS * CACHE_LINE / traffic
-    hmm_limit = max(looked_up, n_cells * HMM_FLOPS_A_CELL / flops)
-    hmm_bound = "memory" if hmm_limit == looked_up else "arithmetic"
-    head_limit = N_PAIRS * head_flops(head, model, [window[0] for window in windows()]) / flops
-    moved = n_read + sizes.sum() * WORD.itemsize + n_written
-    print(
-        f"{flops / 1e9:.0f} GFLOP/s, {traffic / 1e9:.0f} GB/s, {n_cells // N_PAIRS} cells a pair\n"
-    )
+    flops, traffic = measure_limits()
+    with tempfile.TemporaryDirectory() as scratch:
+        stages = [("Starting", *time_start(Path(scratch)), "importing numba")]
+        paths = [write_hansards(data, lang, Path(scratch)) for lang in ("en", "fr")]
+        stages += time_stages(paths, flops, traffic)
+    print(f"{flops / 1e9:.0f} GFLOP/s, {traffic / 1e9:.0f} GB/s, {N_PAIRS:,} pairs\n")
     print_header(["Stage", "µs a pair", "at the limit", "of", "× the limit"])
-    for stage, seconds, limit, bound in [
-        (
-            "Splitting and numbering words",
-            numbering,
-            (n_read + 4 * sizes.sum()) / traffic,
-            "memory",
-        ),
-        ("Counting", counting, hmm_limit * progress[-1] / N_PAIRS, hmm_bound),
-        ("The table and the HMMs, to align", hmms, hmm_limit, hmm_bound),
-        ("The head", with_head - hmms, head_limit, "arithmetic"),
-        ("Words in and lines out, to align", whole - hmms, moved / traffic, "memory"),
-    ]:
+    for stage, seconds, limit, bound in stages:
         costs = seconds * 1e6 / N_PAIRS, f"{limit * 1e6 / N_PAIRS:.2g}"
-        print_row([stage, *costs, bound, round(seconds / limit)])
+        print_row([stage, *costs, bound, float(seconds / limit)])
 
 
 if __name__ == "__main__":

@@ -125,7 +125,9 @@ def tab_separated_rows(lines: Iterator[str | None], file: InputFile) -> Iterator
         cells = [] if error or text is None else _split_at_tabs(text.rstrip("\r\n"), width)
         if len(cells) > 1:
             width = len(cells)
-        yield SheetRow(number, [unquoted_cell(cell, file.raw) for cell in cells], text, error)
+        if text and ('"' in text or "\t'" in text or text[0] == "'"):  # Few lines are quoted.
+            cells = [unquoted_cell(cell, file.raw) for cell in cells]
+        yield SheetRow(number, cells, text, error)
         number += n_lines
 
 
