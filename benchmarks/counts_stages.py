@@ -21,8 +21,8 @@ from threadpoolctl import threadpool_limits
 from shiftalign import Aligner
 from shiftalign.formats.bitext import Bitext
 from shiftalign.methods.counts import candidates, hmm, storage
+from shiftalign.methods.counts.agreement import agreed_links
 from shiftalign.methods.counts.corpus import NumberedCorpus
-from shiftalign.methods.counts.grid import agreed_links
 from shiftalign.methods.counts.head import WIDTH, CountsHead, head_links
 from shiftalign.methods.counts.learning import learn
 from shiftalign.methods.counts.linker import CountsLinker

@@ -1,8 +1,9 @@
 """Read and write a model folder that holds a corpus's counts and the head that reads them."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import safetensors.numpy
@@ -19,9 +20,9 @@ class StoredCounts:
     """The contents of a counts folder. docs/formats.md describes its arrays."""
 
     langs: tuple[str, str]
-    words: Sequence[Sequence[str]]
+    words: Sequence[Iterable[str]]
     """The words of the source side, and those of the target side."""
-    keys: Sequence[Sequence[str]]
+    keys: Sequence[Iterable[str]]
     """Each side's keys, which are the words and stems under which links are counted."""
     arrays: Mapping[str, Array]
     head: Weights
@@ -49,12 +50,24 @@ def load(folder: Path) -> StoredCounts:
 
 def write(stored: StoredCounts, folder: Path, kind: str) -> None:
     """Write the counts into an existing empty folder, as a model of the method named `kind`."""
-    (folder / _WORDS).write_text(json.dumps({"words": stored.words, "keys": stored.keys}))
+    with (folder / _WORDS).open("w", encoding="ascii") as file:
+        # The words are written one by one, since there may be too many to hold as strings.
+        for opening, (source, target) in ('{"words"', stored.words), (', "keys"', stored.keys):
+            file.writelines(
+                chain([opening, ": [["], _json_items(source), ["], ["], _json_items(target), ["]]"])
+            )
+        file.write("}")
     safetensors.numpy.save_file(dict(stored.arrays), folder / _COUNTS)
     safetensors.numpy.save_file(dict(stored.head), folder / _HEAD)
     (folder / _NOTICE).write_text(stored.notice, encoding="utf-8")
     describe(folder, kind, {"langs": stored.langs, "sha256": _digests(folder)})
     follow_umask(folder)
+
+
+def _json_items(words: Iterable[str]) -> Iterator[str]:
+    """Yield the parts of a JSON list of these words, without its brackets."""
+    for index, word in enumerate(words):
+        yield (", " if index else "") + json.dumps(word)
 
 
 def _digests(folder: Path) -> dict[str, str]:

@@ -16,6 +16,7 @@ log = logger_for(__name__)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SOURCE_PATTERNS = ("runtime/*.py", "methods/counts/*.py")
+# A source file counts if it has any of these. The last is a constant that kernels import.
 _SIGNS_OF_COMPILED_CODE = (b"numba", b"shiftalign.runtime.kernels", b"N_KEYS")
 _ADVICE = (
     "Every run will spend half a minute compiling, unless you set NUMBA_CACHE_DIR to a writable "

@@ -16,21 +16,17 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_jitable, register_model
+from numba.extending import intrinsic, models, overload, register_model
 
 VECTOR_SIZE = 8
 """The number of float32 in a vector, which is what a 256-bit AVX register holds."""
 
 _FLOAT32, _INT32, _INT64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
-# Knuth's multiplicative hash: a prime near 2³² over the golden ratio spreads close keys evenly.
-_HASH_MULTIPLIER = 2654435761
-# Each of these makes two vectors from the sixteen elements of two others, numbered from 0 to 15.
-_EVENS_AND_ODDS = (0, 2, 8, 10, 4, 6, 12, 14), (1, 3, 9, 11, 5, 7, 13, 15)
-_HALVES = (0, 1, 2, 3, 8, 9, 10, 11), (4, 5, 6, 7, 12, 13, 14, 15)
+# This makes two vectors from the sixteen elements of two others, numbered from 0 to 15.
 _INTERLEAVED = (0, 8, 1, 9, 2, 10, 3, 11), (4, 12, 5, 13, 6, 14, 7, 15)
 
 
-class _VectorType(types.Type):
+class VectorType(types.Type):
     """numba's type for a SIMD vector of `size` float32."""
 
     def __init__(self, size: int) -> None:
@@ -38,11 +34,11 @@ class _VectorType(types.Type):
         self.size = size
 
 
-@register_model(_VectorType)
+@register_model(VectorType)
 class _VectorModel(models.PrimitiveModel):
     """Tells numba to hold a SIMD vector as an LLVM vector."""
 
-    def __init__(self, manager: Any, vector: _VectorType) -> None:
+    def __init__(self, manager: Any, vector: VectorType) -> None:
         super().__init__(manager, vector, ir.VectorType(_FLOAT32, vector.size))
 
 
@@ -54,7 +50,7 @@ def emit_pointer(
     return builder.bitcast(builder.gep(data, [offset]), pointee_type.as_pointer())
 
 
-def _emit_broadcast(builder: Any, value: Any, size: int) -> Any:
+def emit_broadcast(builder: Any, value: Any, size: int) -> Any:
     """Emit LLVM code for a vector of `size` copies of a number."""
     zeros = ir.Constant(ir.VectorType(value.type, size), None)
     with_value_first = builder.insert_element(zeros, value, _INT32(0))
@@ -62,7 +58,7 @@ def _emit_broadcast(builder: Any, value: Any, size: int) -> Any:
     return builder.shuffle_vector(with_value_first, zeros, always_first)
 
 
-def _emit_shuffle(builder: Any, first: Any, second: Any, order: tuple[int, ...]) -> Any:
+def emit_shuffle(builder: Any, first: Any, second: Any, order: tuple[int, ...]) -> Any:
     """Emit LLVM code for a vector of the elements that `order` picks from two joined vectors."""
     picks = ir.Constant(ir.VectorType(_INT32, VECTOR_SIZE), order)
     return builder.shuffle_vector(first, second, picks)
@@ -90,7 +86,7 @@ def make_loader(size: int) -> Any:
             return builder.load(pointer, align=4)
 
         assert array.dtype == types.float32 and array.layout == "C"
-        return _VectorType(size)(array, types.intp), emit
+        return VectorType(size)(array, types.intp), emit
 
     return load
 
@@ -118,9 +114,9 @@ def broadcast(_typing: Any, number: Any) -> Any:
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         """Emit the code that copies the number into a vector."""
-        return _emit_broadcast(builder, arguments[0], VECTOR_SIZE)
+        return emit_broadcast(builder, arguments[0], VECTOR_SIZE)
 
-    return _VectorType(VECTOR_SIZE)(types.float32), emit
+    return VectorType(VECTOR_SIZE)(types.float32), emit
 
 
 @intrinsic
@@ -147,69 +143,6 @@ def square_root(_typing: Any, vector: Any) -> Any:
     return vector(vector), emit
 
 
-@register_jitable
-def hash_key(key: int) -> int:
-    """Return a 32-bit hash of a key."""
-    return (key * _HASH_MULTIPLIER) & 0xFFFFFFFF
-
-
-@register_jitable
-def bucket_of(key: int, first_bucket: int, n_buckets: int) -> int:
-    """Return the bucket that a key hashes to, among `n_buckets` that start at `first_bucket`."""
-    return first_bucket + ((hash_key(key) * n_buckets) >> 32)
-
-
-@intrinsic
-def look_up_keys(
-    _typing: Any,
-    buckets: Any,
-    first_bucket: Any,
-    n_buckets: Any,
-    keys: Any,
-    hashes: Any,
-    offset: Any,
-) -> Any:
-    """Return a SIMD vector of the values that a hash table has for the keys from `offset` on.
-
-    Each key is sought only in the bucket that `bucket_of` gives, and has the value 0 if it is not
-    there. A bucket is `VECTOR_SIZE` int32 keys and then as many float32 values. `hashes` has the
-    `hash_key` of each key.
-    """
-
-    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        """Emit the look-ups of all the keys, without a branch."""
-        buckets_value, first, size, keys_value, hashes_value, offset_value = arguments
-        half_bucket = ir.VectorType(_INT32, VECTOR_SIZE)
-        whole_bucket = ir.ArrayType(half_bucket, 2)
-        row_start = builder.mul(first, _INT64(2 * VECTOR_SIZE))
-        row = emit_pointer(context, builder, buckets, buckets_value, row_start, whole_bucket)
-        first_key = emit_pointer(context, builder, keys, keys_value, offset_value, _INT32)
-        first_hash = emit_pointer(context, builder, hashes, hashes_value, offset_value, _INT64)
-        matches = []  # For each key, its bucket's values, with 0 for those of other keys.
-        for index in range(VECTOR_SIZE):
-            key = builder.load(builder.gep(first_key, [_INT32(index)]))
-            hashed = builder.load(builder.gep(first_hash, [_INT32(index)]))
-            bucket = builder.lshr(builder.mul(hashed, size), _INT64(32))
-            bucket_keys, values = (
-                builder.load(builder.gep(row, [bucket, _INT32(half)]), align=4) for half in (0, 1)
-            )
-            copies = _emit_broadcast(builder, key, VECTOR_SIZE)
-            is_key = builder.icmp_signed("==", bucket_keys, copies)
-            matches.append(builder.select(is_key, values, ir.Constant(values.type, None)))
-        # Three rounds of ORs leave one vector, whose element k is the one match in vector k.
-        for orders in _EVENS_AND_ODDS, _EVENS_AND_ODDS, _HALVES:
-            matches = [
-                builder.or_(*(_emit_shuffle(builder, even, odd, order) for order in orders))
-                for even, odd in zip(matches[::2], matches[1::2], strict=True)
-            ]
-        return builder.bitcast(matches[0], ir.VectorType(_FLOAT32, VECTOR_SIZE))
-
-    assert buckets.dtype == keys.dtype == types.int32 and hashes.dtype == types.int64
-    assert buckets.layout == keys.layout == hashes.layout == "C"
-    argument_types = buckets, types.int64, types.int64, keys, hashes, types.intp
-    return _VectorType(VECTOR_SIZE)(*argument_types), emit
-
-
 @intrinsic
 def mask_equal(_typing: Any, keys: Any, offset: Any, key: Any) -> Any:
     """Return an integer whose bit k is set if `keys[offset + k]` is `key`, for a vector of keys."""
@@ -217,7 +150,7 @@ def mask_equal(_typing: Any, keys: Any, offset: Any, key: Any) -> Any:
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         """Emit a load and a comparison, and pack its results into bits."""
         keys_value, offset_value, key_value = arguments
-        copies = _emit_broadcast(builder, key_value, VECTOR_SIZE)
+        copies = emit_broadcast(builder, key_value, VECTOR_SIZE)
         pointer = emit_pointer(context, builder, keys, keys_value, offset_value, copies.type)
         is_key = builder.icmp_signed("==", builder.load(pointer, align=4), copies)
         return builder.zext(builder.bitcast(is_key, ir.IntType(VECTOR_SIZE)), _INT64)
@@ -244,7 +177,7 @@ def transpose_tile(_typing: Any, rows: Any, width: Any, columns: Any, height: An
             tile.append(builder.load(pointer, align=4))
         for _round in range(3):
             tile = [
-                _emit_shuffle(builder, upper, lower, order)
+                emit_shuffle(builder, upper, lower, order)
                 for upper, lower in zip(tile[:4], tile[4:], strict=True)
                 for order in _INTERLEAVED
             ]
@@ -262,7 +195,7 @@ def mask_above(_typing: Any, vector: Any, threshold: Any) -> Any:
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         """Emit a comparison, and pack its results into bits."""
-        thresholds = _emit_broadcast(builder, arguments[1], VECTOR_SIZE)
+        thresholds = emit_broadcast(builder, arguments[1], VECTOR_SIZE)
         is_above = builder.fcmp_ordered(">", arguments[0], thresholds)
         return builder.zext(builder.bitcast(is_above, ir.IntType(VECTOR_SIZE)), _INT64)
 
@@ -300,13 +233,13 @@ def _elementwise(emit_operation: Callable[[Any, Any, Any], Any]) -> Any:
     @intrinsic
     def apply(_typing: Any, vector: Any, other: Any) -> Any:
         """Combine each element of a SIMD vector with that of another vector, or with a number."""
-        is_vector = isinstance(other, _VectorType)
+        is_vector = isinstance(other, VectorType)
 
         def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
             """Emit the operation, after making a vector of a number."""
             left, right = arguments
             if not is_vector:
-                right = _emit_broadcast(builder, right, vector.size)
+                right = emit_broadcast(builder, right, vector.size)
             return emit_operation(builder, left, right)
 
         return vector(vector, vector if is_vector else types.float32), emit
@@ -334,7 +267,7 @@ def _overload_operators(operators: tuple[Any, ...], instruction: str) -> None:
             """Apply the operator. numba needs this signature to equal the outer function's."""
             return apply(vector, other)
 
-        return implementation if isinstance(vector, _VectorType) else None
+        return implementation if isinstance(vector, VectorType) else None
 
     for python_operator in operators:
         overload(python_operator)(implementation_for)

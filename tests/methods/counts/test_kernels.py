@@ -11,9 +11,9 @@ import torch
 from hypothesis import given, settings, strategies as st
 
 from shiftalign.methods.counts import hmm, table
+from shiftalign.methods.counts.agreement import posteriors
 from shiftalign.methods.counts.candidates import FusedLinks
 from shiftalign.methods.counts.corpus import NumberedCorpus
-from shiftalign.methods.counts.grid import posteriors
 from shiftalign.methods.counts.head import CountsHead, head_links
 from shiftalign.methods.counts.learning import learn
 from shiftalign.runtime.engine import Engine

@@ -19,7 +19,7 @@ from shiftalign.text.words import Pair, SentencePair
 _CHUNK_PAIRS = 1024  # Pairs are handled so many at a time, only to bound the memory.
 # The pairs may take this share of the memory budget. In Hansards, their links and counts then fill
 # the rest. Where those need more, as with a larger vocabulary, learning stops sooner.
-_SHARE_FOR_PAIRS = 0.45
+_SHARE_FOR_PAIRS = 0.6
 
 
 @dataclass(frozen=True)

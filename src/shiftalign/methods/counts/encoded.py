@@ -57,7 +57,7 @@ class EncodedWords(NamedTuple):
 
 
 class EncodedPairs(NamedTuple):
-    """Those of some pairs that can be aligned, with each side's words end to end."""
+    """Holds the pairs of a batch that can be aligned, with each side's words end to end."""
 
     sides: tuple[EncodedWords, EncodedWords]
     sizes: Array

@@ -14,32 +14,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shiftalign.methods.counts.blocks import BlockLinks, PairBlock, unpack_link, words_of
+from shiftalign.methods.counts.blocks import PairBlock, unpack_link, words_of
 from shiftalign.methods.counts.hmm import N_JUMPS, clear, forward_backward, padded, scratch_size
 from shiftalign.methods.counts.table import CountTable
 from shiftalign.methods.counts.words import N_KEYS
-from shiftalign.runtime.kernels import kernel, subroutine
+from shiftalign.runtime.kernels import subroutine
 from shiftalign.runtime.ops import Array
 from shiftalign.runtime.raw_memory import aligned, prefetch
 from shiftalign.runtime.simd import (
     VECTOR_SIZE,
     broadcast,
     count_bits,
-    hash_key,
     load,
-    look_up_keys,
     lowest_set_bit,
-    mask_above,
     mask_equal,
     maximum,
     square_root,
     store,
     transpose_tile,
 )
-
-AGREEMENT_POWER = 0.4
-"""The product of a cell's two posteriors, raised to this, is a calibrated link probability. Half of
-the cells whose product is 0.18 are links."""
+from shiftalign.runtime.simd_hashing import hash_key, look_up_keys
 
 _BACKOFF_PRIORS = (20.0, 30.0, 60.0)  # The `prior` of the formula above, at each level of keys.
 # Two words whose Dice coefficient is above the minimum get extra counts at this level of keys.
@@ -125,65 +119,6 @@ class PairGrid(NamedTuple):
         )
 
 
-def agreed_links(
-    counts: HmmCounts, block: PairBlock, min_product: float, n_jump_pairs: int
-) -> tuple[BlockLinks, Array]:
-    """Find the cells in which the product of the two HMMs' posteriors is above `min_product`.
-
-    Returns:
-        Those cells, with the product as their probability, and the expected jump counts of the
-        block's first `n_jump_pairs` pairs, as [side that picks, N_JUMPS].
-    """
-    sizes = block.sizes
-    # One of the two posteriors is above the root of the product, and a word's sum to 1 at most.
-    min_posterior = max(min_product, 1e-12) ** 0.5
-    max_links = np.minimum(sizes.prod(axis=1), sizes.sum(axis=1) / min_posterior + 1)
-    links = BlockLinks.allocate(int(max_links.sum()) + 1, len(sizes))
-    grid = PairGrid.allocate(block)
-    _write_agreed_links(counts, block, grid, min_product, n_jump_pairs, links)
-    return links.trimmed(), grid.jump_counts
-
-
-def posteriors(counts: HmmCounts, block: PairBlock) -> tuple[Array, Array]:
-    """Return the two HMMs' posteriors for a block of one pair, both as [source, target].
-
-    In the first, each source word picks a target word. In the second, each target word picks.
-    """
-    grid, no_links = PairGrid.allocate(block), BlockLinks.allocate(0, 1)
-    # No product is above 2, so this only fills the grid.
-    _write_agreed_links(counts, block, grid, 2.0, 0, no_links)
-    n, m = block.sizes[0]
-    width = (m + VECTOR_SIZE - 1) // VECTOR_SIZE * VECTOR_SIZE
-    reverse, forward = grid.posteriors[:2, : n * width].reshape(2, n, width)[:, :, :m]
-    return reverse, forward
-
-
-@kernel
-def _write_agreed_links(
-    counts: HmmCounts,
-    block: PairBlock,
-    grid: PairGrid,
-    min_product: float,
-    n_jump_pairs: int,
-    links: BlockLinks,
-) -> None:
-    """Run the HMMs on each pair, and write to `links` the cells on which their posteriors agree."""
-    n_links = 0
-    for pair in range(len(block.counted_spans)):
-        n, m = run_hmms(grid, counts, block, pair, pair < n_jump_pairs)
-        width, reverse, forward = padded(m), grid.posteriors[0], grid.posteriors[1]
-        for i in range(n):
-            for start in range(i * width, (i + 1) * width, VECTOR_SIZE):
-                mask = mask_above(load(reverse, start) * load(forward, start), min_product)
-                while mask and n_links < len(links.probabilities):
-                    cell = start + lowest_set_bit(mask)
-                    mask &= mask - 1  # Clears that bit.
-                    links.cells[n_links, 0], links.cells[n_links, 1] = i, cell - i * width
-                    links.probabilities[n_links] = reverse[cell] * forward[cell]
-                    n_links += 1
-        links.starts[pair + 1] = n_links
-
-
 @subroutine
 def run_hmms(
     grid: PairGrid, counts: HmmCounts, block: PairBlock, pair: int, counts_jumps: bool
@@ -244,7 +179,7 @@ def _look_up_words(
             key = words[i].keys[level] if i < len(words) else 0
             frequency = max(counts.frequencies[side, key] - is_counted, 0)
             grid.keys[side, level, i] = key
-            prefetch(counts.table.rows, 0 if side else 2 * key)
+            prefetch(counts.table.rows, 0 if side else 2 * key)  # Only source keys have rows.
             grid.frequencies[side, level, i] = frequency
             grid.linked[side, level, i] = counts.linked[side, key]
             grid.rarity[side, level, i] = counts.n_words[side] / (frequency + 1)
@@ -268,7 +203,7 @@ def _first_index(keys: Array, i: int) -> int:
 @subroutine
 def _look_up_link_counts(grid: PairGrid, table: CountTable, n: int, m: int) -> None:
     """Copy each cell's link counts, at every level of keys, from the table into the grid."""
-    width, hashes = padded(m), grid.hashes
+    width, buckets, hashes = padded(m), table.buckets, grid.hashes
     for level in range(N_KEYS):
         source_keys, target_keys = grid.keys[0, level], grid.keys[1, level]
         link_counts = grid.link_counts[level]
@@ -278,8 +213,8 @@ def _look_up_link_counts(grid: PairGrid, table: CountTable, n: int, m: int) -> N
             key = source_keys[i]
             first_bucket, n_buckets = table.rows[key, 0], table.rows[key, 1]
             for j in range(0, width, VECTOR_SIZE):
-                found = look_up_keys(table.buckets, first_bucket, n_buckets, target_keys, hashes, j)
-                store(link_counts, i * width + j, found)
+                counts = look_up_keys(buckets, first_bucket, n_buckets, target_keys, hashes, j)
+                store(link_counts, i * width + j, counts)
 
 
 @subroutine

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shiftalign.methods.counts.agreement import AGREEMENT_POWER
 from shiftalign.methods.counts.blocks import BlockLinks, PairBlock, words_of
 from shiftalign.methods.counts.candidates import (
     N_CELL_FEATURES,
@@ -23,7 +24,7 @@ from shiftalign.methods.counts.candidates import (
     describe_words,
     max_candidates,
 )
-from shiftalign.methods.counts.grid import AGREEMENT_POWER, HmmCounts, PairGrid, run_hmms
+from shiftalign.methods.counts.grid import HmmCounts, PairGrid, run_hmms
 from shiftalign.methods.counts.hmm import padded
 from shiftalign.runtime.kernels import kernel, subroutine
 from shiftalign.runtime.ops import Array, Weights

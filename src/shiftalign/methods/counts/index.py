@@ -3,7 +3,8 @@
 It takes a quarter of the memory of a dictionary of strings, and needs no string for each word.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -18,13 +19,14 @@ _CHUNK_WORDS = 20_000  # Words are handled so many at a time, only to bound the 
 class WordIndex:
     """Numbers distinct words from 1, in the order in which they were first added."""
 
-    def __init__(self, words: Sequence[str] = ()) -> None:
+    def __init__(self, words: Iterable[str] = ()) -> None:
         self._n_words = 0
         self._text = np.zeros(CHUNK_BYTES, np.uint8)
         self._stops = np.zeros(1, np.int64)  # Word k is `text[stops[k - 1] : stops[k]]`.
         self._slots = np.zeros(1, np.int32)  # Each holds a word's number, or 0 if it is free.
-        for start in range(0, len(words), _CHUNK_WORDS):
-            self.add(EncodedWords.of(words[start : start + _CHUNK_WORDS]))
+        words = iter(words)
+        while chunk := list(islice(words, _CHUNK_WORDS)):
+            self.add(EncodedWords.of(chunk))
 
     def __len__(self) -> int:
         return self._n_words

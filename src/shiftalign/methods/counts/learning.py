@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shiftalign.methods.counts.agreement import agreed_links
 from shiftalign.methods.counts.blocks import (
     BLOCK_PAIRS,
     NO_PACKED_LINKS,
@@ -22,7 +23,7 @@ from shiftalign.methods.counts.blocks import (
     words_of,
 )
 from shiftalign.methods.counts.corpus import NumberedCorpus
-from shiftalign.methods.counts.grid import HmmCounts, agreed_links
+from shiftalign.methods.counts.grid import HmmCounts
 from shiftalign.methods.counts.hmm import MAX_NEAR_JUMP, N_JUMPS
 from shiftalign.methods.counts.model import CountsModel
 from shiftalign.methods.counts.table import add_counts, empty_table

@@ -11,10 +11,10 @@ import numpy as np
 
 from shiftalign.links.alignment import Alignment, Line, Link
 from shiftalign.links.batch import AlignmentBatch, LinkArrays
+from shiftalign.methods.counts.agreement import AGREEMENT_POWER, agreed_links
 from shiftalign.methods.counts.blocks import BLOCK_PAIRS, BlockLinks, PairBlock
 from shiftalign.methods.counts.candidates import FusedLinks
 from shiftalign.methods.counts.encoded import EncodedPairs
-from shiftalign.methods.counts.grid import AGREEMENT_POWER, agreed_links
 from shiftalign.methods.counts.head import CountsHead, head_links
 from shiftalign.methods.counts.model import CountsModel
 from shiftalign.methods.counts.scorer import CountsScorer
@@ -109,7 +109,8 @@ class CountsLinker:
             block_pairs, fused_links = pairs[start : start + block_size], None
             encoded = EncodedPairs.of(block_pairs)
             if fused_alignments is not None:
-                fused_links = FusedLinks.of([fused_alignments[k] for k in start + encoded.indices])
+                indices = start + encoded.indices
+                fused_links = FusedLinks.of([fused_alignments[index] for index in indices])
             links, n_unknown = self._align_block(encoded, threshold, fused_links)
             links = links.spread(encoded.indices, len(block_pairs))
             return _LinkedPairs(links, *_problems(block_pairs, encoded, n_unknown))

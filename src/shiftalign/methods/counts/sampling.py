@@ -71,7 +71,7 @@ class PairSample:
             self.fit_budget()
 
     def fit_budget(self) -> None:
-        """If the sample is over its budget, drop its repeated pairs, and then lower the cut-off."""
+        """Bring the sample within its budget: drop repeated pairs, and then lower the cut-off."""
         if self.n_bytes > self._max_bytes:
             is_first_copy = np.zeros(len(self._hashes), bool)
             is_first_copy[np.unique(np.asarray(self._hashes), return_index=True)[1]] = True

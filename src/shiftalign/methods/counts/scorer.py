@@ -7,7 +7,7 @@ import numpy as np
 
 from shiftalign.decoding.scores import Direction, Scores, SubwordScores
 from shiftalign.methods.base import BatchScorer
-from shiftalign.methods.counts.grid import posteriors
+from shiftalign.methods.counts.agreement import posteriors
 from shiftalign.methods.counts.model import CountsModel
 from shiftalign.methods.counts.words import CountsVocabulary
 from shiftalign.runtime.ops import Array

@@ -71,8 +71,8 @@ def save(learned: LearnedCounts, folder: Path) -> None:
         arrays[f"{side}_records"] = vocabulary.records.view(np.uint8)
     stored = counts_folder.StoredCounts(
         learned.langs,
-        [list(vocabulary.words) for vocabulary in model.vocabularies],
-        [list(vocabulary.keys) for vocabulary in model.vocabularies],
+        [vocabulary.words for vocabulary in model.vocabularies],
+        [vocabulary.keys for vocabulary in model.vocabularies],
         arrays,
         learned.weights,
         (HEADS_FOLDER / "NOTICE").read_text(encoding="utf-8"),

@@ -12,12 +12,13 @@ import numpy as np
 from shiftalign.runtime.kernels import kernel, subroutine
 from shiftalign.runtime.ops import Array
 from shiftalign.runtime.raw_memory import aligned, prefetch
-from shiftalign.runtime.simd import VECTOR_SIZE, bucket_of, lowest_set_bit, mask_equal
+from shiftalign.runtime.simd import VECTOR_SIZE, lowest_set_bit, mask_equal
+from shiftalign.runtime.simd_hashing import bucket_of
 
 _N_SLOTS = VECTOR_SIZE
 _BUCKET_SIZE = 2 * _N_SLOTS  # The keys, and then their counts.
 _PREFETCH_ENTRIES = 16  # A judgement: adding so many entries takes as long as one read of memory.
-_CHUNK_ROWS = 10_000  # Rows are listed so many at a time, only to bound the memory.
+_CHUNK_ROWS = 500  # Rows are listed so many at a time, only to bound the memory.
 
 
 class CountTable(NamedTuple):
