@@ -91,7 +91,7 @@ def time_stages(paths: list[str], flops: float, traffic: float) -> list[tuple[An
     counting, model = timed(lambda: learn(corpus, engine, lambda done, _: progress.append(done)))
     parts = [pairs[start : start + BLOCK_SIZE] for start in range(0, N_PAIRS, BLOCK_SIZE)]
     head, blocks = CountsHead.of(weights, model.n_keys), list(map(model.block, parts))
-    hmms, _ = timed(lambda: [len(agreed_links(model.counts, block, 0.18, 0)) for block in blocks])
+    hmms, _ = timed(lambda: [len(agreed_links(model.counts, block, 0.18)) for block in blocks])
     inputs = [(block, candidates.FusedLinks.none(len(block.sizes))) for block in blocks]
     with_head, _ = timed(lambda: [len(head_links(head, model.counts, *two, 0.5)) for two in inputs])
     linker = CountsLinker(model, None, engine)

@@ -60,7 +60,8 @@ def prefetch(_typing: Any, array: Any, offset: Any) -> Any:
 
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         """Emit a prefetch of data that is to be read, into every level of the cache."""
-        pointer = emit_pointer(context, builder, array, *arguments, ir.IntType(8))
+        array_value, offset_value = arguments
+        pointer = emit_pointer(context, builder, array, array_value, offset_value, ir.IntType(8))
         is_write, locality, is_data = _INT32(0), _INT32(3), _INT32(1)
         emit_call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, is_write, locality, is_data)
 

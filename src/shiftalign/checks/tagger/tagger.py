@@ -32,7 +32,7 @@ from shiftalign.runtime.ops import Array, Weights
 from shiftalign.runtime.replicas import Replicate
 from shiftalign.runtime.turns import while_awaited
 from shiftalign.text.subwords import WINDOW_SUBWORDS, PreparedPair, prepare_pair, subword_counts
-from shiftalign.text.words import Pair
+from shiftalign.text.words import Pair, SentencePair, as_pair
 from shiftalign.weights import WEIGHTS_FOLDER
 
 WEIGHTS_FILE = "tagger/tagger.safetensors"
@@ -66,10 +66,10 @@ class Tagger(LinkerFactory):
         self._tokenizers = vocabulary, vocabulary
 
     def learn(
-        self, pairs: Iterable[Pair], progress: Progress | None, replicate: Replicate
+        self, pairs: Iterable[SentencePair], progress: Progress | None, replicate: Replicate
     ) -> tuple[list[Pair], Any]:
         """Return just the first pair, since the tagger learns nothing from its input."""
-        return next(([pair] for pair in pairs), []), None
+        return next(([as_pair(pair)] for pair in pairs), []), None
 
     def linker(self, first_pairs: Sequence[Pair], learned: Any, choice: LinkChoice) -> WindowLinker:
         """Return a linker whose alignments are `TaggedAlignment`s, unless they have an error."""

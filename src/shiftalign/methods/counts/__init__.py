@@ -10,6 +10,8 @@ These terms recur in the package:
   *levels*: for itself, for its longer stem and for its shorter stem.
 - A *cell* is a source word and a target word of one pair, and the pair's *grid* has all its cells.
 
+Words reach compiled code through `encoded.py`, and `sampling.py` keeps those that fit in memory.
+
 Unless a comment says otherwise, the constants were chosen on the XL-WA and Ancient Greek
 development sets.
 """

@@ -15,7 +15,7 @@ the cells whose product is 0.18 are links."""
 
 
 def agreed_links(
-    counts: HmmCounts, block: PairBlock, min_product: float, n_jump_pairs: int
+    counts: HmmCounts, block: PairBlock, min_product: float, n_jump_pairs: int = 0
 ) -> tuple[BlockLinks, Array]:
     """Find the cells in which the product of the two HMMs' posteriors is above `min_product`.
 
@@ -28,8 +28,8 @@ def agreed_links(
     min_posterior = max(min_product, 1e-12) ** 0.5
     max_links = np.minimum(sizes.prod(axis=1), sizes.sum(axis=1) / min_posterior + 1)
     links = BlockLinks.allocate(int(max_links.sum()) + 1, len(sizes))
-    grid = PairGrid.allocate(block)
-    _write_agreed_links(counts, block, grid, min_product, n_jump_pairs, links)
+    grid = PairGrid.allocate(block, n_jump_pairs)
+    _write_agreed_links(counts, block, grid, min_product, links)
     return links.trimmed(), grid.jump_counts
 
 
@@ -40,7 +40,7 @@ def posteriors(counts: HmmCounts, block: PairBlock) -> tuple[Array, Array]:
     """
     grid, no_links = PairGrid.allocate(block), BlockLinks.allocate(0, 1)
     # No product is above 2, so this only fills the grid.
-    _write_agreed_links(counts, block, grid, 2.0, 0, no_links)
+    _write_agreed_links(counts, block, grid, 2.0, no_links)
     n, m = block.sizes[0]
     width = (m + VECTOR_SIZE - 1) // VECTOR_SIZE * VECTOR_SIZE
     reverse, forward = grid.posteriors[:2, : n * width].reshape(2, n, width)[:, :, :m]
@@ -53,13 +53,12 @@ def _write_agreed_links(
     block: PairBlock,
     grid: PairGrid,
     min_product: float,
-    n_jump_pairs: int,
     links: BlockLinks,
 ) -> None:
     """Run the HMMs on each pair, and write to `links` the cells on which their posteriors agree."""
     n_links = 0
     for pair in range(len(block.counted_spans)):
-        n, m = run_hmms(grid, counts, block, pair, pair < n_jump_pairs)
+        n, m = run_hmms(grid, counts, block, pair)
         width, reverse, forward = padded(m), grid.posteriors[0], grid.posteriors[1]
         for i in range(n):
             for start in range(i * width, (i + 1) * width, VECTOR_SIZE):

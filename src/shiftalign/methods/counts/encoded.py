@@ -73,7 +73,7 @@ class EncodedPairs(NamedTuple):
             return cls._of_any_sentences(pairs)
         sizes = np.stack([source[1], target[1]], axis=1)
         all_pairs = cls((source[0], target[0]), sizes, np.arange(len(pairs)))
-        return all_pairs.where(((sizes > 0) & (sizes <= MAX_WORDS)).all(axis=1))
+        return all_pairs.where((sizes.min(axis=1) > 0) & (sizes.max(axis=1) <= MAX_WORDS))
 
     @classmethod
     def _of_any_sentences(cls, pairs: Sequence[SentencePair]) -> "EncodedPairs":

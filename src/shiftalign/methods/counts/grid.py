@@ -94,9 +94,11 @@ class PairGrid(NamedTuple):
     """[side, word]: links the words that share a shorter stem into a circular list."""
     jump_counts: Array
     """[side that picks, N_JUMPS]: the expected number of each kind of jump, over several pairs."""
+    n_jump_pairs: int
+    """How many of a block's first pairs add to `jump_counts`."""
 
     @classmethod
-    def allocate(cls, block: PairBlock) -> "PairGrid":
+    def allocate(cls, block: PairBlock, n_jump_pairs: int = 0) -> "PairGrid":
         """Make arrays that are large enough for every pair of a block."""
         padded_sizes = (block.sizes + VECTOR_SIZE - 1) // VECTOR_SIZE * VECTOR_SIZE
         n_words, n_cells = int(padded_sizes.max()), int(padded_sizes.prod(axis=1).max())
@@ -116,16 +118,13 @@ class PairGrid(NamedTuple):
             scratch=aligned(np.empty, (scratch_size(n_cells, n_words),)),
             next_with_stem=np.empty((2, n_words), np.int64),
             jump_counts=np.zeros((2, N_JUMPS)),
+            n_jump_pairs=n_jump_pairs,
         )
 
 
 @subroutine
-def run_hmms(
-    grid: PairGrid, counts: HmmCounts, block: PairBlock, pair: int, counts_jumps: bool
-) -> tuple[int, int]:
+def run_hmms(grid: PairGrid, counts: HmmCounts, block: PairBlock, pair: int) -> tuple[int, int]:
     """Fill the grid for one pair of a block, up to both HMMs' posteriors.
-
-    If `counts_jumps`, the pair's expected jumps are added to `grid.jump_counts`.
 
     Returns:
         The number of source words, and of target words.
@@ -150,7 +149,7 @@ def run_hmms(
             n + m - n_steps,
             counts.jumps[side],
             grid.posteriors[2 * side],  # The target's come out as m × n, so they go to scratch.
-            grid.jump_counts[side, : N_JUMPS if counts_jumps else 0],
+            grid.jump_counts[side, : N_JUMPS if pair < grid.n_jump_pairs else 0],
             grid.scratch,
         )
     clear(grid.posteriors[2, m * padded(n) :], (padded(m) - m) * padded(n))

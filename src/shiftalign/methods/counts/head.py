@@ -185,7 +185,7 @@ def _write_head_links(
     """Run the HMMs and the head on each pair, and write to `links` the cells above `threshold`."""
     n_links = 0
     for pair in range(len(block.counted_spans)):
-        n, m = run_hmms(grid, counts, block, pair, np.bool_(False))
+        n, m = run_hmms(grid, counts, block, pair)
         n_cells = choose_candidates(candidates, grid, n, m, fused_links, pair, head.is_wide)
         describe_words(candidates, grid, counts, words_of(block, pair))
         describe_cells(candidates, n_cells, grid, n, m, fused_links, pair)

@@ -80,8 +80,8 @@ class CountsLinker:
         `fused_alignments` are any fused model's alignments of the same pairs, for the head to read.
         """
         links, errors, warnings = self._align_pairs(pairs, threshold, fused_alignments)
-        results = zip(pairs, _as_link_objects(links), errors, warnings, strict=True)
-        return [Alignment(*pair, *result) for pair, *result in results]
+        results = zip(_as_link_objects(links), errors, warnings, strict=True)
+        return [Alignment(*pair, *result) for pair, result in zip(pairs, results, strict=True)]
 
     def pharaoh(self, pairs: Sequence[SentencePair], threshold: float) -> list[Line]:
         """Align each pair straight to a line such as "0-0 1-2", with no object for any word."""
@@ -134,7 +134,7 @@ class CountsLinker:
             fused_links = fused_links.swapped() if fused_links else None
         block, counts = self._model.encoded_block(pairs), self._model.counts
         if self._head is None:
-            links, _ = agreed_links(counts, block, threshold ** (1 / AGREEMENT_POWER), 0)
+            links, _ = agreed_links(counts, block, threshold ** (1 / AGREEMENT_POWER))
             links = links._replace(probabilities=links.probabilities.clip(max=1) ** AGREEMENT_POWER)
         elif fused_links is None:
             head = self._head.for_corpus(counts)
