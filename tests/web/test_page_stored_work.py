@@ -315,6 +315,22 @@ def test_corrections_of_format_1_still_open(page, links):
     expect_checked(reloaded(page), 0)
 
 
+def test_saved_work_of_format_3_still_opens(page, links, tmp_path):
+    page.locator("#file").set_input_files(ROOT / "tests/fixtures/browser-3.jsonl")
+    expect(page.locator("#open-note")).to_contain_text("Added 2 documents and 1 checked pair")
+    assert links(page) == [RIGHT]
+    page.get_by_label("Open documents").select_option(label="guide.en.md + guide.de.txt")
+    page.locator("#show-sentences").click()
+    expect(row(page, 1).locator(".state")).to_have_text(["Edited", "Accepted"])
+    expect(row(page, 2).locator(".is-cut")).to_have_text("live.")
+    expect(row(page, 6)).to_contain_text("Left out")
+    expect(button(page, "Remove terms.csv")).to_be_visible()
+    dismissed = download(page, "Download dismissed findings", tmp_path).read_text("utf-8")
+    assert json.loads(dismissed)["check"] == "omission"
+    formatted = download(page, "Download formatted translation", tmp_path).read_text("utf-8")
+    assert formatted.startswith("# Einen Leistungsschalter austauschen!")
+
+
 def test_what_format_2_stored_still_opens(visit, links, tmp_path):
     stored = json.loads((ROOT / "tests/fixtures/browser-2.json").read_text("utf-8"))
     page = reloaded(visit(before=lambda tab: tab.evaluate(STORE_VERSION_2, stored)))

@@ -58,6 +58,7 @@ export function moveDown(rows, index, side) {
 export function cut(rows, index, { side, sentenceIndex, offset }) {
   const { sides } = rows[index];
   const sentence = sides[side][sentenceIndex];
+  if (!sentence) return null;
   const [head, tail] = [sentence.text.slice(0, offset).trimEnd(), sentence.text.slice(offset).trimStart()];
   if (!head || !tail) return null;
   const joint = sentence.text.slice(head.length, -tail.length);

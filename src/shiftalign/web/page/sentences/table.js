@@ -3,7 +3,7 @@
 import { directionOf } from "../direction.js";
 import { currentPair, goToPair, isStillOpen, languageOf, listen, opened } from "../document/current.js";
 import { SIDE_NAMES, isInDoubt, sidesOf } from "../document/rows.js";
-import { byId, element, formatNumber, isInSight, isTouchDevice } from "../dom.js";
+import { byId, element, formatNumber, isInSight } from "../dom.js";
 import { events as listingEvents, listing } from "../listing/listing.js";
 import { VirtualList } from "../listing/virtual_list.js";
 import { createFindingItems, createReviewBadge, markedText } from "../review/display.js";
@@ -14,6 +14,7 @@ import { draftPair, finishDraft, startDraft } from "./draft.js";
 const ESTIMATED_ROW_PIXELS = 64;
 const MAX_ID_CHARACTERS = 80; // A judgement.
 const tableElement = byId("table");
+let lastPointerType = "";
 
 export const table = new VirtualList(tableElement, {
   createRow,
@@ -29,13 +30,13 @@ export function whyReadOnly(pair, side) {
   return isFixedSide ? `In this kind of file the ${SIDE_NAMES[side]} cannot be edited.` : undefined;
 }
 
-/** Creates the element of one sentence. On a touch screen, the first tap on a row only selects it. */
+/** Creates the element of one sentence. */
 function createSentence(pair, side, sentenceIndex, { text, isCut }, offset) {
   const language = languageOf(side);
   const properties = { className: "sentence-text", dir: directionOf(text, language), lang: language?.replaceAll("_", "-") ?? "" };
   const sentence = element("div", { ...properties, side, sentenceIndex }, ...markedText(pair, side, text, offset));
   sentence.classList.toggle("is-cut", Boolean(isCut));
-  if (!whyReadOnly(pair, side) && (pair === currentPair() || !isTouchDevice())) {
+  if (!whyReadOnly(pair, side)) {
     const ariaLabel = `Pair ${pair.index + 1}, ${SIDE_NAMES[side]} sentence ${sentenceIndex + 1}`;
     Object.assign(sentence, { contentEditable: "plaintext-only", role: "textbox", ariaLabel, tabIndex: -1, spellcheck: false });
   }
@@ -117,6 +118,17 @@ function selectRowOf(target) {
   if (pair && pair !== currentPair() && isStillOpen(pair)) goToPair(pair.index);
 }
 
+/** Lets the first tap on a row only select it, so that looking at pairs does not bring up a phone's keyboard. */
+function keepCaretOutOnFirstTap(event) {
+  if (lastPointerType !== "touch" || event.target.closest("[role=row]")?.item === currentPair()) return;
+  event.preventDefault();
+  finishDraft();
+}
+
+tableElement.addEventListener("pointerdown", ({ pointerType }) => {
+  lastPointerType = pointerType;
+});
+tableElement.addEventListener("mousedown", keepCaretOutOnFirstTap); // A tap ends in this event, which gives the focus.
 tableElement.addEventListener("focusin", ({ target }) => {
   if (!target.isContentEditable) return;
   startDraft(target);
