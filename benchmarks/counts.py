@@ -31,7 +31,9 @@ class ScoredCorpus:
     def __init__(self, gold: Path, more: Iterator[list[str]], scratch: Path) -> None:
         self.gold, self.scratch = gold.with_suffix(".gold"), scratch
         self.sides = [scratch / "source", scratch / "target"]
-        gold_pairs = [line.split(" ||| ") for line in gold.read_text("utf-8").splitlines()]
+        # The ja-en gold counts an ideographic space as a word, which eflomal would drop.
+        gold_lines = gold.read_text("utf-8").replace("\u3000", "_").splitlines()
+        gold_pairs = [line.split(" ||| ") for line in gold_lines]
         self.n_scored = len(gold_pairs)
         with self.sides[0].open("w") as source, self.sides[1].open("w") as target:
             for pairs in gold_pairs, more:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from shiftalign.errors import logger_for
+from shiftalign.text.words import is_text
 
 log = logger_for(__name__)
 
@@ -76,6 +77,8 @@ def writable(text: str, text_format: TextFormat = "text", encoding: str = "utf-8
         text_format: The format that it is to be written in.
         encoding: The file's encoding. If that lacks U+FFFD too, a question mark stands in.
     """
+    if text_format in ("text", "JSON") and encoding == "utf-8" and is_text(text):
+        return text  # These forbid only surrogates, and this test is quicker than a search.
     forbidden = _FORBIDDEN[text_format]
     holder = {"text": encoding, "CSV": "a text file"}.get(text_format, text_format)
     positions = [match.start() for match in forbidden.finditer(text)]

@@ -30,7 +30,6 @@ from shiftalign.pipeline.checkpoints import (
     stored_form,
     stored_runs,
 )
-from shiftalign.text.words import is_text
 from shiftalign.version import __version__
 from shiftalign.weights import SUCCESSORS
 
@@ -142,7 +141,7 @@ class ResumableOutput:
         In a compressed file, each write is a stream of its own, so that the file can be cut there.
         """
         assert self._file
-        data = outputs.compressed(self._path, (text if is_text(text) else writable(text)).encode())
+        data = outputs.compressed(self._path, writable(text, "text").encode())
         with self._writing():
             write_fully(self._file, data)
             os.fsync(self._file.fileno())
