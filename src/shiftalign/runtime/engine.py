@@ -4,6 +4,7 @@ import ctypes
 import os
 import platform
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -152,8 +153,7 @@ class Engine:
         # MPS admits one thread at a time, and this one may hold it already.
         if len(items) <= 1 or self.threads == 1 or self.device.startswith("mps"):
             return list(map(run, items))
-        with ThreadPoolExecutor(self.threads) as pool:
-            return list(pool.map(run, items))
+        return _map_in_threads(run, items, min(self.threads, len(items)))
 
     @property
     def precision(self) -> str:
@@ -173,6 +173,32 @@ class Engine:
 
 # More threads in NumPy's BLAS would only compete with ours.
 _ONE_BLAS_THREAD = SharedSetting(partial(ThreadpoolController().limit, limits=1, user_api="blas"))
+
+
+def _map_in_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], n_threads: int
+) -> list[Result]:
+    """Apply a function to each item on `n_threads` threads, of which the calling one is the first.
+
+    A caller that only waited would have to be woken for each result, which slows short items.
+    """
+    remaining = enumerate(items)
+    results: dict[int, Result] = {}
+
+    def work() -> None:
+        """Take items until none is left. After an error or an interrupt, no thread takes more."""
+        try:
+            for index, item in remaining:
+                results[index] = function(item)
+        finally:
+            deque(remaining, maxlen=0)
+
+    with ThreadPoolExecutor(n_threads - 1) as pool:
+        other_threads = [pool.submit(work) for _ in range(n_threads - 1)]
+        work()
+    for thread in other_threads:
+        thread.result()
+    return [results[index] for index in range(len(items))]
 
 
 def _n_cores() -> int:

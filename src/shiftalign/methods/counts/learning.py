@@ -164,11 +164,7 @@ class _Learner:
 
     def work(self, assignments: Sequence[BlockAssignment]) -> list[ExpectedCounts]:
         """Run EM's expectation step on these blocks in parallel, without changing the counts."""
-        # Each thread gets one run of blocks, since handing over each block would waste time.
-        run_size = math.ceil(len(assignments) / self._engine.threads) or 1
-        runs = [assignments[k : k + run_size] for k in range(0, len(assignments), run_size)]
-        results = self._engine.map(lambda run: list(map(self._align_block, run)), runs)
-        return list(chain.from_iterable(results))
+        return self._engine.map(self._align_block, assignments)
 
     def _align_block(self, assignment: BlockAssignment) -> ExpectedCounts:
         """Align one block with the current counts, and return how its links would change them."""
