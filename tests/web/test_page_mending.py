@@ -207,6 +207,21 @@ def test_two_mended_documents_give_the_formatted_translation_and_the_page(page, 
     assert download(page, "Download TMX", tmp_path).name == "Manual v1.2.tmx"
 
 
+@pytest.mark.parametrize("is_typed", [False, True], ids=["paired", "typed"])
+def test_alt_text_is_translated_too(page, write, tmp_path, is_typed):
+    source = write("pump.md", f"![A red pump on a table](a.png)\n\n{PUMP}")
+    picture = "![Eine rote Pumpe auf einem Tisch](a.png)\n\n"
+    translation = write("de.txt", PUMPE) if is_typed else write("de.md", picture + PUMPE)
+    pair_documents(page, source, translation, "en,de")
+    expect(row(page, 4)).to_contain_text("Outside the running text")
+    if is_typed:
+        expect(row(page, 4)).to_contain_text("(untranslated)")
+        press(page, "End", "t")
+        page.keyboard.type("Eine rote Pumpe auf einem Tisch")
+    formatted = download(page, "Download formatted translation", tmp_path).read_text()
+    assert formatted.startswith(f"{picture}Die Pumpe **wiegt**")
+
+
 def test_swapped_documents_keep_their_edits_and_take_the_other_format(page, write, tmp_path):
     pair_documents(page, write("de.txt", PUMPE), write("pump.md", PUMP), "de,en")
     expect(button(page, "Download formatted translation")).to_be_hidden()

@@ -69,11 +69,10 @@ def test_typed_languages_are_normalised_and_named(page):
     assert page.post("languages", langs=[" zh_tw", "Arabic"], pairs=[]) == {
         "langs": ["zh-TW", "ar"],
         "names": ["Chinese (Taiwan)", "Arabic"],
-        "directions": ["ltr", "rtl"],
         "problems": [],
     }
     answer = page.post("languages", langs=["", "ppk"], pairs=[{"source": "a", "target": GERMAN}])
-    assert (answer["langs"], answer["directions"][0], answer["problems"]) == (
+    assert (answer["langs"], answer["names"][0], answer["problems"]) == (
         [None, "ppk"],
         None,
         [],

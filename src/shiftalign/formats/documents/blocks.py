@@ -125,6 +125,13 @@ def passages_of(blocks: Iterable[Block]) -> Iterator[Passage]:
             yield from (first._replace(label=block.label), *others)
 
 
+def unseen_passages_of(blocks: Iterable[Block]) -> Iterator[Passage]:
+    """Yield the lines that `passages_of` leaves out, such as those of headers and of alt text."""
+    for block in blocks:
+        if block.kind in UNSEEN_KINDS:
+            yield from (passage_of(line, block) for line in block.lines())
+
+
 def passage_of(line: Segment, block: Block) -> Passage:
     """Return one of a block's `lines` as a passage, whose offsets count the line's `text`."""
     offsets, codes = line.code_offsets(), line.codes_by_position()

@@ -176,7 +176,11 @@ class TextPair(NamedTuple):
         if context.is_unsure or any(context.sentences):
             row, findings = row_and_findings(self._bead(), context.adds_backticks)
             return LocatedRow(row, findings=findings)
-        row = self._row_of_unit() if context.memory_type else Row(*self.texts)
+        if context.memory_type:
+            row = self._row_of_unit()
+        else:
+            is_waiting = self.texts[1] == context.waiting_target
+            row = Row(*self.texts, exemption=Exemption.UNTRANSLATED if is_waiting else None)
         return LocatedRow(row._replace(langs=context.langs))
 
     def spans_in_text(self, side: int, checked_text: str, spans: Spans) -> Spans:

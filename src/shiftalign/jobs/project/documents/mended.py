@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.documents.blocks import UNSEEN_KINDS, Block, passages_of
+from shiftalign.formats.documents.blocks import UNSEEN_KINDS, Block, passages_of, unseen_passages_of
 from shiftalign.jobs.project.documents.layout import MatchedText, lay_out
 from shiftalign.jobs.project.documents.sides import DocumentSide, Piece
 from shiftalign.text.mended import MendedPair, Origin, passage_checksum
@@ -31,7 +31,8 @@ def match_mended(blocks: Sequence[Block], pairs: Sequence[MendedPair], name: str
     A pair that is left out gives no text to the translation. Errors call the document `name`.
     """
     source, lines = lay_out(blocks, UNSEEN_KINDS)
-    sentences = list(_locate_sentences(list(passages_of(blocks)), source, pairs, name))
+    passages = [*passages_of(blocks), *unseen_passages_of(blocks)]
+    sentences = list(_locate_sentences(passages, source, pairs, name))
     source_spans = [range(0)] * len(pairs)
     for group in _groups_with_shared_origins(sentences):
         for sentence, span in zip(group, _share_out(group, source), strict=True):
