@@ -109,6 +109,25 @@ def store(_typing: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def store_maximum(_typing: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """Raise the numbers of an array from `offset` on to at least those of a SIMD vector.
+
+    LLVM would turn `store` and `maximum` into a masked store, which is slow on AMD's processors.
+    """
+
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        """Emit a load, a maximum that need not heed NaN, and a store."""
+        array_value, offset_value, elements = arguments
+        pointer = emit_pointer(context, builder, array, array_value, offset_value, elements.type)
+        name, stored = f"llvm.maxnum.v{vector.size}f32", builder.load(pointer, align=4)
+        larger = emit_call(builder, name, stored.type, stored, elements, fastmath=["nnan", "nsz"])
+        builder.store(larger, pointer, align=4)
+
+    assert array.dtype == types.float32 and array.layout == "C"
+    return types.none(array, types.intp, vector), emit
+
+
+@intrinsic
 def broadcast(_typing: Any, number: Any) -> Any:
     """Return a SIMD vector that has the number in every element."""
 

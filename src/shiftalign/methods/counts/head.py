@@ -34,9 +34,9 @@ from shiftalign.runtime.simd import (
     broadcast,
     load,
     make_loader,
-    maximum,
     square_root,
     store,
+    store_maximum,
     sum_elements,
 )
 
@@ -229,7 +229,7 @@ def _embed(
         positions = indices[n + 2 : n + m + 2] if side else indices[1 : n + 1]
         _add_products(words, positions, candidates.word_features, positions, head.word_input[side])
         for position in positions:
-            store(words, position * WIDTH, maximum(_load_state(words, position * WIDTH), 0))
+            store_maximum(words, position * WIDTH, zeros)
         _add_products(matches, positions, words, positions, head.match[side])
     for k in range(n_cells):
         source_match = _load_state(matches, cells[k, 0] * WIDTH)
@@ -262,8 +262,7 @@ def _run_layer(
         state = _load_state(states, k * WIDTH) * activations.inverse_rms[k]
         store(normed, k * WIDTH, state)
         for side in range(2):
-            offset = cells[k, side] * WIDTH
-            store(pooled, offset, maximum(_load_state(pooled, offset), state))
+            store_maximum(pooled, cells[k, side] * WIDTH, state)
     for position in range(n + m + 3):
         offset = position * WIDTH
         store(pooled, offset, _load_state(pooled, offset) + _load_state(words, offset))
@@ -293,7 +292,7 @@ def _run_layer(
     _add_products(hidden, all_cells, normed, all_cells, head.from_cells[layer, N_NEIGHBOURS])
 
     for k in range(n_cells):
-        store(hidden, k * WIDTH, maximum(_load_state(hidden, k * WIDTH), 0))
+        store_maximum(hidden, k * WIDTH, zeros)
     _add_products(states, all_cells, hidden, all_cells, head.output[layer])
 
 
