@@ -60,22 +60,23 @@ class _Attention(torch.autograd.Function):
         outputs = queries.new_empty(len(queries), n_heads * head_width)
         transposed = queries.new_zeros(head_width, n_padded).numpy()
         context.is_self_attention = queries is keys_values
-        context.inputs = queries.detach().numpy(), keys_values.detach().numpy(), starts
-        context.weights, context.transposed = weights, transposed
-        _forward(*context.inputs, weights, transposed, bias, outputs.numpy())
+        inputs = queries.detach().numpy(), keys_values.detach().numpy(), starts
+        context.arrays = *inputs, weights, transposed
+        _forward(*inputs, weights, transposed, bias, outputs.numpy())
         return outputs
 
     @staticmethod
     def backward(context: Any, *output_gradients: Tensor) -> tuple[Tensor | None, ...]:
         """Return the gradients of the queries and of the keys and values, or one for them all."""
-        gradient, weights = output_gradients[0].contiguous(), context.weights
-        for_queries = gradient.new_empty(context.inputs[0].shape)
+        queries, keys_values, starts, weights, transposed = context.arrays
+        gradient = output_gradients[0].contiguous()
+        for_queries = gradient.new_empty(queries.shape)
         for_keys = for_queries
         if not context.is_self_attention:
-            for_keys = gradient.new_empty(context.inputs[1].shape)
+            for_keys = gradient.new_empty(keys_values.shape)
         for_scores = gradient.new_empty(weights.shape[2:])
         gradients = (x.numpy() for x in (for_scores, gradient, for_queries, for_keys))
-        _backward(*context.inputs, weights, context.transposed, *gradients)
+        _backward(queries, keys_values, starts, weights, transposed, *gradients)
         return for_queries, None if context.is_self_attention else for_keys, None, None, None
 
 
