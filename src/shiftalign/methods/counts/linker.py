@@ -80,8 +80,8 @@ class CountsLinker:
         `fused_alignments` are any fused model's alignments of the same pairs, for the head to read.
         """
         links, errors, warnings = self._align_pairs(pairs, threshold, fused_alignments)
-        results = zip(_as_link_objects(links), errors, warnings, strict=True)
-        return [Alignment(*pair, *result) for pair, result in zip(pairs, results, strict=True)]
+        sources, targets = ([pair[side] for pair in pairs] for side in (0, 1))
+        return list(map(Alignment, sources, targets, _as_link_objects(links), errors, warnings))
 
     def pharaoh(self, pairs: Sequence[SentencePair], threshold: float) -> list[Line]:
         """Align each pair straight to a line such as "0-0 1-2", with no object for any word."""
