@@ -121,9 +121,9 @@ def test_xliff_2_takes_the_sources_codes_and_stays_compressed(page):
 @pytest.mark.parametrize(
     ("edit", "problem"),
     [
-        ({"index": 1, "target": "<2>Halt<3/>"}, "pair 2 .* lacks one of its ends"),
-        ({"index": 1, "target": "<2>Halt</2>"}, "pair 2 .* lacks <x>"),
-        ({"index": 3, "target": "Hallo <1/><1/>"}, "pair 4 .* <x>"),
+        ({"index": 1, "target": "<2>Halt<3/>"}, "pair 2 .* lacks </2>"),
+        ({"index": 1, "target": "<2>Halt</2>"}, "pair 2 .* lacks <3/>"),
+        ({"index": 3, "target": "Hallo <1/><1/>"}, "pair 4 .* only the target has <1/>"),
         ({"index": 2, "target": "a\x01"}, "pair 3 .* exactly its text"),
         ({"index": 2, "source": "Shut"}, "pair 3 .* only its translation"),
         ({"index": 2, "left_out": True}, "pair 3 .* left out of job.xlf"),

@@ -205,3 +205,32 @@ def test_an_xliff_file_keeps_its_codes_and_its_locked_units(page, write, tmp_pat
     (tmp_path / "out").mkdir()
     edited = download(page, "Download with edits", tmp_path / "out").read_text()
     assert re.sub(r' state="[\w-]+"', "", edited) == XLIFF.replace("50", "15")
+
+
+def test_a_broken_code_is_named_as_it_is_shown_and_is_not_written(page, write):
+    choose(page, write("job.xlf", XLIFF), view="sentences")
+    end_token = row(page, 1).locator(".target .code").last.inner_text()
+    press(page, "t", *["ArrowLeft"] * len(" Minuten."), *["Backspace"] * len(end_token), "Enter")
+    expect(row(page, 1)).to_contain_text(f"The target lacks {end_token}.")
+    button(page, "Download with edits").click()
+    expect(page.locator("#download-error")).to_contain_text(f"the target lacks {end_token}")
+
+
+def test_the_tmx_lacks_untranslated_units_and_says_what_is_still_wrong(page, write, tmp_path):
+    waiting = '><source>Open the lid.</source><target state="needs-translation">Open the lid.<'
+    text = XLIFF.replace(' translate="no"><source>Pump</source><target>Pump<', waiting)
+    choose(page, write("job.xlf", text), view="sentences")
+    assert "Open the lid" not in download(reviewed(page), "Download TMX", tmp_path).read_text()
+    expect(page.locator("#download-note")).to_contain_text("1 pair with no translation yet")
+    expect(page.locator("#download-note")).to_contain_text("Still marked with an error: 1 pair")
+
+
+def test_dismissing_goes_on_past_a_finding_that_a_pair_has_twice(page, write):
+    twice = "Lift the pump, and clean the pump.\tDie Pumpe anheben und die Pumpe reinigen.\n"
+    choose(page, write("pairs.tsv", twice + TABLE), view="sentences")
+    set_languages(page, "en", "de")
+    page.locator("#glossary").set_input_files(write("terms.csv", "en,de\npump,Förderer\n"))
+    expect(row(page, 1)).to_contain_text("Förderer")
+    reviewed(page).locator("#table").focus()
+    press(page, *["i"] * len(shown_messages(page)))
+    expect(page.locator("#found")).to_have_text("0 errors, 0 warnings")

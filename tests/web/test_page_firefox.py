@@ -75,4 +75,4 @@ def test_sentences_are_edited_cut_and_joined(firefox):
     press(Keys.END)
     press(Keys.ENTER, holding=Keys.SHIFT)
     press("safely", Keys.ENTER)
-    assert sentences(1, "source") == ["Replacing a circuit breaker\nsafely"]
+    assert sentences(1, "source") == ["Replacing a circuit breaker safely"]

@@ -272,6 +272,7 @@ def test_all_work_is_saved_to_one_file_and_opened_elsewhere(visit, write, tmp_pa
     for note in "Added 2 documents and 1 checked pair", "Added 0 documents and 0 checked pairs":
         other.locator("#file").set_input_files(work)
         expect(other.locator("#open-note")).to_contain_text(note)
+    button(other, "Link words").click()
     assert links(other) == [RIGHT]
     other.get_by_label("Open documents").select_option(label="guide.en.md + guide.de.txt")
     other.locator("#show-sentences").click()
@@ -318,6 +319,7 @@ def test_corrections_of_format_1_still_open(page, links):
 def test_saved_work_of_format_3_still_opens(page, links, tmp_path):
     page.locator("#file").set_input_files(ROOT / "tests/fixtures/browser-3.jsonl")
     expect(page.locator("#open-note")).to_contain_text("Added 2 documents and 1 checked pair")
+    button(page, "Link words").click()
     assert links(page) == [RIGHT]
     page.get_by_label("Open documents").select_option(label="guide.en.md + guide.de.txt")
     page.locator("#show-sentences").click()

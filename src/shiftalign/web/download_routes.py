@@ -96,7 +96,7 @@ def _memory(work: WorkIn) -> Record:
     if not source or not target or source == target:
         raise ShiftalignError("TMX needs two different languages. Give both in `langs`")
     units = []
-    n_left_out = n_unreadable = n_one_sided = 0
+    n_left_out = n_unreadable = n_one_sided = n_untranslated = 0
     for number, pair in enumerate(while_awaited(work.pairs), 1):
         text_pair = _text_pair(pair)
         context = text_pair.context
@@ -106,6 +106,8 @@ def _memory(work: WorkIn) -> Record:
             n_one_sided += 1
         elif context.error:
             n_unreadable += 1
+        elif text_pair.texts[context.translated_side] == context.waiting_target:
+            n_untranslated += 1
         else:
             is_tmx = context.memory_type == "tmx"
             units.append(MemoryUnit(number, *text_pair.segments(), is_tmx, context.has_plain_side))
@@ -113,6 +115,7 @@ def _memory(work: WorkIn) -> Record:
         {
             "that you left out": n_left_out,
             "with an empty side": n_one_sided,
+            "with no translation yet": n_untranslated,
             "that could not be read": n_unreadable,
         }
     )

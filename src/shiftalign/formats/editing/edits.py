@@ -3,7 +3,11 @@
 from typing import NamedTuple
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.localisation.code_tokens import read_tokens, with_tokens
+from shiftalign.formats.localisation.code_tokens import (
+    describe_unshared_tokens,
+    read_tokens,
+    with_tokens,
+)
 from shiftalign.formats.records import Exemption, Row
 from shiftalign.segments.segment import Segment
 from shiftalign.segments.verification import find_certain_faults
@@ -48,12 +52,14 @@ def new_sides(row: Row, edit: PairEdit, index: int) -> NewSides:
         return None, None
     if reason := why_read_only(row):
         raise pair_error(index, f"it is {reason}")
+    new_texts = [old if new is None else new for new, old in zip(edit[:2], old_texts, strict=True)]
+    token_fault = describe_unshared_tokens(new_texts, tables)  # It names what a person sees.
     if not all(side.is_well_nested() for side in (source, target) if side):
-        raise pair_error(index, UNNESTED_CODES)
+        raise pair_error(index, token_fault or UNNESTED_CODES)
     old_faults = _faults(row, *row.segments)
     for fault in _faults(row, *with_old_sides((source, target), row)):
         if fault not in old_faults:
-            raise pair_error(index, fault)
+            raise pair_error(index, token_fault or fault)
     return source, target
 
 

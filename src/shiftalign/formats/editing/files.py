@@ -23,6 +23,8 @@ from shiftalign.segments.segment import Segment
 
 _CATALOGUE_TYPES = ("xliff", "po")
 
+_MAX_REFUSALS = 20  # A judgement: an error names so many of the pairs that cannot be written.
+
 
 class AllowedEdits(NamedTuple):
     """The kinds of edit that can be written back into a file."""
@@ -64,6 +66,7 @@ def write_edited(bitext: Bitext, edits: Mapping[int, PairEdit], output: str) -> 
         raise ShiftalignError(f"{bitext.name} cannot be written back. Download it as TMX")
     changes: dict[int, NewSides] = {}
     left_out = set()
+    refusals = []
     for index, edit in sorted(edits.items()):
         if index >= len(rows):
             raise pair_error(index, f"{bitext.name} has only {len(rows)} pairs")
@@ -71,8 +74,14 @@ def write_edited(bitext: Bitext, edits: Mapping[int, PairEdit], output: str) -> 
             raise pair_error(index, f"no unit can be left out of {bitext.name}")
         if edit.is_left_out:
             left_out.add(index)
-        elif (sides := new_sides(rows[index], edit, index)) != (None, None):
-            changes[index] = sides
+            continue
+        try:
+            if (sides := new_sides(rows[index], edit, index)) != (None, None):
+                changes[index] = sides
+        except ShiftalignError as error:
+            refusals.append(str(error))
+    if refusals:
+        raise ShiftalignError("; ".join(refusals[:_MAX_REFUSALS]))
     kept = {index: row for index, row in enumerate(rows) if index not in left_out}
     if not kept:
         raise ShiftalignError("every pair is left out")

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from shiftalign.formats.localisation.xml_segments import parse_codes
 from shiftalign.segments.codes import INFERRED_FAMILY, infer_roles
+from shiftalign.segments.faults.wording import describe_difference
 from shiftalign.segments.segment import Code, Segment
 from shiftalign.segments.tags import parse_tag
 
@@ -113,6 +114,15 @@ def unshared_tokens(texts: Sequence[str], tables: Sequence[CodeTable]) -> list[t
         )
         for text, other_text in (texts, texts[::-1])
     ]
+
+
+def describe_unshared_tokens(texts: Sequence[str], tables: Sequence[CodeTable]) -> str:
+    """Return a clause that names the tokens which only one side has, or "" if there are none."""
+    lacking, added = (
+        dict.fromkeys(text[start:end] for start, end in spans)
+        for text, spans in zip(texts, unshared_tokens(texts, tables), strict=True)
+    )
+    return ", and ".join(describe_difference(lacking, added))
 
 
 def _lone_codes_and_pairs(segment: Segment) -> Iterator[_NamedCodes]:

@@ -12,7 +12,7 @@ from shiftalign.checks.finding import Finding
 from shiftalign.checks.term_uses import without_weak_links
 from shiftalign.formats.editing.edits import UNNESTED_CODES
 from shiftalign.formats.json_lines import Record
-from shiftalign.formats.localisation.code_tokens import unshared_tokens
+from shiftalign.formats.localisation.code_tokens import describe_unshared_tokens, unshared_tokens
 from shiftalign.jobs.check.accepted import AcceptedFindings, accepting_record
 from shiftalign.jobs.check.contexts import TextPair
 from shiftalign.jobs.check.judging import PairJudge
@@ -134,11 +134,14 @@ def _stored_links(alignment: Alignment) -> StoredLinks:
 def _shown(finding: Finding, result: CheckResult, pair: TextPair) -> ShownFinding:
     """Return a result's finding with its spans in the pair's own texts.
 
-    A finding about inline codes has no words to mark, so it marks the tokens that differ.
+    A finding about inline codes has no words to mark, so it marks and names the tokens that differ.
     """
     source_spans = pair.spans_in_text(0, result.source, finding.source_spans)
     target_spans = pair.spans_in_text(1, result.target, finding.target_spans)
+    message = finding.message
     if finding.check == "placeholder" and not source_spans and not target_spans:
         source_spans, target_spans = unshared_tokens(pair.texts, pair.context.codes)
-    shown = finding._replace(source_spans=source_spans, target_spans=target_spans)
+        if clause := describe_unshared_tokens(pair.texts, pair.context.codes):
+            message = f"{clause[0].upper()}{clause[1:]}."
+    shown = finding._replace(message=message, source_spans=source_spans, target_spans=target_spans)
     return ShownFinding(shown, accepting_record(result, finding))

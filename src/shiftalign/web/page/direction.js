@@ -3,7 +3,10 @@
 import { element } from "./dom.js";
 
 const RIGHT_TO_LEFT_SCRIPTS = ["Arab", "Hebr", "Syrc", "Thaa", "Nkoo", "Adlm", "Rohg"];
-const RIGHT_TO_LEFT = new RegExp(`[${RIGHT_TO_LEFT_SCRIPTS.map((script) => `\\p{sc=${script}}`).join("")}]`, "u");
+const RIGHT_TO_LEFT = new RegExp(
+  `[${RIGHT_TO_LEFT_SCRIPTS.map((script) => `\\p{sc=${script}}`).join("")}]`,
+  "u",
+);
 const BIDI_CONTROLS = /[\u202a-\u202e\u2066-\u2069]/g;
 const VISIBLE_CHARACTER = /[^\s\p{Cf}\p{Cc}]/u;
 const ADDRESS_OR_CODE = /[!-~]*[/@_=%<>{}\\][!-~]*|\bwww\.[!-~]+/g;

@@ -97,7 +97,8 @@ export async function runWithStatus(area, label, work) {
   try {
     await work();
   } catch (error) {
-    if (status.latestRun === thisRun && error.name !== "AbortError") showMessage(`${area}-error`, error.message);
+    if (status.latestRun === thisRun && error.name !== "AbortError")
+      showMessage(`${area}-error`, error.message);
   } finally {
     if (status.latestRun === thisRun) clearMessage(status.id);
   }
@@ -123,7 +124,8 @@ export function formValues(form) {
 export function fillForm(form, values = {}) {
   form.reset();
   for (const control of form.elements) {
-    if (control.name in values) control[control.type === "checkbox" ? "checked" : "value"] = values[control.name];
+    if (control.name in values)
+      control[control.type === "checkbox" ? "checked" : "value"] = values[control.name];
   }
 }
 

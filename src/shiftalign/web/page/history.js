@@ -3,7 +3,7 @@
 import { announce, byId, notify } from "./dom.js";
 import { currentView, showView } from "./views.js";
 
-export const CONFLICT_NOTE = "Another tab has changed that since, so it was left as it is.";
+const CONFLICT_NOTE = "Another tab has changed that since, so it was left as it is.";
 const undoStack = [];
 const redoStack = [];
 let latestStep = Promise.resolve();

@@ -9,7 +9,11 @@ import { SENTENCE_SHORTCUTS } from "./sentences/commands.js";
 import { currentView, focusView, keyboardArea } from "./views.js";
 import { WORD_SHORTCUTS } from "./words/shortcuts.js";
 
-const UNDO_SHORTCUT = { label: "U R", description: "Undo, redo; also Ctrl+Z, Ctrl+Y", actions: { u: history.undo, r: history.redo } };
+const UNDO_SHORTCUT = {
+  label: "U R",
+  description: "Undo, redo; also Ctrl+Z, Ctrl+Y",
+  actions: { u: history.undo, r: history.redo },
+};
 const SEARCH_SHORTCUT = { label: "/", description: "Search", actions: { "/": () => byId("search").focus() } };
 const SHORTCUTS_BY_VIEW = {
   words: [...WORD_SHORTCUTS, SEARCH_SHORTCUT, UNDO_SHORTCUT],
@@ -20,7 +24,9 @@ const SHORTCUTS_BY_VIEW = {
 function listShortcuts(id, shortcuts) {
   for (const { label, description, className = "" } of shortcuts) {
     const keyCaps = label.split(" ").map((name) => element("kbd", {}, name));
-    byId(id).append(element("div", { className }, element("dt", {}, ...keyCaps), element("dd", {}, description)));
+    byId(id).append(
+      element("div", { className }, element("dt", {}, ...keyCaps), element("dd", {}, description)),
+    );
   }
 }
 
@@ -35,7 +41,8 @@ function keyName({ key, code }) {
 function actionOfKey(event) {
   const { target } = event;
   const key = keyName(event);
-  if (event.ctrlKey || event.metaKey) return { z: event.shiftKey ? history.redo : history.undo, y: history.redo }[key];
+  if (event.ctrlKey || event.metaKey)
+    return { z: event.shiftKey ? history.redo : history.undo, y: history.redo }[key];
   const pressesControl = [" ", "Enter"].includes(key) && target.matches("button, summary, input");
   if (pressesControl) return event.repeat ? () => {} : undefined; // A held key must not press a button again.
   const isViewShown = keyboardArea().offsetParent !== null;
@@ -45,7 +52,9 @@ function actionOfKey(event) {
 
 /** Runs the shortcut for a key press, unless the user is typing. */
 function handleKey(event) {
-  const isTyping = event.target.isContentEditable || event.target.matches("textarea, select, input:not([type=file], [type=checkbox])");
+  const isTyping =
+    event.target.isContentEditable ||
+    event.target.matches("textarea, select, input:not([type=file], [type=checkbox])");
   if (event.defaultPrevented || event.altKey || isTyping) return;
   const action = actionOfKey(event);
   if (!action) return;
@@ -56,7 +65,9 @@ function handleKey(event) {
 
 /** Gives the focus back to the view after a click on one of its buttons, so that Space does not press that again. */
 function refocusView(event) {
-  const isButtonOfView = event.composedPath().some((node) => node.matches?.("#pair button, .finding button, header button"));
+  const isButtonOfView = event
+    .composedPath()
+    .some((node) => node.matches?.("#pair button, .finding button, header button"));
   if (event.detail > 0 && isButtonOfView) focusView();
 }
 

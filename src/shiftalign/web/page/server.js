@@ -47,7 +47,10 @@ export async function copyIntoMemory(filesByRole) {
     try {
       copies[role] = file.size > MAX_FILE_BYTES ? file : new File([await file.arrayBuffer()], file.name);
     } catch {
-      throw Object.assign(new Error(`${file.name} has changed or moved since you chose it. Choose it again.`), { role });
+      throw Object.assign(
+        new Error(`${file.name} has changed or moved since you chose it. Choose it again.`),
+        { role },
+      );
     }
   }
   return copies;

@@ -38,7 +38,8 @@ export function focusView() {
 /** Scrolls the page until the view is in sight, unless that would hide a warning or the options in use. */
 export function revealView() {
   const hasMoreToRead = !byId("notes").hidden || !byId("options").hidden;
-  if (!hasMoreToRead) byId(shownView === "words" ? "bench" : "sentences").scrollIntoView({ block: "nearest" });
+  if (!hasMoreToRead)
+    byId(shownView === "words" ? "bench" : "sentences").scrollIntoView({ block: "nearest" });
   else if (byId("options").hidden) byId("notes").scrollIntoView({ block: "nearest" });
 }
 

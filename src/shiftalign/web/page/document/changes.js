@@ -35,7 +35,10 @@ async function applyReplacements(id, replacements, index) {
   if (id !== opened.id || !isUpToDate) return false;
   nLocalChanges += 1;
   const saving = replaceSlots(id, replacements);
-  setSlots(replacements.map(({ slot, after }) => [slot, after]), index);
+  setSlots(
+    replacements.map(({ slot, after }) => [slot, after]),
+    index,
+  );
   const wasSaved = await saving;
   if (wasSaved === false) await reloadWork();
   return wasSaved;
@@ -44,13 +47,21 @@ async function applyReplacements(id, replacements, index) {
 /** Gives slots new rows as one undoable change with this label, and makes the pair at `index` the current one. */
 function changeSlots(label, rowsBySlot, index) {
   const { id, index: previousIndex } = opened;
-  const replacements = [...rowsBySlot].map(([slot, after]) => ({ slot, before: opened.changes.get(slot), after }));
+  const replacements = [...rowsBySlot].map(([slot, after]) => ({
+    slot,
+    before: opened.changes.get(slot),
+    after,
+  }));
   const reversals = replacements.map(({ slot, before, after }) => ({ slot, before: after, after: before }));
   let isFirstTime = true;
   return history.perform(`${label}, in pair ${previousIndex + 1}`, async (isApplied) => {
     const showsItsPair = !isFirstTime;
     isFirstTime = false;
-    const wasSaved = await applyReplacements(id, isApplied ? replacements : reversals, isApplied ? index : previousIndex);
+    const wasSaved = await applyReplacements(
+      id,
+      isApplied ? replacements : reversals,
+      isApplied ? index : previousIndex,
+    );
     if (showsItsPair && wasSaved && id === opened.id) goToPair(opened.index);
     return wasSaved;
   });
@@ -77,7 +88,11 @@ export function replacePairs(label, { start, nRemoved, added }, index = opened.i
 
 /** Gives one pair's row new values for some fields, as one undoable change with this label. */
 export function changePair(label, pair, fields) {
-  return replacePairs(label, { start: pair.index, nRemoved: 1, added: [{ ...pair.row, ...fields }] }, pair.index);
+  return replacePairs(
+    label,
+    { start: pair.index, nRemoved: 1, added: [{ ...pair.row, ...fields }] },
+    pair.index,
+  );
 }
 
 /** Adds a row at the end of the open document, as one undoable change with this label. */

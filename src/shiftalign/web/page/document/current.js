@@ -17,7 +17,15 @@ import { isHeader } from "./rows.js";
 export const events = new EventTarget();
 
 /** The open document. `changes` maps each changed slot to its rows. With none open, `id` is null. */
-export const opened = { id: null, description: null, files: {}, originalRows: [], changes: new Map(), pairs: [], index: 0 };
+export const opened = {
+  id: null,
+  description: null,
+  files: {},
+  originalRows: [],
+  changes: new Map(),
+  pairs: [],
+  index: 0,
+};
 
 let pairsBySlot = [];
 let latestOpening = null;

@@ -1,32 +1,52 @@
 // Downloads the open document as a memory, a page, a formatted translation, or its own file with the edits.
 
-import { byId, bytesFromBase64, clearMessage, download, isRepeated, runWithStatus, showMessage } from "../dom.js";
-import { dismissedRecords } from "../review/findings.js";
+import {
+  byId,
+  bytesFromBase64,
+  clearMessage,
+  download,
+  formatCount,
+  isRepeated,
+  runWithStatus,
+  showMessage,
+} from "../dom.js";
+import { dismissedRecords, openFindingsOf } from "../review/findings.js";
 import * as server from "../server.js";
 import { languageOf, listen, opened } from "./current.js";
 import { fileStem, plainFileName, typeSuffix } from "./file_names.js";
 import { checkLanguages } from "./languages.js";
-import { SIDE_NAMES, SOURCE, TARGET, textRecordOf, textsOf } from "./rows.js";
+import { SIDE_NAMES, SOURCE, TARGET, isHeader, textRecordOf, textsOf } from "./rows.js";
 
 /** Returns a promise of the open document's languages and pairs for the server, or of null if the user thinks again. */
 async function confirmedWork() {
   const { langs, kind } = opened.description;
-  const pairs = opened.pairs.map(({ row }) => {
-    const content = kind === "paired" ? { sides: plainSides(row), confidence: row.confidence } : textRecordOf(row);
-    return { ...content, left_out: Boolean(row.isLeftOut || (row.error && row.read_only)) };
-  });
+  const pairs = opened.pairs
+    .filter(({ row }) => !isHeader(row))
+    .map(({ row }) => {
+      const content =
+        kind === "paired" ? { sides: plainSides(row), confidence: row.confidence } : textRecordOf(row);
+      return { ...content, left_out: Boolean(row.isLeftOut) };
+    });
   if (!langs.every(Boolean)) {
     byId(`${SIDE_NAMES[langs.findIndex((tag) => !tag)]}-language`).focus();
-    throw new Error("This download names its two languages. Give them under “From” and “Into”, as in en and fr.");
+    throw new Error(
+      "This download names its two languages. Give them under “From” and “Into”, as in en and fr.",
+    );
   }
   const { problems } = await checkLanguages(langs);
-  if (problems.length && !confirm(`${problems.join("\n")}\nDownload it under ${langs.join(" and ")} all the same?`)) return null;
+  if (
+    problems.length &&
+    !confirm(`${problems.join("\n")}\nDownload it under ${langs.join(" and ")} all the same?`)
+  )
+    return null;
   return { langs, pairs };
 }
 
 /** Returns a row's sentences with only the fields that the server takes. */
 function plainSides(row) {
-  return row.sides.map((sentences) => sentences.map(({ text, joint, origins }) => ({ text, joint, origins })));
+  return row.sides.map((sentences) =>
+    sentences.map(({ text, joint, origins }) => ({ text, joint, origins })),
+  );
 }
 
 /** Returns a record as the JSON file of an upload. */
@@ -52,9 +72,15 @@ function editsOfFile() {
 /** Returns a promise of the server's answer with the open file and its edits. */
 async function requestEditedFile() {
   const { files, description, pairs } = opened;
-  const answer = await server.upload("page/edited", { ...files, work: workFile({ edits: editsOfFile() }) }, description.options);
+  const answer = await server.upload(
+    "page/edited",
+    { ...files, work: workFile({ edits: editsOfFile() }) },
+    description.options,
+  );
   if (!description.writeBack.can_leave_out && pairs.some((pair) => pair.isLeftOut)) {
-    answer.notes.push("The pairs that you left out are still in this file, since its program needs every entry.");
+    answer.notes.push(
+      "The pairs that you left out are still in this file, since its program needs every entry.",
+    );
   }
   return answer;
 }
@@ -63,7 +89,9 @@ async function requestEditedFile() {
 async function requestFormattedTranslation() {
   const { files, description } = opened;
   const work = await confirmedWork();
-  return work && server.upload("page/formatted", { text: files.text, work: workFile(work) }, description.options);
+  return (
+    work && server.upload("page/formatted", { text: files.text, work: workFile(work) }, description.options)
+  );
 }
 
 /** Returns a promise of the answer of a route that takes all the pairs, or of null. */
@@ -72,12 +100,30 @@ async function requestFromPairs(path) {
   return work && server.post(path, work);
 }
 
+/** Returns the name of the formatted translation. It is never that of the user's own translation. */
+function formattedFileName() {
+  const stem = `${fileStem()}.${languageOf(TARGET)}`;
+  const isTaken = stem + typeSuffix() === opened.files.translation.name;
+  return `${stem}${isTaken ? ".formatted" : ""}${typeSuffix()}`;
+}
+
+/** Lists a note on how many of the pairs that are kept still have an error, if any has. */
+function notesOnErrors() {
+  const nPairs = opened.pairs.filter((pair) =>
+    openFindingsOf(pair).some(({ severity }) => severity === "error"),
+  ).length;
+  return nPairs ? [`Still marked with an error: ${formatCount(nPairs, "pair")}.`] : [];
+}
+
 // Each download has a function that names its file, and one that asks the server for it.
 const DOWNLOADS = {
   "download-edited": { fileName: plainFileName, request: requestEditedFile },
-  "download-formatted": { fileName: () => `${fileStem()}.${languageOf(TARGET)}${typeSuffix()}`, request: requestFormattedTranslation },
+  "download-formatted": { fileName: formattedFileName, request: requestFormattedTranslation },
   "download-tmx": { fileName: () => `${fileStem()}.tmx`, request: () => requestFromPairs("page/tmx") },
-  "download-side-by-side": { fileName: () => `${fileStem()}.side-by-side.html`, request: () => requestFromPairs("page/side-by-side") },
+  "download-side-by-side": {
+    fileName: () => `${fileStem()}.side-by-side.html`,
+    request: () => requestFromPairs("page/side-by-side"),
+  },
 };
 
 /** Makes one of the downloads, and shows what the server has to say about it. */
@@ -87,7 +133,8 @@ async function makeDownload({ fileName, request }) {
   const answer = await request();
   if (!answer) return;
   download(name, [bytesFromBase64(answer.content)]);
-  if (documentId === opened.id) showMessage("download-note", answer.notes.join("\n"));
+  if (documentId === opened.id)
+    showMessage("download-note", [...notesOnErrors(), ...answer.notes].join("\n"));
 }
 
 /** Offers the downloads that the open document has, and clears the messages about earlier ones. */
@@ -106,6 +153,9 @@ for (const [id, kindOfDownload] of Object.entries(DOWNLOADS)) {
   };
 }
 byId("download-dismissed").onclick = () => {
-  download(`${fileStem()}.accepted.jsonl`, dismissedRecords().map((record) => `${JSON.stringify(record)}\n`));
+  download(
+    `${fileStem()}.accepted.jsonl`,
+    dismissedRecords().map((record) => `${JSON.stringify(record)}\n`),
+  );
 };
 listen(["pairs", "description"], refreshButtons);

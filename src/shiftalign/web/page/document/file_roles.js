@@ -11,7 +11,9 @@ const ID_WITHOUT_LINKS = /^\S+\t$|^\d+\s*$/;
 async function isLinkFile(file) {
   const lines = (await file.slice(0, SAMPLE_BYTES).text()).split(/\r?\n/);
   if (file.size > SAMPLE_BYTES && lines.length > 1) lines.pop(); // The sample ends inside this line.
-  const filledLines = lines.filter((line) => line.trim() && !ID_WITHOUT_LINKS.test(line)).map((line) => line.trim());
+  const filledLines = lines
+    .filter((line) => line.trim() && !ID_WITHOUT_LINKS.test(line))
+    .map((line) => line.trim());
   if (!filledLines.length) return false;
   if (GIZA_FIRST_LINE.test(filledLines[0])) return true;
   return [PHARAOH_LINE, NAACL_LINE].some((pattern) => filledLines.every((line) => pattern.test(line)));
@@ -22,6 +24,7 @@ export async function filesByRole(files) {
   const areLinkFiles = await Promise.all(files.map(isLinkFile));
   const [text, translation, ...moreTexts] = files.filter((_, index) => !areLinkFiles[index]);
   const [links, ...moreLinks] = files.filter((_, index) => areLinkFiles[index]);
-  if (moreTexts.length || moreLinks.length) throw new Error("Choose one text, with its translation and its links at most.");
+  if (moreTexts.length || moreLinks.length)
+    throw new Error("Choose one text, with its translation and its links at most.");
   return Object.fromEntries(Object.entries({ text, translation, links }).filter(([, file]) => file));
 }

@@ -59,7 +59,8 @@ async function showLanguages() {
   const answer = await checkLanguages(opened.description.langs, pendingRequest.signal).catch(() => null);
   if (!answer) return;
   SIDE_NAMES.forEach((name, side) => {
-    if (answer.names[side]) byId(`${name}-heading`).textContent = `${answer.names[side]} (${languageOf(side)})`;
+    if (answer.names[side])
+      byId(`${name}-heading`).textContent = `${answer.names[side]} (${languageOf(side)})`;
   });
   showMessage("language-error", answer.problems.join("\n"));
 }

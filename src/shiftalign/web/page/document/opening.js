@@ -1,6 +1,16 @@
 // Opens a file of pairs, and reads it again when its options change. Options belong to one file.
 
-import { byId, clearMessage, fillForm, formValues, formatCount, isSameJson, onFilesChosen, runWithStatus, togglePanel } from "../dom.js";
+import {
+  byId,
+  clearMessage,
+  fillForm,
+  formValues,
+  formatCount,
+  isSameJson,
+  onFilesChosen,
+  runWithStatus,
+  togglePanel,
+} from "../dom.js";
 import * as history from "../history.js";
 import * as server from "../server.js";
 import { isSavedWork, openSavedWork } from "../storage/saved_work.js";
@@ -41,20 +51,31 @@ function optionsForLinks(options, linkFile) {
   return linkFile ? { ...options, checked: linkFile.name.endsWith(".gold") } : options;
 }
 
+/** Returns true if a new reading of a document's files has the same texts as its stored contents. */
+function hasSameTexts(contents, newRows) {
+  return isSameJson(JSON.parse(contents.rows).map(textsOf), newRows.map(textsOf));
+}
+
 /**
  * Returns a stored document's changes, fitted to a new reading of its files.
  * Returns null if there are changes and the new reading has other texts, so that they cannot be carried over.
  */
 function carriedChanges({ contents, changes }, newRows) {
-  if (changes.length && !isSameJson(JSON.parse(contents.rows).map(textsOf), newRows.map(textsOf))) return null;
-  return changes.map(([slot, [row]]) => [slot, [row.sides ? row : { ...newRows[slot], ...decisionsOf(row) }]]);
+  if (changes.length && !hasSameTexts(contents, newRows)) return null;
+  return changes.map(([slot, [row]]) => [
+    slot,
+    [row.sides ? row : { ...newRows[slot], ...decisionsOf(row) }],
+  ]);
 }
 
 /** Returns a promise of a new stored document, made of the server's reading of some files. */
 async function documentOfReading(reading, files, options, replacedId) {
   const warnings = [...reading.warnings];
-  const nUnreadable = reading.pairs.filter((row) => row.error && !reading.is_localisation && !isHeader(row)).length;
-  if (nUnreadable) warnings.push(`No words to link, and marked ! in the list: ${formatCount(nUnreadable, "pair")}.`);
+  const nUnreadable = reading.pairs.filter(
+    (row) => row.error && !reading.is_localisation && !isHeader(row),
+  ).length;
+  if (nUnreadable)
+    warnings.push(`No words to link, and marked ! in the list: ${formatCount(nUnreadable, "pair")}.`);
   const description = {
     id: newId(),
     name: await nameForFiles(files, replacedId),
@@ -74,7 +95,9 @@ async function documentOfReading(reading, files, options, replacedId) {
 async function returnToDocument(files, options) {
   const candidates = await documentsOfFiles("file", await fingerprintsOf(files));
   const hasDefaultOptions = isSameJson(options, optionsForLinks(DEFAULT_OPTIONS, files.links));
-  const existing = candidates.find((description) => hasDefaultOptions || isSameJson(description.options, options));
+  const existing = candidates.find(
+    (description) => hasDefaultOptions || isSameJson(description.options, options),
+  );
   if (!existing) return false;
   await openDocument(existing.id);
   const updates = goldUpdates(opened.originalRows, opened.id);
@@ -98,22 +121,29 @@ async function readChoice(options) {
   if (replaced) {
     stored.changes = changes;
     stored.description.glossary = replaced.glossary;
-    if (options.langs === replaced.options?.langs) stored.description.langs = replaced.langs.map((tag, side) => tag ?? reading.langs[side]);
+    const keepsLanguages =
+      options.langs === replaced.options?.langs && hasSameTexts(previous.contents, reading.pairs);
+    if (keepsLanguages)
+      stored.description.langs = replaced.langs.map((tag, side) => tag ?? reading.langs[side]);
   }
 
   const updates = goldUpdates(reading.pairs, stored.description.id, replaced?.id);
   const notes = describeGoldUpdates(updates);
-  if (previous && !replaced) notes.push(`These options give other sentences, so your edits stay in ${previous.description.name}.`);
+  if (previous && !replaced)
+    notes.push(`These options give other sentences, so your edits stay in ${previous.description.name}.`);
   if (!previous && reading.is_localisation) showView("sentences");
   if (!previous && reading.pairs.some((row) => row.links)) showView("words");
   const removed = replaced ? [previous] : [];
-  if (await changeShelf(`opened ${stored.description.name}`, { removed, added: [stored], updates })) showNotes(notes);
+  if (await changeShelf(`opened ${stored.description.name}`, { removed, added: [stored], updates }))
+    showNotes(notes);
 }
 
 /** Reads the chosen files with the form's options. If an option could fix a failure, the options are shown. */
 async function readChoiceWithStatus() {
   if (!choice.files.text) return;
-  await runWithStatus("open", `Reading ${choice.files.text.name}…`, () => readChoice(formValues(optionsForm)));
+  await runWithStatus("open", `Reading ${choice.files.text.name}…`, () =>
+    readChoice(formValues(optionsForm)),
+  );
   const error = byId("open-error").textContent;
   if (ERROR_THAT_OPTIONS_FIX.test(error)) togglePanel("options", true);
   if (error) return;
@@ -133,9 +163,12 @@ async function openPickedFiles(pickedFiles) {
   const files = await filesByRole(pickedFiles);
   if (files.text) {
     const wasWaitingForText = !choice.files.text;
-    return wasWaitingForText ? openFiles({ ...choice.files, ...files }, formValues(optionsForm)) : openFiles(files, {});
+    return wasWaitingForText
+      ? openFiles({ ...choice.files, ...files }, formValues(optionsForm))
+      : openFiles(files, {});
   }
-  if (!choice.files.text) throw new Error(`${files.links.name} has only links. Open its text first, or both together.`);
+  if (!choice.files.text)
+    throw new Error(`${files.links.name} has only links. Open its text first, or both together.`);
   return openFiles({ ...choice.files, ...files }, { ...formValues(optionsForm), base: false, swap: false });
 }
 
@@ -149,7 +182,8 @@ optionsForm.onchange = ({ target: control }) => {
   choice = { ...choice }; // The new object makes any reading that is still under way give up.
   if (role && control.files.length) {
     choice = { files: { ...choice.files, [role]: control.files[0] }, documentId: null };
-    if (role === "links") optionsForm.elements.checked.checked = optionsForLinks({}, control.files[0]).checked;
+    if (role === "links")
+      optionsForm.elements.checked.checked = optionsForLinks({}, control.files[0]).checked;
   }
   readChoiceWithStatus();
 };

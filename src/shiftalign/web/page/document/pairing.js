@@ -16,11 +16,15 @@ let pendingRequest = new AbortController();
 /** Opens the document that these files already have, and returns a promise of whether there was one. */
 async function returnToDocument(fingerprints, { langs, lines, encoding }) {
   const candidates = await documentsOfFiles("paired", fingerprints);
-  const existing = candidates.find(({ options }) => options.lines === lines && (!encoding || options.encoding === encoding));
+  const existing = candidates.find(
+    ({ options }) => options.lines === lines && (!encoding || options.encoding === encoding),
+  );
   if (!existing) return false;
   showView("sentences");
   await openDocument(existing.id);
-  showNotes(["These two were paired already, so here they are with your work on them. Close them to start afresh."]);
+  showNotes([
+    "These two were paired already, so here they are with your work on them. Close them to start afresh.",
+  ]);
   if (langs) await setLanguages(langs.split(","));
   return true;
 }
@@ -39,7 +43,17 @@ async function pairChosenDocuments(signal) {
     const { pairs: rows, langs, warnings } = answer;
     const formatted = [answer.formatted, answer.translation_formatted];
     const name = await nameForFiles(files);
-    const description = { id: newId(), name, kind: "paired", raw: true, langs, options, fingerprints, formatted, warnings };
+    const description = {
+      id: newId(),
+      name,
+      kind: "paired",
+      raw: true,
+      langs,
+      options,
+      fingerprints,
+      formatted,
+      warnings,
+    };
     const contents = { rows: JSON.stringify(rows), files };
     showView("sentences");
     await changeShelf(`paired ${name}`, { added: [{ description, contents, changes: [] }] });
@@ -61,7 +75,9 @@ form.onsubmit = async (event) => {
   pendingRequest = new AbortController();
   const { signal } = pendingRequest;
   byId("stop").hidden = false;
-  await runWithStatus("pairing", "Pairing… A thousand sentences take about half a minute.", () => pairChosenDocuments(signal));
+  await runWithStatus("pairing", "Pairing… A thousand sentences take about half a minute.", () =>
+    pairChosenDocuments(signal),
+  );
   if (signal === pendingRequest.signal) byId("stop").hidden = true;
 };
 byId("stop").onclick = () => pendingRequest.abort();

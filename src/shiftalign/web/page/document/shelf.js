@@ -23,7 +23,9 @@ export function changeShelf(label, { removed = [], added = [], updates = [] }) {
   const previousId = opened.id;
   const setUpdatesApplied = corrections.undoableUpdates(updates);
   return history.perform(label, async (isApplied) => {
-    const wasSaved = await (isApplied ? exchangeDocuments(removed, added) : exchangeDocuments(added, removed));
+    const wasSaved = await (isApplied
+      ? exchangeDocuments(removed, added)
+      : exchangeDocuments(added, removed));
     if (!wasSaved) return false;
     setUpdatesApplied(isApplied);
     await openOrFallBack(isApplied ? (added[0]?.description.id ?? opened.id) : previousId);
@@ -42,7 +44,10 @@ export function numberedIfTaken(name, takenNames) {
 export async function nameForFiles({ text, translation }, replacedId) {
   const others = (await loadDescriptions()).filter(({ id }) => id !== replacedId);
   const name = translation ? `${text.name} + ${translation.name}` : text.name;
-  return numberedIfTaken(name, others.map((description) => description.name));
+  return numberedIfTaken(
+    name,
+    others.map((description) => description.name),
+  );
 }
 
 /** Returns a promise of the name and the checksum of each file by its role, by which the same files are known again. */
@@ -51,7 +56,8 @@ export async function fingerprintsOf(files) {
   for (const role of Object.keys(files).sort()) {
     const bytes = new Uint8Array(await files[role].arrayBuffer());
     let checksum = 0x811c9dc5; // This is FNV-1a. The browser offers its own hashes only over HTTPS or on localhost.
-    for (let index = 0; index < bytes.length; index++) checksum = Math.imul(checksum ^ bytes[index], 0x01000193);
+    for (let index = 0; index < bytes.length; index++)
+      checksum = Math.imul(checksum ^ bytes[index], 0x01000193);
     fingerprints.push([role, files[role].name, bytes.length, checksum]);
   }
   return fingerprints;
@@ -60,7 +66,9 @@ export async function fingerprintsOf(files) {
 /** Returns a promise of the descriptions of those documents of a kind that were read from the same files. */
 export async function documentsOfFiles(kind, fingerprints) {
   const descriptions = await loadDescriptions();
-  return descriptions.filter((description) => description.kind === kind && isSameJson(description.fingerprints, fingerprints));
+  return descriptions.filter(
+    (description) => description.kind === kind && isSameJson(description.fingerprints, fingerprints),
+  );
 }
 
 /** Closes the open document. If that would lose work, it asks first. Checked links stay in the gold. */
@@ -78,7 +86,9 @@ async function closeDocument() {
 /** Updates the menu of documents. */
 async function refreshMenu() {
   const descriptions = await loadDescriptions();
-  byId("shelf").replaceChildren(...descriptions.map(({ id, name }) => new Option(name, id, false, id === opened.id)));
+  byId("shelf").replaceChildren(
+    ...descriptions.map(({ id, name }) => new Option(name, id, false, id === opened.id)),
+  );
 }
 
 /** Updates the menu after another tab has added or closed documents, and leaves the open one if it is gone. */

@@ -97,7 +97,12 @@ async function swapOpenDocument() {
     id: newId(),
     name: await nameForFiles(files, previous.id),
     langs: previous.langs.toReversed(),
-    options: { ...previous.options, langs: swapOption(langs), encoding: swapOption(encoding), swap: files.links ? !swap : swap },
+    options: {
+      ...previous.options,
+      langs: swapOption(langs),
+      encoding: swapOption(encoding),
+      swap: files.links ? !swap : swap,
+    },
     fingerprints: await fingerprintsOf(files),
     formatted: previous.formatted?.toReversed(),
     replaces: previous.id,
@@ -108,9 +113,15 @@ async function swapOpenDocument() {
     changes: changes.map(([slot, rows]) => [slot, rows.map(swapSides)]),
   };
   const { updates, nConflicts } = await swapCorrections(stored, description.id);
-  const wasSwapped = await changeShelf(`swapped ${previous.name}`, { removed: [stored], added: [swapped], updates });
+  const wasSwapped = await changeShelf(`swapped ${previous.name}`, {
+    removed: [stored],
+    added: [swapped],
+    updates,
+  });
   if (wasSwapped && nConflicts) {
-    showNotes([`Already checked this way round with other links, which are shown: ${formatCount(nConflicts, "pair")}.`]);
+    showNotes([
+      `Already checked this way round with other links, which are shown: ${formatCount(nConflicts, "pair")}.`,
+    ]);
   }
 }
 

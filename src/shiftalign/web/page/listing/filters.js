@@ -11,7 +11,12 @@ const CHECK_PREFIX = "check:";
 
 /** Builds a filter that lists the pairs with a finding of a certain kind. */
 function findingFilter(label, wantsFinding) {
-  return { label, wantsFinding, needsReview: true, matches: (pair) => openFindingsOf(pair).some(wantsFinding) };
+  return {
+    label,
+    wantsFinding,
+    needsReview: true,
+    matches: (pair) => openFindingsOf(pair).some(wantsFinding),
+  };
 }
 
 // A filter is offered only while it lists some pair, unless `isAlwaysOffered`, and only in its `view` if it has one.
@@ -19,14 +24,29 @@ const FILTERS = {
   "": { label: "All pairs", isAlwaysOffered: true, matches: () => true },
   findings: { ...findingFilter("With findings", () => true), isAlwaysOffered: true },
   errors: findingFilter("With errors", ({ severity }) => severity === "error"),
-  dismissed: { label: "With dismissed findings", matches: (pair) => findingsOf(pair).length > openFindingsOf(pair).length },
+  dismissed: {
+    label: "With dismissed findings",
+    matches: (pair) => findingsOf(pair).length > openFindingsOf(pair).length,
+  },
   failed: { label: "Review failed", matches: (pair) => Boolean(reviewOf(pair)?.error) },
   doubt: { label: "Pairing in doubt", matches: isInDoubt },
-  unpaired: { label: "With no partner", matches: (pair) => pair.sides?.some((sentences) => !sentences.length) },
+  unpaired: {
+    label: "With no partner",
+    matches: (pair) => pair.sides?.some((sentences) => !sentences.length),
+  },
   edited: { label: "Edited", matches: (pair) => pair.isEdited },
   "left-out": { label: "Left out", matches: (pair) => pair.isLeftOut },
-  unaccepted: { label: "Not accepted", view: "sentences", matches: (pair) => !pair.isAccepted && !pair.isLeftOut },
-  unchecked: { label: "Unchecked", view: "words", isAlwaysOffered: true, matches: (pair) => !isChecked(pair) },
+  unaccepted: {
+    label: "Not accepted",
+    view: "sentences",
+    matches: (pair) => !pair.isAccepted && !pair.isLeftOut,
+  },
+  unchecked: {
+    label: "Unchecked",
+    view: "words",
+    isAlwaysOffered: true,
+    matches: (pair) => !isChecked(pair),
+  },
   checked: { label: "Checked", view: "words", isAlwaysOffered: true, matches: isChecked },
 };
 
@@ -54,11 +74,13 @@ export function refreshFilterMenu(selectedName) {
     if (name && listsAll(name)) continue;
     const { label, matches, isAlwaysOffered } = filterNamed(name);
     const nPairs = opened.pairs.reduce((count, pair) => count + (matches(pair) ? 1 : 0), 0);
-    if (nPairs || isAlwaysOffered || name === selectedName) options.push(new Option(`${label} (${formatNumber(nPairs)})`, name));
+    if (nPairs || isAlwaysOffered || name === selectedName)
+      options.push(new Option(`${label} (${formatNumber(nPairs)})`, name));
   }
   const menu = byId("only");
   // Replacing the options would close the menu while the user is choosing.
-  if (options.map(({ value }) => value).join() !== [...menu.options].map(({ value }) => value).join()) menu.replaceChildren(...options);
+  if (options.map(({ value }) => value).join() !== [...menu.options].map(({ value }) => value).join())
+    menu.replaceChildren(...options);
   options.forEach(({ text }, index) => {
     if (menu.options[index].text !== text) menu.options[index].text = text;
   });

@@ -18,7 +18,8 @@ const RECOUNT_DELAY_MS = 100; // Counting waits until the answer to a key has be
 // Each order gives a pair a number, and the lowest comes first. A pair that has none yet comes last.
 const SORT_VALUES = {
   risk: (pair) => -reviewOf(pair)?.risk,
-  doubt: (pair) => (currentView() === "sentences" && pair.confidence !== undefined ? pair.confidence : scoreOf(pair)),
+  doubt: (pair) =>
+    currentView() === "sentences" && pair.confidence !== undefined ? pair.confidence : scoreOf(pair),
 };
 
 /** Fires "change" when other pairs are listed, or in another order. */
@@ -45,7 +46,9 @@ function sortValueOf(pair) {
 /** Sorts the pairs as the user chose, and lists them. */
 function sortPairs() {
   const values = listing.order ? opened.pairs.map(sortValueOf) : null;
-  sortedPairs = values ? opened.pairs.toSorted((first, second) => values[first.index] - values[second.index]) : opened.pairs;
+  sortedPairs = values
+    ? opened.pairs.toSorted((first, second) => values[first.index] - values[second.index])
+    : opened.pairs;
   filterPairs();
 }
 
@@ -54,7 +57,9 @@ function filterPairs() {
   const [passesFilter, passesSearch] = [filterNamed(listing.only).matches, searchFor(listing.search)];
   const current = currentPair();
   const keepsCurrent = Boolean(current) && current.slot === keptSlot;
-  listing.pairs = sortedPairs.filter((pair) => (keepsCurrent && pair === current) || (passesFilter(pair) && passesSearch(pair)));
+  listing.pairs = sortedPairs.filter(
+    (pair) => (keepsCurrent && pair === current) || (passesFilter(pair) && passesSearch(pair)),
+  );
   if (listing.pairs.includes(current)) keptSlot = current.slot;
   events.dispatchEvent(new Event("change"));
   scheduleRecount();
@@ -66,14 +71,16 @@ function showCounts() {
   const listedPart = listing.pairs.length < pairs.length ? `${formatNumber(listing.pairs.length)} of ` : "";
   const parts = [listedPart + formatCount(pairs.length, "pair")];
   if (currentView() === "words") parts.push(`${formatNumber(pairs.filter(isChecked).length)} checked`);
-  else if (opened.description?.kind === "paired") parts.push(`${formatNumber(pairs.filter(isInDoubt).length)} in doubt`);
+  else if (opened.description?.kind === "paired")
+    parts.push(`${formatNumber(pairs.filter(isInDoubt).length)} in doubt`);
   const nLeftOut = pairs.filter((pair) => pair.isLeftOut).length;
   if (nLeftOut) parts.push(`${formatNumber(nLeftOut)} left out`);
   byId("listed").textContent = parts.join(", ");
 
   const findings = pairs.flatMap(openFindingsOf);
   const nErrors = findings.filter(({ severity }) => severity === "error").length;
-  byId("found").textContent = `${formatCount(nErrors, "error")}, ${formatCount(findings.length - nErrors, "warning")}`;
+  byId("found").textContent =
+    `${formatCount(nErrors, "error")}, ${formatCount(findings.length - nErrors, "warning")}`;
   refreshFilterMenu(listing.only);
 }
 
@@ -176,7 +183,9 @@ listen(["answers"], () => {
   if (listing.order) scheduleResort();
   scheduleRecount();
 });
-corrections.events.addEventListener("change", () => (listsAll(listing.only) ? scheduleRecount() : filterPairs()));
+corrections.events.addEventListener("change", () =>
+  listsAll(listing.only) ? scheduleRecount() : filterPairs(),
+);
 viewEvents.addEventListener("change", () => {
   sortValueBySlot = new Map();
   sortPairs();

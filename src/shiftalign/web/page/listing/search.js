@@ -9,7 +9,10 @@ const INDEXING_PAUSE_MS = 5;
 
 /** Returns text in lower case and without accents. */
 function foldForSearch(text) {
-  return text.toLowerCase().normalize("NFD").replace(/\p{Mn}/gu, "");
+  return text
+    .toLowerCase()
+    .normalize("NFD")
+    .replace(/\p{Mn}/gu, "");
 }
 
 /** Returns the text in which a search looks for a pair, and caches it on the pair. */

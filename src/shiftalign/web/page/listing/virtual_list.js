@@ -56,7 +56,9 @@ export class VirtualList {
   /** Lists the items whose rows are in sight. */
   itemsInSight() {
     const { scrollTop, clientHeight } = this.container;
-    return clientHeight ? this.#itemsBetween(scrollTop, scrollTop + clientHeight).map(([, item]) => item) : [];
+    return clientHeight
+      ? this.#itemsBetween(scrollTop, scrollTop + clientHeight).map(([, item]) => item)
+      : [];
   }
 
   /** Draws the rows that are in sight, and corrects the estimates of their heights without moving what is shown. */
@@ -107,7 +109,10 @@ export class VirtualList {
   /** Lists the [position, item] of the rows that reach between two offsets. */
   #itemsBetween(startOffset, endOffset) {
     const found = [];
-    let position = Math.max(0, this.#tops.findLastIndex((top) => top <= startOffset));
+    let position = Math.max(
+      0,
+      this.#tops.findLastIndex((top) => top <= startOffset),
+    );
     for (; position < this.#items.length && this.#tops[position] < endOffset; position++) {
       found.push([position, this.#items[position]]);
     }

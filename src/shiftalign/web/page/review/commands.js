@@ -59,10 +59,11 @@ export function toggleDismissal(pair, finding) {
 /** Dismisses the current finding, and goes to the next. */
 export function dismissAndGoOn() {
   const finding = currentFinding();
-  if (!finding) return notify("This pair has no finding to dismiss.");
-  const findings = wantedFindingsOf(currentPair());
-  const following = findings[findings.indexOf(finding) + 1];
+  if (!finding) return notify("This pair has no finding to dismiss. F goes to the next one.");
+  const position = wantedFindingsOf(currentPair()).indexOf(finding);
   toggleDismissal(currentPair(), finding);
+  const remaining = wantedFindingsOf(currentPair());
+  const following = remaining[position] ?? remaining[0];
   if (following) return goToFinding(currentPair(), following);
   const pair = otherListedPairs().find((candidate) => wantedFindingsOf(candidate).length > 0);
   return pair && goToFinding(pair, wantedFindingsOf(pair)[0]);

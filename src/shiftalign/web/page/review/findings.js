@@ -31,7 +31,8 @@ function isReviewed(pair) {
 /** Returns a pair's review, or undefined if it has none. */
 export function reviewOf(pair) {
   if (!isReviewed(pair)) return undefined;
-  if (pair.error && pair.read_only) return pair.read_only === UNREADABLE ? { error: pair.error } : { not_checked: pair.read_only };
+  if (pair.error && pair.read_only)
+    return pair.read_only === UNREADABLE ? { error: pair.error } : { not_checked: pair.read_only };
   return reviews.get(reviewKeyOf(pair));
 }
 
@@ -77,7 +78,11 @@ export function dismissedRecords() {
 /** Has the server review some pairs, and keeps the answers. An AbortSignal may cancel it. */
 export async function reviewPairs(pairs, signal) {
   const cache = reviews; // The document or its settings may change before the server answers.
-  const { results } = await postWithGlossary("page/review", { pairs: pairs.map(({ row }) => textRecordOf(row)) }, signal);
+  const { results } = await postWithGlossary(
+    "page/review",
+    { pairs: pairs.map(({ row }) => textRecordOf(row)) },
+    signal,
+  );
   cache.add(pairs.map((pair, index) => [reviewKeyOf(pair), results[index]]));
   emit("answers");
 }
@@ -86,7 +91,8 @@ export async function reviewPairs(pairs, signal) {
 export function needsComparing() {
   if (opened.pairs.length < 2 || comparison?.pairs === opened.pairs) return false;
   const keys = opened.pairs.filter(isReviewed).map(reviewKeyOf);
-  const hasSameTexts = comparison?.keys.length === keys.length && keys.every((key, index) => key === comparison.keys[index]);
+  const hasSameTexts =
+    comparison?.keys.length === keys.length && keys.every((key, index) => key === comparison.keys[index]);
   if (hasSameTexts) comparison.pairs = opened.pairs;
   return !hasSameTexts;
 }
@@ -100,7 +106,10 @@ export async function comparePairs() {
   const { findings } = await postWithGlossary("page/compare", { pairs: records }, signal);
   const findingsByKey = new Map();
   for (const [index, found] of Map.groupBy(findings, ([pairIndex]) => pairIndex)) {
-    findingsByKey.set(reviewKeyOf(pairs[index]), found.map(([, finding]) => finding));
+    findingsByKey.set(
+      reviewKeyOf(pairs[index]),
+      found.map(([, finding]) => finding),
+    );
   }
   comparison = { pairs: allPairs, keys: allPairs.filter(isReviewed).map(reviewKeyOf), findingsByKey };
   emit("answers");
@@ -115,7 +124,11 @@ function cancelComparison() {
 /** Switches to the reviews that were made of the open document with its present languages and glossary. */
 function loadReviews() {
   const { langs, glossary } = opened.description ?? {};
-  reviews = new AnswerCache(opened.id, "review", JSON.stringify([server.model.reviewer, langs, glossary?.fingerprints]));
+  reviews = new AnswerCache(
+    opened.id,
+    "review",
+    JSON.stringify([server.model.reviewer, langs, glossary?.fingerprints]),
+  );
   comparison = null;
   reviews.loaded.then(() => emit("answers"));
 }

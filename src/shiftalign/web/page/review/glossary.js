@@ -11,7 +11,11 @@ const digestsByDescription = new WeakMap(); // The server knows a glossary that 
 
 /** Has the server read a glossary for a document, and returns a promise of { digest, n_terms, warnings }. */
 function uploadGlossary(file, { langs }) {
-  return server.upload("page/glossary", { glossary: file }, { langs: langs.every(Boolean) ? langs.join() : "" });
+  return server.upload(
+    "page/glossary",
+    { glossary: file },
+    { langs: langs.every(Boolean) ? langs.join() : "" },
+  );
 }
 
 /** Sends a request with the open document's languages and glossary. If the server has forgotten that, it is sent again. */
@@ -50,6 +54,8 @@ function showGlossary() {
   byId("remove-glossary").textContent = `Remove ${glossary?.file.name}`;
 }
 
-onFilesChosen(byId("glossary"), ([file]) => runWithStatus("open", `Reading ${file.name}…`, () => addGlossary(file)));
+onFilesChosen(byId("glossary"), ([file]) =>
+  runWithStatus("open", `Reading ${file.name}…`, () => addGlossary(file)),
+);
 byId("remove-glossary").onclick = () => changeDescription("removed the glossary", "glossary", undefined);
 listen(["document", "description"], showGlossary);

@@ -28,12 +28,19 @@ function applyEdit(label, edit, argument) {
   const rows = opened.pairs.map(({ row }) => row);
   if (typedSides) rows[pair.index] = { ...pair.row, sides: typedSides };
   const replacement = edit(rows, pair.index, argument);
-  const affected = replacement ? opened.pairs.slice(replacement.start, replacement.start + replacement.nRemoved) : [];
+  const affected = replacement
+    ? opened.pairs.slice(replacement.start, replacement.start + replacement.nRemoved)
+    : [];
   const leftOut = affected.find(({ isLeftOut }) => isLeftOut);
   if (replacement && !leftOut && areListedTogether(affected)) {
-    if (affected.some(isChecked)) notify("The links that you checked stay in the gold, with the text as it was.");
+    if (affected.some(isChecked))
+      notify("The links that you checked stay in the gold, with the text as it was.");
     const added = replacement.added.map((row) => ({ ...row, sides: tidySides(row.sides) }));
-    replacePairs(label, { ...replacement, added }, Math.min(pair.index, replacement.start + added.length - 1));
+    replacePairs(
+      label,
+      { ...replacement, added },
+      Math.min(pair.index, replacement.start + added.length - 1),
+    );
     announce(label);
     return;
   }
@@ -42,7 +49,9 @@ function applyEdit(label, edit, argument) {
     changeListing({ only: "", order: "", search: "" });
     notify("The neighbouring pair was not listed, so nothing has changed. All pairs are now shown in order.");
   } else {
-    notify(leftOut ? `Pair ${leftOut.index + 1} is left out. Bring it back first.` : "That cannot be done here.");
+    notify(
+      leftOut ? `Pair ${leftOut.index + 1} is left out. Bring it back first.` : "That cannot be done here.",
+    );
   }
   goToPair(opened.index);
 }
@@ -66,12 +75,16 @@ function cutAtCaret() {
 function joinAgain() {
   const { sides } = currentPair();
   const caret = caretPosition();
-  if (caret && edits.join(opened.pairs, opened.index, caret)) return applyEdit("joined two sentences", edits.join, caret);
+  if (caret && edits.join(opened.pairs, opened.index, caret))
+    return applyEdit("joined two sentences", edits.join, caret);
   for (const side of caret ? [caret.side] : [SOURCE, TARGET]) {
     const sentenceIndex = sides[side].findIndex(({ isCut }) => isCut);
     if (sentenceIndex >= 0) return applyEdit("joined a cut", edits.join, { side, sentenceIndex });
     const isCutOffBelow = opened.pairs[opened.index + 1]?.sides[side][0]?.isCut;
-    if (isCutOffBelow) return applyEdit("joined a cut", (rows, index) => edits.join(rows, index + 1, { side, sentenceIndex: 0 }));
+    if (isCutOffBelow)
+      return applyEdit("joined a cut", (rows, index) =>
+        edits.join(rows, index + 1, { side, sentenceIndex: 0 }),
+      );
   }
   return notify("This pair has no cut. To join two sentences, put the caret in the second.");
 }
@@ -103,19 +116,75 @@ const CHANGE = { changes: true };
 const REPAIR = { changes: true, needsSentences: true };
 const AT_CARET = { ...REPAIR, usesCaret: true };
 const COMMANDS = [
-  { ...REVIEW, key: "f", text: "Next finding", help: "Next finding; with Shift, the previous", run: (event) => stepToFinding(event.shiftKey ? -1 : 1) },
+  {
+    ...REVIEW,
+    key: "f",
+    text: "Next finding",
+    help: "Next finding; with Shift, the previous",
+    run: (event) => stepToFinding(event.shiftKey ? -1 : 1),
+  },
   { ...CHANGE, key: "i", help: "Dismiss the finding, and go on", run: dismissAndGoOn },
   { ...CHANGE, key: "t", text: "Edit", help: "Edit the translation", run: () => editSide(TARGET) },
   { ...CHANGE, key: "o", help: "Edit the original", run: () => editSide(SOURCE) },
-  { ...CHANGE, key: "x", text: "Leave out", id: "leave-out", help: "Leave out, or bring back", run: toggleLeftOut },
+  {
+    ...CHANGE,
+    key: "x",
+    text: "Leave out",
+    id: "leave-out",
+    help: "Leave out, or bring back",
+    run: toggleLeftOut,
+  },
   { ...CHANGE, key: "Enter", text: "Accept", help: "Accept, and go on", run: acceptAndGoOn },
-  { ...REVIEW, needsSentences: true, key: "n", text: "Next in doubt", help: "Next pair in doubt", run: goToNextInDoubt },
-  { ...REPAIR, key: "m", text: "Merge", help: "Merge with the next pair", run: () => applyEdit("merged", edits.merge) },
-  { ...REPAIR, key: "s", text: "Split", help: "Split off the last sentences", run: () => applyEdit("split", edits.split) },
-  { ...REPAIR, key: "q", text: "Source ↑", help: "First source sentence up", run: () => applyEdit("moved a sentence up", edits.moveUp, SOURCE) },
-  { ...REPAIR, key: "a", text: "Source ↓", help: "Last source sentence down", run: () => applyEdit("moved a sentence down", edits.moveDown, SOURCE) },
-  { ...REPAIR, key: "e", text: "Target ↑", help: "First target sentence up", run: () => applyEdit("moved a sentence up", edits.moveUp, TARGET) },
-  { ...REPAIR, key: "d", text: "Target ↓", help: "Last target sentence down", run: () => applyEdit("moved a sentence down", edits.moveDown, TARGET) },
+  {
+    ...REVIEW,
+    needsSentences: true,
+    key: "n",
+    text: "Next in doubt",
+    help: "Next pair in doubt",
+    run: goToNextInDoubt,
+  },
+  {
+    ...REPAIR,
+    key: "m",
+    text: "Merge",
+    help: "Merge with the next pair",
+    run: () => applyEdit("merged", edits.merge),
+  },
+  {
+    ...REPAIR,
+    key: "s",
+    text: "Split",
+    help: "Split off the last sentences",
+    run: () => applyEdit("split", edits.split),
+  },
+  {
+    ...REPAIR,
+    key: "q",
+    text: "Source ↑",
+    help: "First source sentence up",
+    run: () => applyEdit("moved a sentence up", edits.moveUp, SOURCE),
+  },
+  {
+    ...REPAIR,
+    key: "a",
+    text: "Source ↓",
+    help: "Last source sentence down",
+    run: () => applyEdit("moved a sentence down", edits.moveDown, SOURCE),
+  },
+  {
+    ...REPAIR,
+    key: "e",
+    text: "Target ↑",
+    help: "First target sentence up",
+    run: () => applyEdit("moved a sentence up", edits.moveUp, TARGET),
+  },
+  {
+    ...REPAIR,
+    key: "d",
+    text: "Target ↓",
+    help: "Last target sentence down",
+    run: () => applyEdit("moved a sentence down", edits.moveDown, TARGET),
+  },
   { ...AT_CARET, key: "c", text: "Cut", help: "Cut a sentence; while typing, Ctrl+Enter", run: cutAtCaret },
   { ...AT_CARET, key: "j", text: "Join", help: "Join a cut again", run: joinAgain },
 ];
@@ -180,7 +249,8 @@ function handleTypingKey(event) {
   const caret = key === "Backspace" && getSelection().isCollapsed ? caretPosition() : null;
   if (key === "Enter" && (event.ctrlKey || event.metaKey) && isPaired) cutAtCaret();
   else if (key === "Enter" && !shiftKey) finishDraft();
-  else if (key === "Escape" && finishDraft()) history.undo(); // Redo then brings the text back.
+  else if (key === "Escape" && finishDraft())
+    history.undo(); // Redo then brings the text back.
   else if (key === "Tab") moveCaretToSentence(target, shiftKey ? -1 : 1);
   else if (caret?.offset === 0 && caret.sentenceIndex > 0 && isPaired && !event.repeat) joinAgain();
   else if (key !== "Escape") return;
@@ -190,7 +260,12 @@ function handleTypingKey(event) {
 /** Creates the button of a command. */
 function createButton(command) {
   const { text, help, key, id = "", needsSentences } = command;
-  const properties = { id, title: help, ariaKeyShortcuts: key.length > 1 ? key : key.toUpperCase(), className: needsSentences ? "for-paired" : "" };
+  const properties = {
+    id,
+    title: help,
+    ariaKeyShortcuts: key.length > 1 ? key : key.toUpperCase(),
+    className: needsSentences ? "for-paired" : "",
+  };
   return element("button", { ...properties, onclick: (event) => runCommand(command, event) }, text);
 }
 

@@ -19,7 +19,7 @@ export function draftPair() {
 }
 
 /** Returns true if the user has typed something that is not yet saved. */
-export function hasUnsavedText() {
+function hasUnsavedText() {
   return Boolean(draft?.typedIn.size);
 }
 
@@ -48,8 +48,13 @@ function typedSides({ pair, typedIn }) {
     const { side, sentenceIndex } = sentenceElement;
     const sentence = sides[side][sentenceIndex] ?? newSentence("");
     const typedText = textInside(sentenceElement).toWellFormed();
-    const hasSpareBreak = sentenceElement.lastChild?.nodeName === "BR" || (typedText.endsWith("\n\n") && !sentence.text.endsWith("\n\n"));
-    sides[side][sentenceIndex] = { ...sentence, text: hasSpareBreak ? typedText.slice(0, -1) : typedText };
+    const hasSpareBreak =
+      sentenceElement.lastChild?.nodeName === "BR" ||
+      (typedText.endsWith("\n\n") && !sentence.text.endsWith("\n\n"));
+    const text = hasSpareBreak ? typedText.slice(0, -1) : typedText;
+    // Only a localisation file, or a text that came with line breaks, is known to be able to hold them.
+    const keepsBreaks = pair.context?.memory_type || textsOf(pair.row).join().includes("\n");
+    sides[side][sentenceIndex] = { ...sentence, text: keepsBreaks ? text : text.replace(/[\n\t]/g, " ") };
   }
   return sides;
 }
@@ -58,16 +63,20 @@ function typedSides({ pair, typedIn }) {
 export function tidySides(sides) {
   const isPaired = opened.description.kind === "paired";
   return sides.map((sentences) =>
-    sentences.filter(({ text }) => text.trim()).map((sentence) => (isPaired ? { ...sentence, text: sentence.text.trim() } : sentence)),
+    sentences
+      .filter(({ text }) => text.trim())
+      .map((sentence) => (isPaired ? { ...sentence, text: sentence.text.trim() } : sentence)),
   );
 }
 
 /** Returns the row that a pair has once its sides are these. A file's row that is typed back is its original again. */
 function rowWithSides({ row, slot }, sides) {
   const { isLeftOut } = row;
-  if (opened.description.kind === "paired") return { sides, confidence: row.confidence, isEdited: true, isLeftOut };
+  if (opened.description.kind === "paired")
+    return { sides, confidence: row.confidence, isEdited: true, isLeftOut };
   const original = opened.originalRows[slot];
-  if (original && isSameJson(textsOf(original), sides.map(joinSentences))) return { ...original, ...decisionsOf({ isLeftOut }) };
+  if (original && isSameJson(textsOf(original), sides.map(joinSentences)))
+    return { ...original, ...decisionsOf({ isLeftOut }) };
   return { sides, id: row.id, context: row.context, isEdited: true, isLeftOut };
 }
 
@@ -97,7 +106,11 @@ export function saveTypedSides(pair, typed) {
     return false;
   }
   if (isChecked(pair)) notify("The links that you checked stay in the gold, with the text as it was.");
-  replacePairs("edited the text", { start: pair.index, nRemoved: 1, added: [rowWithSides(pair, sides)] }, pair.index);
+  replacePairs(
+    "edited the text",
+    { start: pair.index, nRemoved: 1, added: [rowWithSides(pair, sides)] },
+    pair.index,
+  );
   return true;
 }
 

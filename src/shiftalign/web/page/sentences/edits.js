@@ -17,7 +17,12 @@ function replacement(rows, start, nRemoved, ...sidesOfNewRows) {
 export function merge(rows, index) {
   const next = rows[index + 1];
   if (!next) return null;
-  return replacement(rows, index, 2, rows[index].sides.map((sentences, side) => [...sentences, ...next.sides[side]]));
+  return replacement(
+    rows,
+    index,
+    2,
+    rows[index].sides.map((sentences, side) => [...sentences, ...next.sides[side]]),
+  );
 }
 
 /**
@@ -28,7 +33,8 @@ export function split(rows, index) {
   const { sides } = rows[index];
   const [source, target] = sides;
   if (source.length + target.length < 2) return null;
-  if (source.length === 1 && target.length === 1) return replacement(rows, index, 1, [source, []], [[], target]);
+  if (source.length === 1 && target.length === 1)
+    return replacement(rows, index, 1, [source, []], [[], target]);
   const kept = sides.map((sentences) => (sentences.length > 1 ? sentences.slice(0, -1) : sentences));
   const splitOff = sides.map((sentences) => (sentences.length > 1 ? sentences.slice(-1) : []));
   return replacement(rows, index, 1, kept, splitOff);
@@ -51,7 +57,13 @@ export function moveDown(rows, index, side) {
   const [moved, remaining] = [sides[side].at(-1), sides[side].slice(0, -1)];
   const next = rows[index + 1]?.sides ?? [[], []];
   const nRemoved = rows[index + 1] ? 2 : 1;
-  return replacement(rows, index, nRemoved, sides.with(side, remaining), next.with(side, [moved, ...next[side]]));
+  return replacement(
+    rows,
+    index,
+    nRemoved,
+    sides.with(side, remaining),
+    next.with(side, [moved, ...next[side]]),
+  );
 }
 
 /** Cuts one sentence in two at a character offset. The second piece remembers the spaces that stood between them. */
@@ -62,14 +74,21 @@ export function cut(rows, index, { side, sentenceIndex, offset }) {
   const [head, tail] = [sentence.text.slice(0, offset).trimEnd(), sentence.text.slice(offset).trimStart()];
   if (!head || !tail) return null;
   const joint = sentence.text.slice(head.length, -tail.length);
-  const pieces = [{ ...sentence, text: head }, { ...sentence, text: tail, joint, isCut: true }];
+  const pieces = [
+    { ...sentence, text: head },
+    { ...sentence, text: tail, joint, isCut: true },
+  ];
   return replacement(rows, index, 1, sides.with(side, sides[side].toSpliced(sentenceIndex, 1, ...pieces)));
 }
 
 /** Returns the one sentence that two neighbours make. */
 function joinedSentence(first, second) {
   const origins = [...first.origins, ...second.origins].map((origin) => JSON.stringify(origin));
-  return { ...first, text: first.text + second.joint + second.text, origins: [...new Set(origins)].map((json) => JSON.parse(json)) };
+  return {
+    ...first,
+    text: first.text + second.joint + second.text,
+    origins: [...new Set(origins)].map((json) => JSON.parse(json)),
+  };
 }
 
 /** Joins a sentence onto the one before it. A piece that was cut off is fetched back from the next row too. */
@@ -84,5 +103,11 @@ export function join(rows, index, { side, sentenceIndex }) {
   const previous = rows[index - 1]?.sides;
   if (!sentence.isCut || !previous?.[side].length) return null;
   const extended = previous[side].with(-1, joinedSentence(previous[side].at(-1), sentence));
-  return replacement(rows, index - 1, 2, previous.with(side, extended), sides.with(side, sides[side].slice(1)));
+  return replacement(
+    rows,
+    index - 1,
+    2,
+    previous.with(side, extended),
+    sides.with(side, sides[side].slice(1)),
+  );
 }

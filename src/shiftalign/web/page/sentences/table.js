@@ -33,12 +33,26 @@ export function whyReadOnly(pair, side) {
 /** Creates the element of one sentence. */
 function createSentence(pair, side, sentenceIndex, { text, isCut }, offset) {
   const language = languageOf(side);
-  const properties = { className: "sentence-text", dir: directionOf(text, language), lang: language?.replaceAll("_", "-") ?? "" };
-  const sentence = element("div", { ...properties, side, sentenceIndex }, ...markedText(pair, side, text, offset));
+  const properties = {
+    className: "sentence-text",
+    dir: directionOf(text, language),
+    lang: language?.replaceAll("_", "-") ?? "",
+  };
+  const sentence = element(
+    "div",
+    { ...properties, side, sentenceIndex },
+    ...markedText(pair, side, text, offset),
+  );
   sentence.classList.toggle("is-cut", Boolean(isCut));
   if (!whyReadOnly(pair, side)) {
     const ariaLabel = `Pair ${pair.index + 1}, ${SIDE_NAMES[side]} sentence ${sentenceIndex + 1}`;
-    Object.assign(sentence, { contentEditable: "plaintext-only", role: "textbox", ariaLabel, tabIndex: -1, spellcheck: false });
+    Object.assign(sentence, {
+      contentEditable: "plaintext-only",
+      role: "textbox",
+      ariaLabel,
+      tabIndex: -1,
+      spellcheck: false,
+    });
   }
   return sentence;
 }
@@ -60,8 +74,10 @@ function stateLabels(pair) {
   if (pair.isEdited) labels.push(["edited", "Edited"]);
   if (pair.isAccepted) labels.push(["accepted", "Accepted"]);
   if (isInDoubt(pair)) labels.push(["doubt", "In doubt"]);
-  if (pair.confidence !== undefined && !pair.isEdited) labels.push(["confidence", `Sure ${pair.confidence.toFixed(2)}`]);
+  if (pair.confidence !== undefined && !pair.isEdited)
+    labels.push(["confidence", `Sure ${pair.confidence.toFixed(2)}`]);
   if (pair.read_only && !pair.error) labels.push(["locked", "Locked"]);
+  if (pair.context?.plural_key) labels.push(["plural", "Plural form"]);
   const risk = reviewOf(pair)?.risk;
   if (listing.order === "risk" && risk !== undefined) labels.push(["risk", `Risk ${risk.toFixed(2)}`]);
   return labels;
@@ -69,15 +85,23 @@ function stateLabels(pair) {
 
 /** Creates the row of a pair. */
 function createRow(pair) {
-  const labels = stateLabels(pair).map(([kind, text]) => element("span", { className: `state is-${kind}` }, text));
+  const labels = stateLabels(pair).map(([kind, text]) =>
+    element("span", { className: `state is-${kind}` }, text),
+  );
   const number = element("span", { className: "number" }, formatNumber(pair.index + 1));
   const cells = [
     element("div", { className: "status", role: "gridcell" }, number, createReviewBadge(pair), ...labels),
     ...sidesOf(pair.row).map((sentences, side) => createSideCell(pair, sentences, side)),
   ];
-  if (pair.id) cells.push(element("div", { className: "pair-id", role: "gridcell" }, pair.id.slice(0, MAX_ID_CHARACTERS)));
+  if (pair.id)
+    cells.push(
+      element("div", { className: "pair-id", role: "gridcell" }, pair.id.slice(0, MAX_ID_CHARACTERS)),
+    );
   const findingItems = createFindingItems(pair);
-  if (findingItems.length) cells.push(element("div", { className: "findings", role: "gridcell" }, element("ul", {}, ...findingItems)));
+  if (findingItems.length)
+    cells.push(
+      element("div", { className: "findings", role: "gridcell" }, element("ul", {}, ...findingItems)),
+    );
   const row = element("div", { id: `pair-row-${pair.index}`, className: "pair-row", role: "row" }, ...cells);
   row.classList.toggle("is-left-out", Boolean(pair.isLeftOut));
   return row;

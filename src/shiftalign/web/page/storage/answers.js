@@ -19,7 +19,9 @@ export class AnswerCache {
   /** Reads the stored answers that were given under the same setting. */
   async #load() {
     const keyRange = keysStartingWith(this.documentId, this.kind);
-    for (const [, { setting, entries }] of await store.read((transaction) => transaction.entries("answers", keyRange))) {
+    for (const [, { setting, entries }] of await store.read((transaction) =>
+      transaction.entries("answers", keyRange),
+    )) {
       if (setting !== this.setting) continue;
       for (const [key, answer] of entries) this.#answers.set(key, answer);
     }

@@ -18,7 +18,9 @@ export function newId() {
 /** Returns a promise of the descriptions of all documents, in the order of their names. */
 export async function loadDescriptions() {
   const entries = await store.read((transaction) => transaction.entries("descriptions"));
-  return entries.map(([, description]) => description).sort((first, second) => first.name.localeCompare(second.name));
+  return entries
+    .map(([, description]) => description)
+    .sort((first, second) => first.name.localeCompare(second.name));
 }
 
 /** Returns a promise of a document's description and changes, as a transaction sees them. */
@@ -53,9 +55,12 @@ export function exchangeDocuments(removed, added) {
     for (const { description } of added) {
       if (await transaction.get("descriptions", description.id)) return false;
     }
-    for (const { description: { id } } of removed) {
+    for (const {
+      description: { id },
+    } of removed) {
       for (const storeName of ["descriptions", "contents"]) transaction.set(storeName, id, undefined);
-      for (const storeName of ["changes", "answers"]) transaction.deleteRange(storeName, keysStartingWith(id));
+      for (const storeName of ["changes", "answers"])
+        transaction.deleteRange(storeName, keysStartingWith(id));
     }
     for (const { description, contents, changes } of added) {
       transaction.set("descriptions", description.id, description);

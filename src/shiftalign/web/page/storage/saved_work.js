@@ -6,6 +6,7 @@
 import { showNotes } from "../document/notes.js";
 import { changeShelf, numberedIfTaken } from "../document/shelf.js";
 import { byId, bytesFromBase64, download, formatCount, isSameJson, runWithStatus } from "../dom.js";
+import { showView } from "../views.js";
 import { areSameLinks, linksFromRecord } from "../words/links.js";
 import * as corrections from "./corrections.js";
 import { loadDescriptions, loadDocument, loadWork, newId } from "./documents.js";
@@ -34,7 +35,10 @@ function decodeFile({ name, base64 }) {
 async function convertFiles({ description, contents, changes }, convert) {
   const files = {};
   for (const [role, file] of Object.entries(contents.files)) files[role] = await convert(file);
-  const glossary = description.glossary && { ...description.glossary, file: await convert(description.glossary.file) };
+  const glossary = description.glossary && {
+    ...description.glossary,
+    file: await convert(description.glossary.file),
+  };
   return { description: { ...description, glossary }, contents: { ...contents, files }, changes };
 }
 
@@ -46,7 +50,10 @@ async function saveAllWork() {
     if (stored) records.push({ document: await convertFiles(stored, encodeFile) });
   }
   const header = { [VERSION_FIELD]: DATABASE_VERSION, lines: records.length };
-  download("shiftalign-work.jsonl", [header, ...records].map((record) => `${JSON.stringify(record)}\n`));
+  download(
+    "shiftalign-work.jsonl",
+    [header, ...records].map((record) => `${JSON.stringify(record)}\n`),
+  );
 }
 
 /** Returns a promise of whether a file starts as saved work does. */
@@ -78,13 +85,18 @@ async function readSavedWork(file) {
     try {
       const record = JSON.parse(line);
       if (!header) header = record;
-      else if (record.correction && isValidCorrection(record.correction)) checkedPairs.push(record.correction);
-      else if (isValidDocument(record.document)) documents.push(await convertFiles(record.document, decodeFile));
+      else if (record.correction && isValidCorrection(record.correction))
+        checkedPairs.push(record.correction);
+      else if (isValidDocument(record.document))
+        documents.push(await convertFiles(record.document, decodeFile));
       else throw new TypeError("The record is not valid.");
     } catch {
-      throw new Error(`${file.name}, line ${lineNumber}: this is not work that the page saved. Nothing was opened.`);
+      throw new Error(
+        `${file.name}, line ${lineNumber}: this is not work that the page saved. Nothing was opened.`,
+      );
     }
-    if (header[VERSION_FIELD] > DATABASE_VERSION) throw new Error(`${file.name} needs a later version of shiftalign.`);
+    if (header[VERSION_FIELD] > DATABASE_VERSION)
+      throw new Error(`${file.name} needs a later version of shiftalign.`);
   }
   if (checkedPairs.length + documents.length < header.lines) {
     throw new Error(`${file.name} ends too soon, so it was not copied whole. Nothing was opened.`);
@@ -98,11 +110,21 @@ async function missingDocuments(documents) {
   const missing = [];
   for (const stored of documents) {
     const own = await loadWork(stored.description.id);
-    const hasSameWork = own.description && isSameJson(own.changes, stored.changes) && isSameJson(own.description, stored.description);
-    if (hasSameWork && isSameJson((await loadDocument(own.description.id)).contents.rows, stored.contents.rows)) continue;
+    const hasSameWork =
+      own.description &&
+      isSameJson(own.changes, stored.changes) &&
+      isSameJson(own.description, stored.description);
+    if (
+      hasSameWork &&
+      isSameJson((await loadDocument(own.description.id)).contents.rows, stored.contents.rows)
+    )
+      continue;
     const name = numberedIfTaken(stored.description.name, takenNames);
     takenNames.push(name);
-    missing.push({ ...stored, description: { ...stored.description, name, id: own.description ? newId() : stored.description.id } });
+    missing.push({
+      ...stored,
+      description: { ...stored.description, name, id: own.description ? newId() : stored.description.id },
+    });
   }
   return missing;
 }
@@ -115,13 +137,20 @@ export async function openSavedWork(file) {
     const key = corrections.keyOf(correction);
     const own = corrections.get(key);
     if (!own) updates.push([key, correction]);
-    else if (!areSameLinks(linksFromRecord(own), linksFromRecord(correction))) conflicts.push([key, correction]);
+    else if (!areSameLinks(linksFromRecord(own), linksFromRecord(correction)))
+      conflicts.push([key, correction]);
   }
   const added = await missingDocuments(documents);
-  const notes = [`Added ${formatCount(added.length, "document")} and ${formatCount(updates.length, "checked pair")}.`];
+  const notes = [
+    `Added ${formatCount(added.length, "document")} and ${formatCount(updates.length, "checked pair")}.`,
+  ];
   const differingPairs = formatCount(conflicts.length, "checked pair");
-  const takesConflicts = conflicts.length > 0 && confirm(`For ${differingPairs} this browser has other links. Replace them by the file's?`);
-  if (conflicts.length) notes.push(`${takesConflicts ? "Replaced" : "Kept"} this browser's links of ${differingPairs}.`);
+  const takesConflicts =
+    conflicts.length > 0 &&
+    confirm(`For ${differingPairs} this browser has other links. Replace them by the file's?`);
+  if (conflicts.length)
+    notes.push(`${takesConflicts ? "Replaced" : "Kept"} this browser's links of ${differingPairs}.`);
+  if (added[0]?.changes.length) showView("sentences");
   const allUpdates = takesConflicts ? [...updates, ...conflicts] : updates;
   if (await changeShelf(`opened ${file.name}`, { added, updates: allUpdates })) showNotes(notes);
 }

@@ -16,21 +16,28 @@ let hasFailedToSave = false;
 async function openDatabase() {
   const request = indexedDB.open("shiftalign", DATABASE_VERSION);
   request.onblocked = () => {
-    showMessage("page-error", "Another tab has an older version of this page open. Close or reload it, and this one will go on.");
+    showMessage(
+      "page-error",
+      "Another tab has an older version of this page open. Close or reload it, and this one will go on.",
+    );
   };
   request.onupgradeneeded = ({ oldVersion }) => {
     const { result: newDatabase, transaction } = request;
     for (const name of STORE_NAMES) {
       if (!newDatabase.objectStoreNames.contains(name)) newDatabase.createObjectStore(name);
     }
-    if (oldVersion === 2) migrateVersion2(newDatabase, new Transaction(transaction)).catch(() => transaction.abort());
+    if (oldVersion === 2)
+      migrateVersion2(newDatabase, new Transaction(transaction)).catch(() => transaction.abort());
   };
   try {
     const openedDatabase = await resultOf(request);
     showMessage("page-error", "");
     return openedDatabase;
   } catch (error) {
-    showMessage("page-error", `The page cannot use this browser's storage, so it cannot run: ${error.message}`);
+    showMessage(
+      "page-error",
+      `The page cannot use this browser's storage, so it cannot run: ${error.message}`,
+    );
     document.body.inert = false;
     throw error;
   }
@@ -66,7 +73,10 @@ export async function write(work) {
   } catch (error) {
     hasFailedToSave = true;
     const cause = nativeTransaction.error?.name === "QuotaExceededError" ? "its storage is full" : error;
-    showMessage("page-error", `The browser did not save that: ${cause}. Download your work before you leave.`);
+    showMessage(
+      "page-error",
+      `The browser did not save that: ${cause}. Download your work before you leave.`,
+    );
     return undefined;
   } finally {
     countUnfinishedWrite(-1);

@@ -30,7 +30,10 @@ export class Transaction {
   /** Returns a promise of a store's [key, value] entries: all of them, or those in a range of keys. */
   async entries(storeName, keyRange) {
     const store = this.nativeTransaction.objectStore(storeName);
-    const [keys, values] = await Promise.all([resultOf(store.getAllKeys(keyRange)), resultOf(store.getAll(keyRange))]);
+    const [keys, values] = await Promise.all([
+      resultOf(store.getAllKeys(keyRange)),
+      resultOf(store.getAll(keyRange)),
+    ]);
     return keys.map((key, index) => [key, values[index]]);
   }
 

@@ -108,7 +108,9 @@ export function rebuild() {
   view = isReadable && linksOf(pair) ? VIEWS[viewName](root, pair, POINTER_HANDLERS) : null;
   runningText = [];
   if (isReadable && (!view || view.needsSentences)) {
-    runningText = [pair.source, pair.target].map((words, side) => renderSentence(words, languageOf(side), { tabIndex: 0 }));
+    runningText = [pair.source, pair.target].map((words, side) =>
+      renderSentence(words, languageOf(side), { tabIndex: 0 }),
+    );
   }
   byId("reading").replaceChildren(...runningText.map((sentence) => sentence.paragraph));
   byId("hint").textContent = (isTouchDevice() ? view?.touchHint : view?.hint) ?? "";
@@ -195,7 +197,10 @@ function linksWithout(selection, side) {
 /** Removes all links of the selected words on the active side. */
 export function unlinkSelected() {
   const selection = selectionOrCursor();
-  applyLinks(`unlinked ${describeSide(selection, state.activeSide)}`, linksWithout(selection, state.activeSide));
+  applyLinks(
+    `unlinked ${describeSide(selection, state.activeSide)}`,
+    linksWithout(selection, state.activeSide),
+  );
 }
 
 /** Links the selected source words to the selected target words, and to no others. */

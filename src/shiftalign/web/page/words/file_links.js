@@ -33,7 +33,10 @@ export function describeGoldUpdates(updates) {
   const nRemoved = updates.length - nAdded;
   const notes = [];
   if (nAdded) notes.push(`Taken as checked, and added to the gold: ${formatCount(nAdded, "pair")}.`);
-  if (nRemoved) notes.push(`Removed from the gold, since only the earlier reading gave them: ${formatCount(nRemoved, "pair")}.`);
+  if (nRemoved)
+    notes.push(
+      `Removed from the gold, since only the earlier reading gave them: ${formatCount(nRemoved, "pair")}.`,
+    );
   return notes;
 }
 
@@ -53,13 +56,21 @@ export function offerFileLinks(onTaken) {
   const notes = [];
   if (repeatedPairs.length) {
     const number = repeatedPairs[0].index + 1;
-    notes.push(`Pair ${number} repeats an earlier one with other links. A pair has one set of links, and the first are shown.`);
+    notes.push(
+      `Pair ${number} repeats an earlier one with other links. A pair has one set of links, and the first are shown.`,
+    );
   }
   const conflictCount = formatCount(conflictingPairs.length, "pair");
-  if (conflictingPairs.length) notes.push(`For ${conflictCount} this browser has other links than the file, and shows its own.`);
+  if (conflictingPairs.length)
+    notes.push(`For ${conflictCount} this browser has other links than the file, and shows its own.`);
   byId("take-links").hidden = !conflictingPairs.length;
   byId("take-links").onclick = () => {
-    if (!confirm(`Give up the checked links of ${conflictCount} for the file's? Undo brings them back until this tab is reloaded.`)) return;
+    if (
+      !confirm(
+        `Give up the checked links of ${conflictCount} for the file's? Undo brings them back until this tab is reloaded.`,
+      )
+    )
+      return;
     const updates = conflictingPairs.map((pair) => [pair.key, correctionFromFile(pair, opened.id)]);
     history.perform("took the file's links", corrections.undoableUpdates(updates));
     onTaken();

@@ -46,7 +46,9 @@ function formatPharaoh(pair, links) {
 /** Downloads every checked pair in this browser, in the named format. */
 function downloadChecked(formatName) {
   const { goldSuffix, formatLine } = FORMATS[formatName];
-  const lines = corrections.entries().map(([, checked]) => `${formatLine(checked, linksFromRecord(checked))}\n`);
+  const lines = corrections
+    .entries()
+    .map(([, checked]) => `${formatLine(checked, linksFromRecord(checked))}\n`);
   download(`corrections${goldSuffix}`, lines);
 }
 
@@ -88,7 +90,8 @@ function refreshPanel() {
 function forgetAll() {
   const keys = [...corrections.keys()];
   const question = `Forget ${formatCount(keys.length, "checked pair")}? Undo brings them back until this tab is reloaded.`;
-  if (confirm(question)) history.perform("forgot all", corrections.undoableUpdates(keys.map((key) => [key, undefined])));
+  if (confirm(question))
+    history.perform("forgot all", corrections.undoableUpdates(keys.map((key) => [key, undefined])));
 }
 
 byId("forget").onclick = forgetAll;

@@ -17,7 +17,8 @@ function inclusiveRange(first, second) {
 function createRectangle(className, row, column, nRows = 1, nColumns = 1) {
   const rectangle = element("div", { className });
   const sizes = { top: row, left: column, height: nRows, width: nColumns };
-  for (const [property, nCells] of Object.entries(sizes)) rectangle.style[property] = `calc(${nCells} * var(--cell))`;
+  for (const [property, nCells] of Object.entries(sizes))
+    rectangle.style[property] = `calc(${nCells} * var(--cell))`;
   return rectangle;
 }
 

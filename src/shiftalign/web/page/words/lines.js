@@ -30,18 +30,27 @@ function makeInteractive(span, side, index, handlers) {
 /** Draws a pair as two sentences joined by lines, and returns the view object that editor.js describes. */
 export function createLinesView(root, pair, handlers) {
   const wordsBySide = [pair.source, pair.target];
-  const sentences = wordsBySide.map((words, side) => renderSentence(words, languageOf(side), { className: "sentence" }));
+  const sentences = wordsBySide.map((words, side) =>
+    renderSentence(words, languageOf(side), { className: "sentence" }),
+  );
   sentences.forEach(({ spans }, side) => {
     spans.forEach((span, index) => makeInteractive(span, side, index, handlers));
   });
   const svg = document.createElementNS(SVG_NAMESPACE, "svg");
   svg.ariaHidden = true;
-  const container = element("div", { className: "lines" }, svg, ...sentences.map(({ paragraph }) => paragraph));
+  const container = element(
+    "div",
+    { className: "lines" },
+    svg,
+    ...sentences.map(({ paragraph }) => paragraph),
+  );
   root.replaceChildren(container);
 
   const isInColumns = sentences.some(({ paragraph }) => paragraph.scrollWidth > paragraph.clientWidth);
   container.classList.toggle("tall", isInColumns);
-  const screenOrders = wordsBySide.map((words, side) => (isInColumns ? [...words.keys()] : visualOrder(words, languageOf(side))));
+  const screenOrders = wordsBySide.map((words, side) =>
+    isInColumns ? [...words.keys()] : visualOrder(words, languageOf(side)),
+  );
   const origin = container.getBoundingClientRect();
   const anchors = sentences.map(({ spans }, side) =>
     spans.map((span) => anchorPoint(span, side === 1, isInColumns, origin)),

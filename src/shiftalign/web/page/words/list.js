@@ -18,10 +18,21 @@ const MAX_ROW_CHARACTERS = 120;
 const LOW_SCORE = 0.4; // A lower score is coloured as a warning.
 
 const ROW_ICONS = { checked: "✓", unreadable: "!", unchecked: "" };
-const ROWS_MOVED_BY_KEY = { ArrowUp: -1, ArrowDown: 1, PageUp: -10, PageDown: 10, Home: -Infinity, End: Infinity };
+const ROWS_MOVED_BY_KEY = {
+  ArrowUp: -1,
+  ArrowDown: 1,
+  PageUp: -10,
+  PageDown: 10,
+  Home: -Infinity,
+  End: Infinity,
+};
 const listElement = byId("list");
 
-export const list = new VirtualList(listElement, { createRow, estimatedHeight: ROW_PIXELS, positionAttribute: "aria-posinset" });
+export const list = new VirtualList(listElement, {
+  createRow,
+  estimatedHeight: ROW_PIXELS,
+  positionAttribute: "aria-posinset",
+});
 
 /** Returns "unreadable", "checked" or "unchecked" for a pair. */
 function stateOf(pair) {
@@ -33,7 +44,11 @@ function stateOf(pair) {
 function createFigure(pair) {
   const showsRisk = listing.order === "risk";
   const figure = showsRisk ? reviewOf(pair)?.risk : scoreOf(pair);
-  return element("span", { className: `score ${!showsRisk && figure < LOW_SCORE ? "low" : ""}` }, figure?.toFixed(2) ?? "");
+  return element(
+    "span",
+    { className: `score ${!showsRisk && figure < LOW_SCORE ? "low" : ""}` },
+    figure?.toFixed(2) ?? "",
+  );
 }
 
 /** Creates the row of a pair. */
@@ -42,7 +57,11 @@ function createRow(pair) {
   const texts = pair.error ? [textsOf(pair.row).join(" "), pair.error] : textsOf(pair.row);
   const textSpans = texts.map((wholeText, side) => {
     const text = wholeText.slice(0, MAX_ROW_CHARACTERS);
-    return element("span", { className: "text", dir: directionOf(text, languageOf(side)) }, text && displayText(text));
+    return element(
+      "span",
+      { className: "text", dir: directionOf(text, languageOf(side)) },
+      text && displayText(text),
+    );
   });
   const row = element(
     "div",

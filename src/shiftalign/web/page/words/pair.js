@@ -31,7 +31,11 @@ async function showCurrentPair() {
   editor.showNewPair();
   if (!pair) return;
   refreshPanel();
-  announce([byId("pair-title").textContent, byId("state").textContent, ...textsOf(pair.row)].filter(Boolean).join(". "));
+  announce(
+    [byId("pair-title").textContent, byId("state").textContent, ...textsOf(pair.row)]
+      .filter(Boolean)
+      .join(". "),
+  );
 
   await runWithStatus("pair", linksOf(pair) || pair.error ? "" : "Aligning…", () => fetchLinks(pair, signal));
   if (signal.aborted) return;
@@ -73,7 +77,8 @@ function refreshPanel() {
   const initial = initialLinks(pair);
   const score = scoreOf(pair);
   const id = pair.id ? ` (id ${pair.id.slice(0, MAX_ID_CHARACTERS)})` : "";
-  byId("pair-title").textContent = `Pair ${formatNumber(pair.index + 1)} of ${formatNumber(opened.pairs.length)}${id}`;
+  byId("pair-title").textContent =
+    `Pair ${formatNumber(pair.index + 1)} of ${formatNumber(opened.pairs.length)}${id}`;
   const uncheckedText = initial ? `Unchecked, from ${initial.from}` : "";
   showMessage("state", correction ? "Checked" : uncheckedText);
   byId("state").classList.toggle("checked", Boolean(correction));
@@ -88,7 +93,10 @@ function showFindings(pair) {
   const notes = [...(resultOf(pair)?.warnings ?? [])];
   if (pair.isLeftOut) notes.push("This pair is left out.");
   if (needsReview(pair) && reviewFailure) notes.push(`This pair could not be reviewed: ${reviewFailure}`);
-  const items = [...createFindingItems(pair), ...notes.map((note) => element("li", { className: "finding" }, note))];
+  const items = [
+    ...createFindingItems(pair),
+    ...notes.map((note) => element("li", { className: "finding" }, note)),
+  ];
   const markedSentences = (openFindingsOf(pair).length ? textsOf(pair.row) : []).map((text, side) =>
     element("p", { dir: directionOf(text, languageOf(side)) }, ...markedText(pair, side, text)),
   );
@@ -107,7 +115,9 @@ export function goToNextUnchecked() {
     goToPair(next.index);
     return;
   }
-  byId("hint").textContent = opened.pairs.some(needsChecking) ? "No other pair in the list is unchecked." : "Every pair is checked.";
+  byId("hint").textContent = opened.pairs.some(needsChecking)
+    ? "No other pair in the list is unchecked."
+    : "Every pair is checked.";
   announce(byId("hint").textContent);
 }
 
@@ -115,7 +125,8 @@ export function goToNextUnchecked() {
 export function acceptAndGoOn() {
   const pair = currentPair();
   const correction = corrections.get(pair.key);
-  if (!correction?.accepted || correction.origin) editLinks("accepted", pair, linksOf(pair), { accept: true });
+  if (!correction?.accepted || correction.origin)
+    editLinks("accepted", pair, linksOf(pair), { accept: true });
   goToNextUnchecked();
 }
 

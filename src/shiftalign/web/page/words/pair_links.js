@@ -33,7 +33,12 @@ export function initialLinks(pair) {
   if (pair.links) return { links: linksFromRecord(pair), from: "the file" };
   const earlier = pair.error ? null : corrections.findIgnoringSpacing(pair.key);
   if (earlier && corrections.keyOf(earlier) !== pair.key) {
-    const links = remapLinks(linksFromRecord(earlier), earlier, pair, (word) => corrections.withoutSpacing(word).length);
+    const links = remapLinks(
+      linksFromRecord(earlier),
+      earlier,
+      pair,
+      (word) => corrections.withoutSpacing(word).length,
+    );
     return { links, from: "your correction of other words" };
   }
   return resultOf(pair) ? { links: linksFromRecord(resultOf(pair)), from: "the model" } : null;

@@ -21,7 +21,8 @@ export function giveKey(pair) {
   pair.key = corrections.keyOf(pair);
   const mayChangeWords = pair.texts && !pair.links && !pair.error && !corrections.get(pair.key);
   const earlier = mayChangeWords && corrections.findIgnoringSpacing(pair.texts.join("|||"));
-  if (earlier) Object.assign(pair, { source: earlier.source, target: earlier.target, key: corrections.keyOf(earlier) });
+  if (earlier)
+    Object.assign(pair, { source: earlier.source, target: earlier.target, key: corrections.keyOf(earlier) });
   return pair;
 }
 

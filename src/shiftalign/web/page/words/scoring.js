@@ -32,7 +32,11 @@ export async function alignPairs(pairs, signal) {
 /** Switches to the results that this model gave for the open document, under the present choice of gloss. */
 function loadResults() {
   const { identity } = server.model;
-  results = new AnswerCache(opened.id, "links", (glossTick.checked ? [...identity, "gloss"] : identity).join());
+  results = new AnswerCache(
+    opened.id,
+    "links",
+    (glossTick.checked ? [...identity, "gloss"] : identity).join(),
+  );
   results.loaded.then(() => emit("answers"));
 }
 

@@ -52,7 +52,10 @@ export const WORD_SHORTCUTS = [
   shortcut("Space", "Link or unlink", { " ": atCursor(() => editor.toggleLink(SURE)) }),
   shortcut("P", "Possible link", { p: atCursor(() => editor.toggleLink(POSSIBLE)) }),
   shortcut("X", "Link the source word only here", { x: atCursor(editor.linkOnlySelected) }),
-  shortcut("Delete", "Unlink the word", { Delete: atCursor(editor.unlinkSelected), Backspace: atCursor(editor.unlinkSelected) }),
+  shortcut("Delete", "Unlink the word", {
+    Delete: atCursor(editor.unlinkSelected),
+    Backspace: atCursor(editor.unlinkSelected),
+  }),
   shortcut(", .", "Previous, next link", {
     ",": whenEditing(() => editor.goToLink(-1)),
     ".": whenEditing(() => editor.goToLink(1)),
@@ -60,7 +63,9 @@ export const WORD_SHORTCUTS = [
   shortcut("Enter", "Accept, and go on", { Enter: whenEditing(withElementInSight("view", acceptAndGoOn)) }),
   shortcut("N", "Next unchecked pair", { n: goToNextUnchecked }),
   shortcut("K J", "Previous, next pair", { k: () => moveBy(-1), j: () => moveBy(1) }),
-  shortcut("F", "Next finding; with Shift, the previous", { f: ({ shiftKey }) => stepToFinding(shiftKey ? -1 : 1) }),
+  shortcut("F", "Next finding; with Shift, the previous", {
+    f: ({ shiftKey }) => stepToFinding(shiftKey ? -1 : 1),
+  }),
   shortcut("I", "Dismiss the finding, and go on", { i: withElementInSight("reasons", dismissAndGoOn) }),
   shortcut("V", "Lines or grid", { v: editor.switchView }),
   shortcut("Esc", "Choose nothing", { Escape: editor.clearSelection }),
