@@ -15,8 +15,10 @@ import pyarrow.parquet as pq
 import pytest
 from conftest import TINY
 
-from shiftalign import Aligner, Checker, ShiftalignError
+from shiftalign import Aligner, Checker, Filter, ShiftalignError, lexicon
+from shiftalign.formats.aligned import read_gold
 from shiftalign.formats.bitext import Bitext
+from shiftalign.formats.link_file import LinkFile
 from shiftalign.pipeline import runs
 from shiftalign.web.corpus import read_corpus
 from shiftalign.web.uploads import UploadedFile, UploadOptions
@@ -354,3 +356,121 @@ def test_a_table_with_no_rows_gives_one(cli):
         cli(command, "a.parquet", *LANGS, *MODEL, "-o", "out.parquet")
         out = pd.read_parquet("out.parquet")
         assert out.empty and list(out)[:5] == list(frame())
+
+
+def open_in_page(name, **options):
+    content = Path(name).read_bytes()
+    file = UploadedFile(role="text", name=name, size=len(content))
+    return read_corpus(UploadOptions(files=[file], **options), content, "icu")
+
+
+@pytest.mark.parametrize("name", ["out.parquet", "out.jsonl", "converted.jsonl"])
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_what_align_wrote_is_read_back_with_its_words_and_direction(name, is_nested, cli):
+    records = [{"de": f"({pair['de']})", "en": f"{pair['en']}!"} for pair in TRANSLATIONS]
+    records[3]["de"] = None
+    pd.DataFrame({"translation": records} if is_nested else records).to_parquet("a.parquet")
+    written = name if name.startswith("out") else "out.parquet"
+    cli("align", "a.parquet", *LANGS, *MODEL, "--raw", "-o", written)
+    if name != written:
+        pd.read_parquet(written).to_json(name, orient="records", lines=True)
+    for command in ["lexicon"], ["lexicon", "--phrases", "2"], ["show"]:
+        expected = cli(*command, "a.parquet", *LANGS, "--raw", "--links", name).stdout
+        for flags in (), LANGS, ("--raw",):
+            assert cli(*command, name, *flags, "--links", name).stdout == expected
+        for text in name, "a.parquet":
+            result = cli(*command, text, "--langs", "de,en", "--links", name, status=1)
+            assert "run the other way" in result.stderr
+    assert cli("show", name, *MODEL).stdout == (
+        cli("show", "a.parquet", *LANGS, "--raw", *MODEL).stdout
+    )
+    (first_pair, gold), *_ = read_gold(Bitext(name), LinkFile(name))
+    assert first_pair.source == (*SOURCES[0].split(), "!") and gold.sure
+    page = open_in_page(name)
+    assert page["langs"] == ("en", "de") and page["pairs"][0]["links"] == sorted(gold.sure)
+    assert page["pairs"][0]["texts"] == (records[0]["en"], records[0]["de"])
+    with pytest.raises(ShiftalignError, match="run the other way"):
+        open_in_page(name, langs="de,en")
+
+
+def test_score_refuses_results_of_opposite_directions(cli):
+    frame().to_parquet("a.parquet")
+    cli("align", "a.parquet", *LANGS, *MODEL, "-o", "en.parquet")
+    cli("align", "a.parquet", "--langs", "de,en", *MODEL, "-o", "de.jsonl")
+    assert "opposite directions" in cli("score", "en.parquet", "de.jsonl", status=1).stderr
+    assert "AER" in cli("score", "en.parquet", "de.jsonl", "--swap").stdout
+
+
+def test_the_lexicon_of_a_frame_is_the_same_from_jsonl_and_from_parquet(cli):
+    frame().assign(de=[None, *TARGETS[1:]]).to_parquet("a.parquet")
+    for name in "out.parquet", "out.jsonl":
+        cli("align", "a.parquet", *LANGS, *MODEL, "--raw", "-o", name)
+    expected = lexicon(pd.read_parquet("out.parquet"))
+    assert lexicon(pd.read_json("out.jsonl", lines=True)) == expected != []
+
+
+def test_filter_keeps_a_records_own_fields_between_jsonl_and_parquet(keep):
+    records = [
+        {"translation": pair | {"fr": "x"}, "source": "web", "reasons": "mine"}
+        for pair in [TRANSLATIONS[0], *TRANSLATIONS[:11]]
+    ]
+    Path("a.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    pq.write_table(pa.Table.from_pylist(records), "a.parquet")
+    kept, rejected = keep("a.jsonl", "-o", "kept.parquet", "--rejected", "rejected.csv")
+    assert pq.read_table("kept.parquet").to_pylist() == [records[k] for k in kept]
+    assert list(pd.read_csv("rejected.csv").source) == [
+        records[k]["translation"]["en"] for k in rejected
+    ]
+    keep("a.parquet", "-o", "kept.jsonl", "--rejected", "rejected.jsonl")
+    lines = Path("kept.jsonl").read_text().splitlines()
+    assert list(map(json.loads, lines)) == [records[k] for k in kept]
+    first = json.loads(Path("rejected.jsonl").read_text().splitlines()[0])
+    assert first | {"reasons": first.pop("reasons_2")} == records[rejected[0]]
+
+
+@pytest.mark.parametrize(
+    "index",
+    [pd.RangeIndex(12), pd.RangeIndex(124, 100, -2, name="row"), pd.RangeIndex(12, name="n")],
+)
+def test_filter_keeps_an_index_that_pandas_stored_as_a_range(index, keep):
+    table = frame().assign(de=[None, *TARGETS[1:]]).set_axis(index)
+    table.to_parquet("a.parquet", row_group_size=5)
+    kept, rejected = keep("a.parquet", "-o", "kept.parquet", "--rejected", "rejected.jsonl")
+    pd.testing.assert_frame_equal(
+        pd.read_parquet("kept.parquet"), table.iloc[kept], check_freq=False
+    )
+    if index.name == "row":
+        assert list(pd.read_json("rejected.jsonl", lines=True).row) == list(index[rejected])
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "n_kept"),
+    [("key", ["k0", "k1", "k2"], 1), ("context", ["menu", "door", "menu"], 2)],
+)
+def test_files_and_frames_have_the_same_duplicates(column, values, n_kept):
+    table = pd.DataFrame({column: values, "en": SOURCES[0], "de": TARGETS[0]})
+    table.set_index(column).to_parquet("a.parquet")
+    table.to_json("a.jsonl", orient="records", lines=True)
+    table.to_csv("a.csv", index=False)
+    skipped = "language", "mismatch", "missing", "added"
+    for aligner in Aligner(MODEL[1], threads=1), Aligner(method="counts", fast=True, threads=1):
+        judge = Filter(aligner, langs="en,de", skip=skipped)
+        assert sum(verdict.keep for verdict in judge.check_batch(table)) == n_kept
+    for name in "a.parquet", "a.jsonl", "a.csv":
+        assert judge.filter_file(name, output=f"kept.{name}").n_kept == n_kept
+
+
+def test_shards_of_jsonl_are_refused_with_a_cure_that_works(cli):
+    Path("js").mkdir()
+    for k in 0, 1:
+        frame()[6 * k : 6 * k + 6].to_json(f"js/{k}.jsonl.zst", orient="records", lines=True)
+    for path in "js/*.jsonl.zst", "js":
+        assert "into one file with cat" in cli("align", path, *LANGS, status=1).stderr
+    Path("all.jsonl.zst").write_bytes(b"".join(map(Path.read_bytes, sorted(Path("js").iterdir()))))
+    assert pairs_in_file("all.jsonl.zst") == PAIRS
+
+
+def test_a_small_memory_is_named_as_the_cause_of_learning_little(cli):
+    Path("text").write_text(invented.bitext(400))
+    flags = "--method", "counts", "--fast", "--threads", "1", "--memory", "0.00001"
+    assert "Raise --memory" in cli("align", "text", *flags).stderr

@@ -93,6 +93,14 @@ def test_the_header_of_a_second_joined_file_is_no_pair(saved):
     assert texts(*saved([("en", "de"), *PAIRS] * 2)) == PAIRS * 2
 
 
+@pytest.mark.parametrize(
+    "first_rows", [[("sitting Resumed", "reprise de la séance")], [("Left", "Gauche")] * 2]
+)
+def test_a_title_or_a_repeated_pair_is_not_suspected(first_rows, write, caplog):
+    rows = [*first_rows, *PAIRS * 3]
+    assert texts(write("a.tsv", lines(rows, "\t"))) == rows and "header" not in caplog.text
+
+
 def test_labels_that_may_be_a_pair_are_pointed_out(write, caplog):
     path = write("a.csv", lines([("Left", "Right"), *PAIRS], ","))
     assert texts(path)[0] == ("Left", "Right") and "may be a header" in caplog.text

@@ -5,6 +5,7 @@ import random
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import TINY
 from hypothesis import given, strategies as st
@@ -250,6 +251,50 @@ def test_a_plain_target_takes_the_sources_layout(project, target, tmp_path):
     assert conllu_errors(tmp_path / "out", level=1) == []
     assert project(ENGLISH, target, "en.conllu fr.txt out.conll") == TAGGED_COLUMNS
     assert project(COLUMNS, target, "en.conll fr.txt out") == TAGGED_COLUMNS
+
+
+def forms_of(output):
+    return [line.split("\t")[1] for line in output.splitlines() if line[:1].isdigit()]
+
+
+@pytest.mark.parametrize(
+    ("target", "forms"),
+    [
+        ("„La voiture“, rouge.\nAnna dort.", "„ La voiture “ , rouge . Anna dort ."),
+        ("红色的汽车。\n我在睡觉。", "红色 的 汽车 。 我 在 睡觉 。"),
+        ("l'auto rouge-vif .\nMme. Anna dort .", "l'auto rouge-vif . Mme. Anna dort ."),
+    ],
+)
+def test_only_an_untokenised_target_is_split_into_words(target, forms, project, tmp_path):
+    output = project(ENGLISH, target, "en.conllu fr.txt out")
+    assert "".join(forms_of(output)) == forms.replace(" ", "")
+    assert forms_of(output)[:3] + forms_of(output)[-2:] == forms.split()[:3] + forms.split()[-2:]
+    assert re.findall("# text = (.*)", output) == target.splitlines()
+    problems = conllu_errors(tmp_path / "out", level=2)  # It has no trees, which level 2 wants.
+    assert not [line for line in problems if re.search("FORMAT|METADATA", line, re.IGNORECASE)]
+
+
+def test_raw_overrules_the_guess(project):
+    names = "en.conllu fr.txt out"
+    assert forms_of(project(ENGLISH, "la voiture.\nAnna dort.", names, raw=False))[1] == "voiture."
+    output = project(ENGLISH, "l'auto rouge\nAnna dort", names, raw=True)
+    assert forms_of(output)[:2] == ["l'", "auto"] and output.count("SpaceAfter=No") == 1
+    with pytest.raises(ShiftalignError, match="has its words"):
+        project(ENGLISH, FRENCH, raw=True)
+
+
+def test_streams_take_dictionaries_and_frames(labse):
+    projector, pair = Projector(labse), {"source": "red car", "target": "voiture rouge"}
+    frame = pd.DataFrame([pair | {"labels": np.array(["A", "N"]), "spans": [[0, 3, "X"]]}])
+    for table in frame, frame.to_dict("records"):
+        assert list(next(projector.labels_stream(table)).labels) == ["N", "A"]
+        assert next(projector.spans_stream(table)) == projector.spans(
+            "red car", [[0, 3, "X"]], "voiture rouge"
+        )
+    tagged = frame.assign(source="<b>red</b> car")
+    assert next(projector.markup_stream(tagged)).text == "voiture <b>rouge</b>"
+    with pytest.raises(ShiftalignError, match="fields named source, labels, target"):
+        next(projector.labels_stream([pair]))
 
 
 def test_a_lone_sentence_is_read_in_either_layout(project):

@@ -55,6 +55,11 @@ _TYPE_NAMES += [name for name, row in file_types(DocumentType).items() if row.pa
     metavar="NAME",
     help="The field of CoNLL-U with the labels: UPOS, XPOS, FEATS, DEPREL or a MISC name. [UPOS]",
 )
+@click.option(
+    "--raw/--no-raw",
+    default=None,
+    help="For labels, whether TARGET has untokenised lines, whose words are found. [told by them]",
+)
 @click.option("--comments", is_flag=True, help="In DOCX, add a comment at each doubtful place.")
 @click.option(
     "--strict",
@@ -77,7 +82,7 @@ def project(aligner: "Aligner", format_name: str | None, **arguments: Any) -> No
 
     In CoNLL, tabs or spaces separate the columns. The token is the first column, or the second if
     the first numbers the tokens. Comments and -DOCSTART- lines are kept. For CoNLL and CoNLL-U,
-    TARGET may also have one tokenised sentence on each line.
+    TARGET may also have one sentence on each line, tokenised or not.
 
     Without --threshold, this command counts links down to a probability of 0.02.
     """
@@ -113,6 +118,7 @@ def _project_document(
     drop_unplaced: bool,
     scheme: str | None,
     field: str | None,
+    raw: bool | None,
     **arguments: Any,
 ) -> None:
     """Write a formatted document in the language of its translation, and log the summary."""
@@ -122,8 +128,8 @@ def _project_document(
         raise click.UsageError(f"give the target too: the translation of {source}")
     if format_name == "jsonl" or not drop_unplaced:
         raise click.UsageError("a document takes neither --format jsonl nor --keep-unplaced")
-    if scheme or field:
-        raise click.UsageError("--scheme and --field are only for CoNLL and CoNLL-U")
+    if scheme or field or raw is False:
+        raise click.UsageError("--scheme, --field and --no-raw are only for CoNLL and CoNLL-U")
     with progress_bars(arguments["output"]) as progress:
         summary = project_document(source, target, aligner=aligner, progress=progress, **arguments)
     log.info(str(summary))

@@ -1,6 +1,8 @@
 """Read a parallel corpus together with links that were made for it earlier."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
@@ -17,7 +19,8 @@ from shiftalign.links.conventions import (
     StrayLinks,
     check_inside,
 )
-from shiftalign.text.words import Pair
+from shiftalign.text.segmenter import Offsets
+from shiftalign.text.words import Pair, Words
 
 log = logger_for(__name__)
 
@@ -39,7 +42,16 @@ class Linked(NamedTuple):
     def alignment(self) -> Alignment:
         """Return the pair as an alignment in which every link has a probability of 1."""
         links = tuple(Link(i, j, 1.0) for i, j in sorted(self.links.possible))
-        return Alignment(*self.pair, links, self.row.error)
+        source_offsets, target_offsets = map(self._stored_offsets, Pair._fields, self.pair)
+        return Alignment(*self.pair, links, self.row.error, (), source_offsets, target_offsets)
+
+    def _stored_offsets(self, side: str, words: Words) -> Offsets | None:
+        """Return the offsets that `align` stored for the words of a side's raw text, or None."""
+        spans = (self.row.extra or {}).get(f"{side}_offsets")
+        with suppress(TypeError, ValueError):
+            if spans and len(spans) == len(words):
+                return tuple((int(start), int(end)) for start, end in spans)
+        return None
 
 
 def with_links(bitext: Bitext, file: LinkSource, advice: str = PLAIN_ADVICE) -> Iterator[Linked]:
@@ -49,7 +61,7 @@ def with_links(bitext: Bitext, file: LinkSource, advice: str = PLAIN_ADVICE) -> 
     that ends with `advice`. It comes before any pair is yielded, if the first pairs show it.
     """
     strays = StrayLinks(file.name, advice)
-    linked_pairs = _read_linked_pairs(bitext, file, strays)
+    linked_pairs = _read_linked_pairs(replace(bitext, reads_aligned_words=True), file, strays)
     first_pairs = list(islice(linked_pairs, N_SAMPLE_PAIRS))
     strays.check()
     yield from chain(first_pairs, linked_pairs)
@@ -87,7 +99,7 @@ def read_gold(
     unchecked comes back with no links.
     """
     pairs, golds = [], []
-    for number, row in enumerate(bitext, 1):
+    for number, row in enumerate(replace(bitext, reads_aligned_words=True), 1):
         if number > max_pairs:
             raise ShiftalignError(
                 f"{bitext.name} has over {max_pairs:,} pairs, which is the most that is read"

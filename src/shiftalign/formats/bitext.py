@@ -49,6 +49,8 @@ class Bitext:
         encoding_form: As for `InputFile`, where `encoding` also names another corpus's encoding.
         reads_fuzzy: Whether a fuzzy PO entry is a pair like any other.
         keeps_records: Whether each row of JSONL or Parquet is to have its `record`.
+        reads_aligned_words: Whether a file from `align` gives the words that its links count, in
+            place of its texts. With `raw`, it gives the texts all the same.
     """
 
     path: str
@@ -64,6 +66,7 @@ class Bitext:
     encoding_form: str | None = None
     reads_fuzzy: bool = False
     keeps_records: bool = False
+    reads_aligned_words: bool = False
 
     @cached_property
     def file_type(self) -> PairType:
@@ -104,6 +107,7 @@ class Bitext:
                 is_copied=self.is_copied,
                 reads_fuzzy=self.reads_fuzzy,
                 keeps_records=self.keeps_records,
+                reads_aligned_words=self.reads_aligned_words and not self.raw,
                 encoding_form=self.encoding_form or file.encoding_form,
             )
             for file in input_files(self.paths, self.encoding)

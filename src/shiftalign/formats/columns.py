@@ -137,6 +137,11 @@ def warn_if_like_header(sample: Sequence[SheetRow], file: InputFile) -> None:
     """
     if len(sample) <= _MIN_TELLING_ROWS or sample[0].n_filled < 2:
         return
+    words = [cell.casefold().split() for cell in sample[0].cells if cell.strip()]
+    # Headings of several words have one in common, as in 'Text in English' and 'Text in French'.
+    are_phrases = max(map(len, words)) > 2 and len(set(chain(*words))) == sum(map(len, words))
+    if are_phrases or sample[0].cells == sample[1].cells:
+        return
     is_short = [all(map(could_be_heading, row.cells)) for row in sample]
     if is_short[0] and 4 * sum(is_short[1:]) < len(sample):
         log.warning(

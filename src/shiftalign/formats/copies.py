@@ -55,6 +55,14 @@ def output_paths_for(names: Sequence[str], bitext: Bitext, argument: str) -> lis
     return [names[0].removesuffix(compression) + suffix + compression for suffix in suffixes]
 
 
+def needs_records(paths: Sequence[str], bitext: Bitext) -> bool:
+    """Return True if an output may convert JSONL to Parquet or Arrow, or those to JSONL."""
+    output_types = [type_of_file(PairType, path) for path in paths]
+    if bitext.is_columnar:
+        return any(output_type.name == "jsonl" for output_type in output_types)
+    return any(output_type.signature for output_type in output_types)
+
+
 @contextmanager
 def open_copy(
     group: OutputGroup, paths: Sequence[str], bitext: Bitext, input_type: str

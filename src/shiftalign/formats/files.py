@@ -6,6 +6,7 @@ encodings would turn it into nonsense without an error.
 """
 
 import codecs
+import glob
 import io
 import stat
 import sys
@@ -32,6 +33,8 @@ _PEEKED_CHARACTERS = 50_000
 _N_LINES_TO_TELL_UTF8 = 100
 _BLOCK_BYTES = 1 << 16
 _ENCODING_ADVICE = "if the whole file is in another, name that, as in"
+
+JOINING_ADVICE = "Join other shards into one file with cat, which works on compressed ones too"
 
 ONE_ENCODING = "NAME"
 """The form of `encoding` for a file that is read alone. One of two has, say, 'utf-8,NAME'."""
@@ -88,7 +91,15 @@ def open_input(path: str) -> Iterator[io.BufferedReader]:
                 file = stack.enter_context(compression(file, "rb"))
             yield file
     except reading_errors() as error:
-        raise ShiftalignError(f"cannot read {display_name(path)}: {cause_of(error)}") from error
+        cause = cause_of(error)
+        if isinstance(error, FileNotFoundError) and _matches_other_files(path):
+            cause = f"a pattern is read only for Parquet and Arrow. {JOINING_ADVICE}"
+        raise ShiftalignError(f"cannot read {display_name(path)}: {cause}") from error
+
+
+def _matches_other_files(path: str) -> bool:
+    """Return True if a path is a pattern, such as 'train-*.jsonl', that some file matches."""
+    return any(match != path for match in glob.iglob(path, recursive=True))  # noqa: PTH207
 
 
 def first_bytes(path: str) -> bytes:

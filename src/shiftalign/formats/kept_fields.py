@@ -11,9 +11,9 @@ log = logger_for(__name__)
 _LINK_KEYS = frozenset(
     "source target links score source_coverage target_coverage source_unaligned "  # noqa: SIM905
     "target_unaligned source_text target_text source_offsets target_offsets groups error warnings "
-    "possible checked".split()
+    "possible checked source_words target_words".split()
 )
-"""The keys that have a meaning of their own in a line of links in JSONL."""
+"""The keys that have a meaning of their own in a line of links in JSONL, or to its readers."""
 
 
 def free_names(names: Collection[str], reserved: Collection[str]) -> dict[str, str]:

@@ -4,11 +4,12 @@ The first of these rules that applies decides:
 
 1. The `columns` argument names two fields.
 2. Two fields are named for the languages in `langs`, at the top or inside another field.
-3. Two fields are named as a source and a target.
-4. Exactly two fields are named for languages, or exactly two hold text. They are taken in order,
+3. The records are results of `align`, whose words show which two fields it read.
+4. Two fields are named as a source and a target.
+5. Exactly two fields are named for languages, or exactly two hold text. They are taken in order,
    with a warning, unless they are inside `translation`, where `datasets` sorts them.
 
-Only names decide, so that all the batches of one table are read alike. Values can only veto.
+Otherwise only names decide, so that all the batches of one table are read alike. Values can veto.
 """
 
 import re
@@ -18,12 +19,14 @@ from itertools import chain, islice
 from typing import Any, get_type_hints
 
 from shiftalign.errors import ShiftalignError, logger_for
+from shiftalign.formats.aligned_fields import fields_with_words
 from shiftalign.formats.columns import ID_CELL, two_column_names
 from shiftalign.formats.field_groups import PLAIN_TAG, FieldGroup
 from shiftalign.formats.headings import ID_HEADING, usual_spelling
 from shiftalign.formats.keyed import (
     PLAIN_KEYS,
     TRANSLATION_KEYS,
+    WORD_KEYS,
     KeyPath,
     SideKeys,
     inner_fields,
@@ -90,6 +93,16 @@ class _Fields:
         }
 
     def choose(self) -> SideKeys:
+        """Return the keys of the sides, which give the words of `align` if those are wanted."""
+        keys = self._keys_by_first_rule()
+        aligned = self._aligned_keys(preferred=keys[:2])
+        if not aligned or keys[:2] != aligned[:2]:
+            return keys
+        if self._has_word_columns:
+            return keys._replace(takes_words=self._file.reads_aligned_words)
+        return keys if self._file.columns else PLAIN_KEYS._replace(langs=keys.langs)
+
+    def _keys_by_first_rule(self) -> SideKeys:
         """Return the keys that the first rule which applies gives."""
         if self._file.columns:
             source, target = map(self._named_field, two_column_names(self._file.columns))
@@ -97,6 +110,8 @@ class _Fields:
         if self._has_plain_keys and len(self._texts) <= 2:
             return PLAIN_KEYS
         if self._file.langs and (keys := self._keys_by_langs(self._file.langs)):
+            return keys
+        if (keys := self._aligned_keys()) and not (self._file.langs and keys.langs):
             return keys
         for group in self._groups:
             if group.is_translation and group.languages and not self._is_output_of_align:
@@ -113,6 +128,26 @@ class _Fields:
         """Return True if the records have words and links, as `align` writes them in JSONL."""
         return self._has_plain_keys and "links" in self._keys
 
+    @property
+    def _has_word_columns(self) -> bool:
+        """Return True if the records have words and links, as `align` writes them in Parquet."""
+        return all(key in self._keys for key in (*WORD_KEYS, "links"))
+
+    def _aligned_keys(self, preferred: Sequence[KeyPath] = ()) -> SideKeys | None:
+        """Return the keys that `align` read, if these records are its results and show them.
+
+        Where several fields hold the same text, a `preferred` one is taken.
+        """
+        if not self._has_word_columns and not self._is_output_of_align:
+            return None
+        word_keys = WORD_KEYS if self._has_word_columns else ("source", "target")
+        texts = {path: self._texts.get(path, []) for path in (*preferred, *self._texts)}
+        if paths := fields_with_words(texts, word_keys):
+            return self._side_keys([paths[0]], [paths[1]])
+        if self._has_word_columns and self._file.reads_aligned_words:
+            return SideKeys((WORD_KEYS[0],), (WORD_KEYS[1],))
+        return None
+
     def _keys_by_langs(self, langs: tuple[str, str]) -> SideKeys | None:
         """Return the keys that are named for these two languages, or None if there are none."""
         for group in self._groups:
@@ -120,8 +155,6 @@ class _Fields:
             # Beside a source and a target, a field such as `titles` is only about the pair.
             if sources and targets and (group.is_usual or not self._has_plain_keys):
                 keys = self._side_keys(sources, targets)
-                if self._is_output_of_align and self._has_words_of(keys.source):
-                    return PLAIN_KEYS
                 return keys if PLAIN_TAG.fullmatch(keys.source[-1]) else self._unless_labels(keys)
         return None
 
@@ -224,14 +257,6 @@ class _Fields:
                 "Pick two with `columns`"
             )
         return paths[0]
-
-    def _has_words_of(self, text_path: KeyPath) -> bool:
-        """Return True if the words under 'source' are those of the text in another field."""
-        words, texts = (
-            [re.sub(r"\W", "", text) for text in self._texts.get(path, ())]
-            for path in (PLAIN_KEYS.source, text_path)
-        )
-        return bool(words and texts) and words[0] == texts[0]
 
     def _unless_labels(self, keys: SideKeys) -> SideKeys:
         """Return the keys, unless a side holds labels such as 'wiki', and other fields do not."""

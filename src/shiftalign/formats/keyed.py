@@ -14,6 +14,8 @@ KeyPath = tuple[str, ...]
 
 TRANSLATION_KEYS = ("translation", "translations")
 """The names of the field in which `datasets` keeps a text for each language."""
+WORD_KEYS = ("source_words", "target_words")
+"""The names of the columns in which `align` stores each side's words."""
 _LANGUAGE_AND_TEXT = "language", "translation"  # `datasets` has these if the languages vary.
 _KEY_AND_VALUE = "key", "value"  # polars has these for each entry of a map.
 
@@ -25,6 +27,8 @@ class SideKeys(NamedTuple):
     target: KeyPath
     langs: tuple[str, str] | None = None
     """The languages of the two sides, if both keys name one."""
+    takes_words: bool = False
+    """Whether a row gets the words under `WORD_KEYS`, with the two texts among its other fields."""
 
     def sides(self, record: Mapping[str, Any]) -> tuple[Any, Any]:
         """Return a record's source and target, whatever their types. A missing one is ''."""
@@ -40,6 +44,9 @@ class SideKeys(NamedTuple):
             if not isinstance(side, str) and (raw or not is_word_list(side)):
                 kinds = "a string, as raw text is" if raw else "a string or a list of words"
                 return Row(error=f"'{'.'.join(path)}' is not {kinds}", id=row_id, extra=extra)
+        if self.takes_words and all(is_word_list(record.get(key)) for key in WORD_KEYS):
+            extra |= {"source_text": source, "target_text": target}
+            source, target = (record[key] for key in WORD_KEYS)
         return Row(source, target, id=row_id, extra=extra, langs=self.langs)
 
     def _other_fields(self, record: Mapping[str, Any]) -> dict[str, Any]:

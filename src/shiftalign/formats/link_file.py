@@ -64,6 +64,11 @@ def side_by_side(first: LinkSource, second: LinkSource) -> Iterator[tuple[LinkRe
                 f"line {number} has the id {left.id} in {first.name} but {right.id} in "
                 f"{second.name}"
             )
+        if left.words and left.words.swapped() == right.words != left.words:
+            raise ShiftalignError(
+                f"pair {number} runs in opposite directions in {first.name} and {second.name}: the "
+                "source of one is the target of the other. Give `swap=True` or, if you did, omit it"
+            )
         if left.words and right.words and _n_words(left.words) != _n_words(right.words):
             raise ShiftalignError(
                 f"pair {number} has other words in {first.name} than in {second.name}, so their "

@@ -41,6 +41,7 @@ class InputFile:
         is_copied: Whether its records are to be written back, even those too long to align.
         reads_fuzzy: Whether a fuzzy PO entry is a pair like any other.
         keeps_records: Whether each row of JSONL or Parquet is to have its `record`.
+        reads_aligned_words: Whether a file from `align` gives the words that its links count.
         opened: The open file, if its first line has already been read to tell its type.
         encoding_form: The value of `encoding` that errors suggest, with NAME for this file's.
     """
@@ -56,6 +57,7 @@ class InputFile:
     encoding_form: str = ONE_ENCODING
     reads_fuzzy: bool = False
     keeps_records: bool = False
+    reads_aligned_words: bool = False
 
     def longest(self, usual_limit: int) -> int:
         """Return the most characters that a line may have, which is more if it is to be copied."""
@@ -228,11 +230,23 @@ class LinkRecord(NamedTuple):
 
     def check_words(self, pair: Pair, location: str) -> None:
         """Raise if the links were made for other words than this pair's, ignoring case."""
-        if self.words and all(pair) and _casefolded(self.words) != _casefolded(pair):
+        if not self.words or not all(pair) or _casefolded(self.words) == _casefolded(pair):
+            return
+        if _unspaced(self.words.swapped()) == _unspaced(pair) != _unspaced(self.words):
             raise ShiftalignError(
-                f"{location}: these links are for other words than the text's. If they were made "
-                "with `raw=True`, give it here too, or give this file as the text"
+                f"{location}: these links run the other way, from the text's target to its source. "
+                "Give `langs` or `columns` in the order that they were made with"
             )
+        raise ShiftalignError(
+            f"{location}: these links are for other words than the text's. Give the same `raw`, "
+            "`segmenter`, `langs` and `columns` as they were made with, or give this file as the "
+            "text with none of those"
+        )
+
+
+def _unspaced(pair: Pair) -> list[str]:
+    """Return each side's text in a form that ignores where its words are divided."""
+    return ["".join("".join(words).split()) for words in pair]
 
 
 def _casefolded(pair: Pair) -> list[list[str]]:

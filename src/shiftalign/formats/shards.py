@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from shiftalign.errors import ShiftalignError
+from shiftalign.formats.files import JOINING_ADVICE
 
 _SUFFIXES = (".parquet", ".parq", ".pq", ".arrow", ".feather", ".ipc")
 # `datasets` names a shard SPLIT-00000-of-00002, and people name a whole split by these words.
@@ -77,7 +78,8 @@ def _folder_shards(folder: Path) -> list[Path]:
     shards = sorted(_table_files(folder), key=lambda shard: _natural_order(str(shard)))
     if not shards:
         raise ShiftalignError(
-            f"cannot read {folder}: it is a directory, and has no Parquet or Arrow files"
+            f"cannot read {folder}: it is a directory, and has no Parquet or Arrow files. "
+            + JOINING_ADVICE
         )
     parts = list(dict.fromkeys(_part_of(shard, folder) for shard in shards))
     if len(parts) > 1:

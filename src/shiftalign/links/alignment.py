@@ -209,8 +209,10 @@ class Alignment:
 
 
 def alignment_of_record(record: Mapping[str, Any]) -> Alignment:
-    """Return the words, links and offsets in what `Alignment.to_dict` gave, as an alignment."""
+    """Return the words, links and offsets in what `to_dict` gave, or in a line of JSONL."""
     try:
+        if "source_words" not in record:
+            record = _columns_of_json_line(record)
         source, target, cells, probabilities, *offsets = (
             to_builtin(record[name]) for name in _KEYS_OF_WORDS_AND_LINKS
         )
@@ -225,6 +227,23 @@ def alignment_of_record(record: Mapping[str, Any]) -> Alignment:
     return Alignment(
         tuple(source), tuple(target), tuple(links), None, (), source_offsets, target_offsets
     )
+
+
+def _columns_of_json_line(record: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the words, links and offsets of a line that `align` wrote, as `to_dict` has them."""
+    links = [to_builtin(link) for link in record["links"]]
+    # A table may hold a link's indices as floats, and has NaN or None for a key that a line lacks.
+    columns = {
+        "links": [(int(i), int(j)) for i, j, _ in links],
+        "probabilities": [probability for _, _, probability in links],
+    }
+    for side in "source", "target":
+        words, offsets = to_builtin(record[side]), to_builtin(record.get(f"{side}_offsets"))
+        if not isinstance(words, list | tuple):
+            raise TypeError(f"{side} is not a list of words")
+        columns[f"{side}_words"] = list(words)
+        columns[f"{side}_offsets"] = offsets if isinstance(offsets, list) else []
+    return columns
 
 
 class Line(NamedTuple):

@@ -15,7 +15,7 @@ from shiftalign.formats.files import open_input
 from shiftalign.formats.json_lines import as_json_line
 from shiftalign.formats.outputs import is_stream, open_output, refuse_terminal, write_all
 from shiftalign.formats.pairs.columnar import require_pyarrow
-from shiftalign.formats.pairs.writers import fields_of
+from shiftalign.formats.pairs.writers import record_of
 from shiftalign.formats.records import Row
 from shiftalign.formats.write_errors import writing_to_temporary_folder
 from shiftalign.links.alignment import Alignment
@@ -41,7 +41,7 @@ def journal_line(alignment: Alignment, score: float | None, row: Row | None) -> 
     results["target_coverage"] = round(results["target_coverage"], _N_DECIMALS)
     fields: Mapping[str, Any] = {}
     if row and (row.record or not row.error or row.id):  # An unreadable line has no fields.
-        fields = row.record or fields_of(row)
+        fields = record_of(row)
     return f"{as_json_line(fields)}\t{as_json_line(results)}\n"
 
 

@@ -48,17 +48,18 @@ def aligned_rows(
 
 @contextmanager
 def rows_after_learning(
-    session: Session, rows: Iterator[Row], *, raw: bool
+    session: Session, rows: Iterator[Row], *, raw: bool, whole_rows: bool = False
 ) -> Iterator[Iterator[Row]]:
     """Let a session learn from all the rows, if its method does that, and give the rows again.
 
-    Rows that were learned from come back with only their sides, error, id, line and headings.
+    Rows that were learned from come back with only their sides, error, id, line and headings,
+    unless `whole_rows` is True.
     """
     if not session.pipeline.learns_from_input:
         yield rows
         return
     with scratch() as storage:
-        spool = _Spool(storage, whole_rows=False)
+        spool = _Spool(storage, whole_rows=whole_rows)
         pairs = ((row.source, row.target) for row in spool.record(rows))
         session.start(*session.learn(pairs, raw=raw))
         yield spool.replay()

@@ -1,13 +1,42 @@
-"""Tell when text that is to be split at spaces has no spaces between its words."""
+"""Tell when text that is to be split at spaces is not tokenised, or has no spaces at all."""
 
 import re
+from collections.abc import Iterable
 
-from shiftalign.characters import UNSPACED
+from shiftalign.characters import CJK_COMMAS, COMMON_SENTENCE_ENDS, UNSPACED
 from shiftalign.text.segmenter import find_word_offsets
-from shiftalign.text.words import MAX_CHARACTERS, Sentence, is_text, split
+from shiftalign.text.words import (
+    MAX_CHARACTERS,
+    Sentence,
+    SentencePair,
+    is_text,
+    looks_raw,
+    looks_unsegmented,
+    split,
+)
 
 _ANY_SPACE = re.compile("[ \t\xa0\u2000-\u200a\u202f\u3000]+")
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]{{3}}")
+_ATTACHED_FINAL_PUNCTUATION = re.compile(rf"[^\s.][{COMMON_SENTENCE_ENDS}]$")
+_SPACED_PUNCTUATION = re.compile(rf" [.,](?: |$)| [{CJK_COMMAS}。]")
+
+
+def seem_raw(pairs: Iterable[SentencePair]) -> bool:
+    """Return True if more texts look untokenised than tokenised. Each comes with a translation."""
+    n_raw = n_tokenised = 0
+    for text, translation in pairs:
+        if not isinstance(text, str) or not (words := split(text)):
+            continue
+        if _SPACED_PUNCTUATION.search(text):
+            n_tokenised += 1
+        elif (
+            looks_raw(text, words)
+            or _ATTACHED_FINAL_PUNCTUATION.search(text.rstrip())
+            or looks_unsegmented(words, split(translation))
+            or _hides_words(text)
+        ):
+            n_raw += 1
+    return n_raw > n_tokenised
 
 
 def unspaced_side(source: Sentence, target: Sentence) -> str | None:

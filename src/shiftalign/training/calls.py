@@ -287,7 +287,8 @@ def _open_corpus(
 ) -> Bitext:
     """Describe the training corpus as a `Bitext`, without reading it."""
     paths = path_text("path", path), _optional_path("target", target)
-    return Bitext(*paths, encoding, raw=raw, langs=parse_langs(langs), columns=columns)
+    codes = parse_langs(langs)
+    return Bitext(*paths, encoding, raw=raw, langs=codes, columns=columns, reads_aligned_words=True)
 
 
 def _trainable_method(name: str | None, kinds: Collection[ModelKind]) -> Method:

@@ -7,7 +7,6 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from shiftalign.characters import CJK_COMMAS, COMMON_SENTENCE_ENDS
 from shiftalign.checks.expected_languages import input_languages
 from shiftalign.errors import REWORDING, ShiftalignError
 from shiftalign.formats.binary_files import N_SIGNATURE_BYTES
@@ -19,8 +18,7 @@ from shiftalign.formats.editing.files import allowed_edits, is_catalogue
 from shiftalign.formats.files import read_lines
 from shiftalign.formats.json_lines import Record
 from shiftalign.formats.link_file import LinkFile
-from shiftalign.formats.links.jsonl import gold_of
-from shiftalign.formats.pairs.columnar import open_table
+from shiftalign.formats.links.jsonl import gold_of, words_of
 from shiftalign.formats.records import LinkRecord, Row
 from shiftalign.jobs.check.contexts import TextPair
 from shiftalign.jobs.check.inputs import langs_of_plain_files
@@ -29,14 +27,8 @@ from shiftalign.links.conventions import StrayLinks
 from shiftalign.links.pairs import RawPair
 from shiftalign.pipeline.bitexts import open_bitext
 from shiftalign.runtime.turns import while_awaited
-from shiftalign.text.words import (
-    MAX_CHARACTERS,
-    Pair,
-    looks_raw,
-    looks_unsegmented,
-    split,
-    why_unalignable,
-)
+from shiftalign.text.unspaced import seem_raw
+from shiftalign.text.words import MAX_CHARACTERS, Pair, split, why_unalignable
 from shiftalign.web.schemas import MAX_FILE_CHARACTERS, MAX_FILE_PAIRS
 from shiftalign.web.uploads import FileRole, UploadOptions, saved_uploads
 
@@ -45,8 +37,6 @@ _N_SAMPLE_ROWS = 200  # A judgement: so many rows decide a file's layout, and wh
 _PAIR_THEN_LINKS = re.compile(
     r"(?P<pair>.+(?:\t|\|\|\|).+?)\s*(?:\t|\|\|\|)(?P<links>(?: *\d{1,9}[-p?]\d{1,9})*+)\s*"
 )
-_ATTACHED_FINAL_PUNCTUATION = re.compile(rf"[^\s.][{COMMON_SENTENCE_ENDS}]$")
-_SPACED_PUNCTUATION = re.compile(rf" [.,](?: |$)| [{CJK_COMMAS}。]")
 
 
 class _UploadedCorpus(NamedTuple):
@@ -101,15 +91,14 @@ def bitext_of_upload(paths: Mapping[FileRole, str], options: UploadOptions) -> B
         columns=options.columns or None,
         may_be_raw=True,
     )
-    return replace(bitext, reads_fuzzy=True)
+    return replace(bitext, reads_fuzzy=True, reads_aligned_words=True)
 
 
 def _read_files(bitext: Bitext, links_path: str | None, options: UploadOptions) -> _UploadedCorpus:
     """Read all the rows of the uploaded text, and the links of another file or a last column."""
     if not links_path and _has_links_column(bitext):
         bitext, links_path = _split_off_links_column(bitext)
-    is_aligned_table = not links_path and _is_aligned_table(bitext)
-    links_path = bitext.path if is_aligned_table else links_path
+    _refuse_compressed_table(bitext)
     rows = _read_within_limits(bitext, bitext.name)
     if not links_path:
         return _UploadedCorpus(rows, [], bitext.is_memory)
@@ -119,27 +108,14 @@ def _read_files(bitext: Bitext, links_path: str | None, options: UploadOptions) 
         raise ShiftalignError(
             f"{bitext.name} has {len(rows)} pairs but {link_file.name} has {len(records)}"
         )
-    if is_aligned_table:
-        rows = list(map(_with_linked_words, rows, records))
     return _UploadedCorpus(rows, records, bitext.is_memory)
 
 
-def _is_aligned_table(bitext: Bitext) -> bool:
-    """Return True for Parquet that `align` wrote. Raise an error for a table that is compressed."""
-    if not bitext.file_type.signature:
-        return False
+def _refuse_compressed_table(bitext: Bitext) -> None:
+    """Raise an error for compressed Parquet or Arrow, which could unpack to any size on disk."""
     with Path(bitext.path).open("rb") as file:
-        if compression_of(file.read(N_SIGNATURE_BYTES)):  # It could unpack to any size on disk.
+        if bitext.file_type.signature and compression_of(file.read(N_SIGNATURE_BYTES)):
             raise ShiftalignError(f"{bitext.name} is a compressed table. Unpack it first")
-    return {"links", "source_words"} <= set(open_table(bitext.path).schema.names)
-
-
-def _with_linked_words(row: Row, record: LinkRecord) -> Row:
-    """Return a row with the words that its links count, and with its own texts beside them."""
-    if row.error or not record.words:
-        return row
-    extra = {**(row.extra or {}), "source_text": row.texts[0], "target_text": row.texts[1]}
-    return row._replace(source=record.words.source, target=record.words.target, extra=extra)
 
 
 def _read_within_limits(rows: Iterable[Row], file_name: str) -> list[Row]:
@@ -202,21 +178,8 @@ def _is_raw(corpus: _UploadedCorpus, options: UploadOptions) -> bool:
 
 def _seems_raw(rows: Sequence[Row]) -> bool:
     """Return True if more of the first sentences look untokenised than look tokenised."""
-    n_raw = n_tokenised = 0
-    for row in rows[:_N_SAMPLE_ROWS]:
-        source, target = _texts_beside_words(row) or (row.source, row.target)
-        for text, translation in (source, target), (target, source):
-            if not isinstance(text, str) or not (words := split(text)):
-                continue
-            if _SPACED_PUNCTUATION.search(text):
-                n_tokenised += 1
-            elif (
-                looks_raw(text, words)
-                or _ATTACHED_FINAL_PUNCTUATION.search(text.rstrip())
-                or looks_unsegmented(words, split(translation))
-            ):
-                n_raw += 1
-    return n_raw > n_tokenised
+    pairs = [_texts_beside_words(row) or (row.source, row.target) for row in rows[:_N_SAMPLE_ROWS]]
+    return seem_raw([*pairs, *((target, source) for source, target in pairs)])
 
 
 def _describe_pair(row: Row, shown: TextPair, raw: bool, segmenter: str) -> Record:
@@ -280,6 +243,7 @@ def _add_links(
                 links = gold_of(extra)
             except ShiftalignError as error:
                 raise ShiftalignError(f"{location}: {error}") from error
+            LinkRecord(links, words=words_of(extra)).check_words(words, location)
             pair["checked"] = is_checked or extra.get("checked", "score" not in extra) is True
             if isinstance(extra.get("score"), int | float) and 0 <= extra["score"] <= 1:
                 pair["score"] = extra["score"]

@@ -36,11 +36,16 @@ class ConllSentence:
     is_numbered: bool = False
     """Whether the first column numbers the tokens."""
     has_labels: bool = False
+    spaces_after: Sequence[bool] = ()
+    """Whether a space or the end follows each word, if the words were found in raw text."""
 
     @classmethod
-    def of_words(cls, words: Sequence[str], line: int) -> "ConllSentence":
+    def of_words(
+        cls, words: Sequence[str], line: int, spaces_after: Sequence[bool] = ()
+    ) -> "ConllSentence":
         """Return a sentence of these words, which all stood on one line of a file."""
-        return cls(list(words), {index: [word] for index, word in enumerate(words)}, line)
+        rows = {index: [word] for index, word in enumerate(words)}
+        return cls(list(words), rows, line, spaces_after=spaces_after)
 
     @property
     def first_token_line(self) -> int:

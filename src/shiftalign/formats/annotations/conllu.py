@@ -35,16 +35,27 @@ class ConlluSentence:
 
     @classmethod
     def of_words(
-        cls, words: Sequence[str], comments: Sequence[str], sentence_id: str
+        cls,
+        words: Sequence[str],
+        comments: Sequence[str],
+        sentence_id: str,
+        spaces_after: Sequence[bool] = (),
     ) -> "ConlluSentence":
-        """Return a sentence that has only these words, and the two comments that UD requires."""
-        required = {"sent_id": sentence_id, "text": " ".join(words)}
+        """Return a sentence that has only these words, and the two comments that UD requires.
+
+        `spaces_after` says whether a space follows each word. By default, one follows every word.
+        """
+        spaces = [" " if has_space else "" for has_space in spaces_after or [True] * len(words)]
+        text = "".join(word + space for word, space in zip(words, spaces, strict=True))
+        required = {"sent_id": sentence_id, "text": text.removesuffix(" ")}
         added = [
             f"# {name} = {value}"
             for name, value in required.items()
             if comment_value(comments, name) is None
         ]
         rows = [_padded([str(number), word]) for number, word in enumerate(words, 1)]
+        for row, space in zip(rows, spaces, strict=True):
+            row[-1] = NO_VALUE if space else "SpaceAfter=No"
         return cls([*comments, *added], rows)
 
     @property

@@ -1,25 +1,25 @@
 """Read sentences with a label on each word, and their translations, in any of three layouts.
 
-The layouts are columns, CoNLL-U and, for a translation, one tokenised sentence on each line. A
+The layouts are columns, CoNLL-U and, for a translation, one sentence on each line. A
 file's first lines tell which it has. Each record's `original` is a `SentenceLayout`.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise, repeat
 from statistics import mean
 from typing import TypeAlias
 
-from shiftalign.errors import ShiftalignError, logger_for
+from shiftalign.errors import ShiftalignError
 from shiftalign.formats.annotations import conll, conllu
 from shiftalign.formats.annotations.conll import ConllSentence, NumberedLines
 from shiftalign.formats.annotations.conllu import ConlluSentence
 from shiftalign.formats.annotations.losses import NOTE_KEY
 from shiftalign.formats.files import checked_lines, plain_suffix
 from shiftalign.formats.records import AnnotatedText, InputFile
+from shiftalign.text.segmenter import find_word_offsets, words_at
 from shiftalign.text.spans import is_label
-from shiftalign.text.words import MAX_CHARACTERS, looks_raw, split
-
-log = logger_for(__name__)
+from shiftalign.text.unspaced import seem_raw, unspaced_side
+from shiftalign.text.words import MAX_CHARACTERS, split
 
 SentenceLayout: TypeAlias = ConllSentence | ConlluSentence
 
@@ -43,21 +43,34 @@ def read_conllu(file: InputFile) -> Iterator[AnnotatedText]:
 
 
 def read_translations(
-    file: InputFile, first_sources: Sequence[AnnotatedText] = ()
+    file: InputFile,
+    first_sources: Sequence[AnnotatedText] = (),
+    *,
+    raw: bool | None = None,
+    segmenter: str = "icu",
 ) -> Iterator[AnnotatedText]:
     """Yield each sentence's words, from a file that need not have labels.
 
-    `first_sources` are the first two or more sentences that it translates, or all if there are
-    fewer. They settle the layout of a file that could be read in two ways.
+    Args:
+        file: The file of translations.
+        first_sources: The first two or more sentences that it translates, or all if there are
+            fewer. They settle the layout of a file that could be read in two ways.
+        raw: Whether each line is an untokenised sentence. If it is None, the first lines tell.
+        segmenter: What finds the words of untokenised sentences.
     """
     first_lines, lines = _peek_lines(file)
     is_named_conllu = plain_suffix(file.path) == ".conllu"
     has_conllu_source = any(isinstance(one.original, ConlluSentence) for one in first_sources)
     sentences: Iterator[SentenceLayout]
     if is_named_conllu or _is_conllu(first_lines, may_be_bare=has_conllu_source):
+        if raw:
+            raise ShiftalignError(f"{file.name} is CoNLL-U, and has its words. Leave out `raw`")
         sentences = conllu.read_sentences(lines, file.name)
-    elif _has_sentence_per_line(first_lines, first_sources):
-        sentences = _read_sentence_lines(lines, file.name)
+    elif raw or _has_sentence_per_line(first_lines, first_sources):
+        if raw is None:
+            sources = chain((source.text for source in first_sources), repeat(""))
+            raw = seem_raw(zip(first_lines, sources, strict=False))
+        sentences = _read_sentence_lines(lines, file.name, segmenter if raw else None)
     else:
         sentences = conll.read_sentences(lines, file.name, has_labels=False)
     for sentence in sentences:
@@ -104,7 +117,10 @@ def _has_sentence_per_line(
     rows = [split(line) for line in first_lines if line]
     widths = list(map(len, rows))
     has_columns = "\t" in text or all(is_label(row[-1]) for row in rows)
-    if has_columns or max(widths) == 1 or conll.is_comment(text) or "-DOCSTART-" in text:
+    if has_columns or conll.is_comment(text) or "-DOCSTART-" in text:
+        return False
+    pairs = zip(first_sources, text.split("\n"), strict=False)
+    if max(widths) == 1 and not any(unspaced_side(source.text, line) for source, line in pairs):
         return False
     if "\n\n" in text:
         return len(set(widths)) > 1 and mean(widths) - 1 > conll.MAX_SPACES_IN_A_TOKEN
@@ -114,11 +130,16 @@ def _has_sentence_per_line(
     return len(first_sources) > 1
 
 
-def _read_sentence_lines(lines: NumberedLines, file_name: str) -> Iterator[ConllSentence]:
-    """Yield the words of each line. Only the file's last lines may be empty."""
-    first_empty_line, has_warned = None, False
+def _read_sentence_lines(
+    lines: NumberedLines, file_name: str, segmenter: str | None
+) -> Iterator[ConllSentence]:
+    """Yield the words of each line, as spaces or any segmenter divide it.
+
+    Only the file's last lines may be empty.
+    """
+    first_empty_line = None
     for number, line in lines:
-        words = split(line)
+        words, spaces_after = _raw_words(line, segmenter) if segmenter else (split(line), [])
         if not words:
             first_empty_line = first_empty_line or number
             continue
@@ -127,12 +148,12 @@ def _read_sentence_lines(lines: NumberedLines, file_name: str) -> Iterator[Conll
                 f"{file_name}, line {first_empty_line} is empty. Put one sentence on each line, or "
                 "else one token on each line and a blank line after each sentence"
             )
-        if not has_warned and looks_raw(line, words):
-            has_warned = True
-            log.warning(
-                "%s, line %d: punctuation sticks to words, so the text seems not to be tokenised. "
-                "Only spaces part its words",
-                file_name,
-                number,
-            )
-        yield ConllSentence.of_words(words, number)
+        yield ConllSentence.of_words(words, number, spaces_after)
+
+
+def _raw_words(line: str, segmenter: str) -> tuple[Sequence[str], list[bool]]:
+    """Return the words of an untokenised line, and whether a space or the end follows each."""
+    line = line.replace("\t", " ")  # A tag is one word, and a tab in it would start a column.
+    offsets = find_word_offsets(line, segmenter, with_markup=True)
+    gaps = [line[end:start] for (_, end), (start, _) in pairwise(offsets)]
+    return words_at(line, offsets), [any(map(str.isspace, gap)) for gap in [*gaps, " "]]

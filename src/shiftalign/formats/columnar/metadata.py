@@ -2,7 +2,10 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import chain, count
 from types import MappingProxyType
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -15,6 +18,34 @@ _LISTS_OF_COLUMNS = (
     b"avro.schema",
 )
 _ABOUT_STORAGE = (b"ARROW:schema", b"content_defined_chunking")
+
+
+class RangeIndex(NamedTuple):
+    """An index of evenly spaced numbers, which pandas keeps in its metadata and in no column."""
+
+    name: str | None
+    labels: range
+
+
+def range_index_of(schema: pa.Schema) -> RangeIndex | None:
+    """Return the index that pandas's metadata describes as a range, or None if there is none."""
+    with suppress(ValueError, LookupError, TypeError):
+        (index,) = schema.pandas_metadata["index_columns"]
+        name = None if index["name"] is None else str(index["name"])
+        if isinstance(schema.pandas_metadata["columns"], list):
+            return RangeIndex(name, range(index["start"], index["stop"], index["step"]))
+    return None
+
+
+def with_index_column(schema: pa.Schema, index_name: str | None) -> pa.Schema:
+    """Return a schema with a last column of integers, which pandas reads as the index."""
+    names = chain([index_name], (f"__index_level_{level}__" for level in count()))
+    field_name = next(name for name in names if name and name not in schema.names)
+    types = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
+    metadata = schema.pandas_metadata | {"index_columns": [field_name]}
+    metadata["columns"].append({"name": index_name, "field_name": field_name} | types)
+    schema = schema.append(pa.field(field_name, pa.int64()))
+    return schema.with_metadata(schema.metadata | {b"pandas": json.dumps(metadata)})
 
 
 def changed_schema(

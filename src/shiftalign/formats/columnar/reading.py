@@ -20,6 +20,7 @@ from shiftalign.formats.binary_files import (
     N_SIGNATURE_BYTES,
     why_not_text,
 )
+from shiftalign.formats.columnar.metadata import RangeIndex, range_index_of
 from shiftalign.formats.compression import compression_of
 from shiftalign.formats.files import cause_of, is_pipe, open_input
 from shiftalign.formats.json_lines import Record
@@ -80,6 +81,13 @@ class StoredTable:
                 else:
                     n_rows += sum(map(len, _batches_of(reader, [])))
         return n_rows
+
+    def range_index(self) -> RangeIndex | None:
+        """Return the index that pandas gives the table, if it wrote one and stored no column."""
+        if (index := range_index_of(self.schema)) is None:
+            return None
+        n_rows = self.count()  # pandas numbers the rows of shards afresh, as one range misfits.
+        return index if len(index.labels) == n_rows else RangeIndex(None, range(n_rows))
 
     def batches(self, names: Collection[str] | None = None) -> Iterator[pa.RecordBatch]:
         """Yield all the rows in small batches, with only the named columns if any are given."""

@@ -12,7 +12,7 @@ import pyarrow.json
 import pyarrow.parquet
 
 from shiftalign.errors import ShiftalignError
-from shiftalign.formats.columnar.metadata import changed_schema
+from shiftalign.formats.columnar.metadata import changed_schema, with_index_column
 from shiftalign.formats.columnar.reading import StoredTable
 from shiftalign.formats.json_lines import Record, as_json_line
 
@@ -83,11 +83,26 @@ def _row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBat
 
 
 def subset_bytes(file_type: str, path: str, are_wanted: Iterable[bool]) -> Iterator[bytes]:
-    """Yield the bytes of a file with the wanted rows of a stored table, and all of its columns."""
+    """Yield the bytes of a file with the wanted rows of a stored table, and all of its columns.
+
+    An index that pandas stored as a range becomes a column, so that each row keeps its label.
+    """
     table = StoredTable(path)
     schema = changed_schema(table.schema, keeps_row_numbers=False)
-    batches = (_wanted_rows(batch, mask) for batch, mask in beside_batches(table, are_wanted))
-    return table_bytes(file_type, schema, batches)
+    index = table.range_index() if b"pandas" in (schema.metadata or ()) else None
+    if index:
+        schema = with_index_column(schema, index.name)
+
+    def wanted_batches() -> Iterator[pa.RecordBatch]:
+        """Yield the wanted rows of each batch, with their labels if the index is a range."""
+        labels = iter(index.labels if index else ())
+        for batch, mask in beside_batches(table, are_wanted):
+            added = [pa.array(islice(labels, len(batch)), pa.int64())] if index else []
+            yield _wanted_rows(
+                pa.RecordBatch.from_arrays(batch.columns + added, schema=schema), mask
+            )
+
+    return table_bytes(file_type, schema, wanted_batches())
 
 
 def _wanted_rows(batch: pa.RecordBatch, are_wanted: list[bool]) -> pa.RecordBatch:

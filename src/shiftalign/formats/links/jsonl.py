@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from shiftalign.errors import ShiftalignError, logger_for
 from shiftalign.formats.json_lines import Record, as_json_line, error_and_warning_fields
+from shiftalign.formats.keyed import WORD_KEYS
 from shiftalign.formats.links.lines import LinkLines
 from shiftalign.formats.records import LinkRecord
 from shiftalign.links.aer import Gold
@@ -35,10 +36,15 @@ def read(lines: LinkLines) -> Iterator[LinkRecord]:
             raise lines.error(number, _NO_LINKS) from error
         except ShiftalignError as error:
             raise lines.error(number, str(error)) from error
-        sides, words = [record.get(side, "") for side in Pair._fields], None
-        if links.possible and all(isinstance(side, list) for side in sides):
-            words = Pair(*(tuple(map(str, side)) for side in sides))
-        yield LinkRecord(links, words=words, extra=record)
+        yield LinkRecord(links, words=words_of(record) if links.possible else None, extra=record)
+
+
+def words_of(record: Mapping[str, Any]) -> Pair | None:
+    """Return the words that a record's links count, or None if it does not list them."""
+    for keys in WORD_KEYS, Pair._fields:
+        if all(isinstance(record.get(key), list) for key in keys):
+            return Pair(*(tuple(map(str, record[key])) for key in keys))
+    return None
 
 
 def _awaits_links(record: Any) -> bool:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from shiftalign.errors import ShiftalignError, missing_extra
 from shiftalign.formats.json_lines import as_json_line
 from shiftalign.formats.key_choice import choose_keys
-from shiftalign.formats.pairs.writers import fields_of
+from shiftalign.formats.keyed import WORD_KEYS
+from shiftalign.formats.pairs.writers import record_of
 from shiftalign.formats.records import InputFile, Original, Row
 from shiftalign.formats.scratch import scratch
 
@@ -24,6 +25,7 @@ _KEYS_BY_COLUMN = {
     "target_words": "target",
 }
 """The key that a line of links in JSONL has for each column."""
+_RESULTS_THAT_JOBS_READ = (*_KEYS_BY_COLUMN, "score", "source_offsets", "target_offsets")
 _ORIGINAL = Original("parquet", "\n")  # A copy reads the table again, and needs no row's text.
 
 
@@ -48,7 +50,13 @@ def read(file: InputFile) -> Iterator[Row]:
 
     keys = choose_keys(table.text_records(), replace(file, may_read_ahead=True))
     names = [keys.source[0], keys.target[0], "language", *_FIELDS_THAT_JOBS_READ]
-    for record in table.records(None if file.is_copied or file.keeps_records else names):
+    if file.reads_aligned_words and WORD_KEYS[0] in table.schema.names:
+        names += _RESULTS_THAT_JOBS_READ
+    index = table.range_index() if file.keeps_records else None
+    records = table.records(None if file.is_copied or file.keeps_records else names)
+    for position, record in enumerate(records):
+        if index and index.name:
+            record.setdefault(index.name, index.labels[position])
         error = None
         if UNDECODABLE in record.values():
             name = next(name for name, value in record.items() if value is UNDECODABLE)
@@ -85,5 +93,5 @@ def write(file_type: str, rows: Iterable[Row], langs: tuple[str, str] | None) ->
 
     with scratch() as lines:
         for row in rows:
-            lines.add(as_json_line(fields_of(row)))
+            lines.add(as_json_line(record_of(row)))
         yield from new_table_bytes(file_type, lines)

@@ -49,20 +49,22 @@ def _row_of_line(line: JsonLine, keys: SideKeys, file: InputFile) -> Row:
         return Row(error=line.error or "the line is empty")
     if not isinstance(line.value, dict):
         return Row(error="a record needs to be a JSON object")
-    if keys != PLAIN_KEYS:
+    if keys[:2] != PLAIN_KEYS[:2] or keys.takes_words:
         row = keys.row(line.value, raw=file.raw)
     else:
-        row = _row_of_plain_record(line.value, file.raw)
+        row = _row_of_plain_record(line.value, file.raw, keys.langs)
     return row._replace(record=line.value) if file.keeps_records else row
 
 
-def _row_of_plain_record(record: Mapping[str, Any], raw: bool) -> Row:
+def _row_of_plain_record(
+    record: Mapping[str, Any], raw: bool, langs: tuple[str, str] | None
+) -> Row:
     """Return the pair under 'source' and 'target', or an empty one if the record lacks either."""
     extra = dict(record)
     source, target = (extra.pop(side, None) for side in Pair._fields)
     if raw:  # The output of `align --raw` has the words as its sides, and the text beside them.
         source, target = extra.pop("source_text", source), extra.pop("target_text", target)
     if all(isinstance(side, str) or (not raw and is_word_list(side)) for side in (source, target)):
-        return Row(source, target, extra=extra)
+        return Row(source, target, extra=extra, langs=langs)
     kinds = "a string" if raw else "a string or a list of words"
     return Row(error=f"a record needs 'source' and 'target', each {kinds}")

@@ -1,6 +1,6 @@
 """Write sentence pairs as lines of text, TSV, JSONL, CSV or an Excel workbook."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from shiftalign.errors import ShiftalignError
@@ -32,7 +32,7 @@ def write_tabs(rows: Iterable[Row], langs: tuple[str, str] | None) -> Iterator[s
 def write_jsonl(rows: Iterable[Row], langs: tuple[str, str] | None) -> Iterator[str]:
     """Yield a line of JSON for each pair."""
     for row in rows:
-        yield as_json_line(fields_of(row)) + "\n"
+        yield as_json_line(record_of(row)) + "\n"
 
 
 def write_csv(rows: Iterable[Row], langs: tuple[str, str] | None) -> Iterator[str]:
@@ -57,6 +57,11 @@ def _new_table(rows: Iterable[Row]) -> Iterator[list[str]]:
             yield list(headings)
         for fields in records:
             yield [_as_text(fields.get(heading)) for heading in headings]
+
+
+def record_of(row: Row) -> Mapping[str, Any]:
+    """Return the fields of a pair's own record if it has one, and else those of `fields_of`."""
+    return row.record or fields_of(row)
 
 
 def fields_of(row: Row) -> dict[str, Any]:

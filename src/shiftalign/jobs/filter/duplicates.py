@@ -2,10 +2,11 @@
 
 import hashlib
 import os
+import re
 import sqlite3
 import tempfile
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from shiftalign.formats.copies import for_other_file_type
 from shiftalign.formats.records import Row
@@ -13,8 +14,11 @@ from shiftalign.formats.write_errors import WriteError
 from shiftalign.jobs.filter.policy import DUPLICATE
 from shiftalign.jobs.filter.verdicts import Reason
 
-_CONTEXT_FIELDS = ("context", "msgctxt", "resname", "key")
+_CONTEXT_FIELDS = ("context", "msgctxt", "resname")
 """A column or a JSON key with one of these names says where a program shows the text."""
+_SPREADSHEET_TYPES = ("csv", "tsv", "text", "xlsx")
+_ROW_ID = re.compile(r"(?:[a-z]|id|key|row)?[_-]?\d+|[\da-f-]{16,}", re.IGNORECASE)
+"""This matches a key that only numbers its row, or is a hash or a UUID."""
 _CACHE_KILOBYTES = 16_000
 _RECORDS_AT_ONCE = 480  # An old SQLite takes at most 999 values in a statement.
 _DIGEST_BYTES = 12  # Among a billion pairs, two share a digest once in 10^11 runs.
@@ -89,14 +93,34 @@ def _sqlite_folder() -> str:
     return next(usable, None) or tempfile.gettempdir()
 
 
+def with_context(row: Row, item: object) -> Row:
+    """Return a row with the fields that give its context, if its item of a batch has fields."""
+    if not isinstance(item, Mapping):
+        return row
+    names = (name for name in item if str(name).casefold() in _CONTEXT_FIELDS)
+    return row._replace(extra={name: item[name] for name in names})
+
+
+def _contexts(row: Row) -> list[str]:
+    """Return the values that say where a program shows a row's text.
+
+    A dataset's `key` only identifies a row. A spreadsheet's names a message, unless it is a number.
+    """
+    fields = (row.extra or {}).items()
+    contexts = [str(value) for name, value in fields if name.casefold() in _CONTEXT_FIELDS]
+    keys = [row.context]
+    if row.original and row.original.file_type in _SPREADSHEET_TYPES:
+        keys += [value for name, value in fields if name.casefold() == "key"]
+        keys = [key for key in keys if not _ROW_ID.fullmatch(key)]
+    return [*contexts, *filter(None, keys)]
+
+
 def _digest(rows: Iterable[Row]) -> bytes:
     """Return a hash of the rows' contexts and texts, which ignores spacing and Unicode form."""
     texts = []
     for row in rows:
-        texts.append(row.context)
-        if row.extra:
-            fields = row.extra.items()
-            texts += [str(value) for name, value in fields if name.casefold() in _CONTEXT_FIELDS]
+        if row.context or row.extra:
+            texts += _contexts(row)
         texts += (for_other_file_type(row) if row.error else row).texts
     key = "\n".join(map(_normalise, texts))
     return hashlib.blake2b(key.encode(errors="surrogatepass"), digest_size=_DIGEST_BYTES).digest()

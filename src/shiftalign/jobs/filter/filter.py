@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, tee
 
 from shiftalign.aligner import Aligner, checked_aligner
 from shiftalign.checks.aligning import checking_session, row_of_texts
 from shiftalign.formats.bitext import Bitext
-from shiftalign.formats.copies import output_paths_for
-from shiftalign.formats.in_memory import Batch, pairs_in
-from shiftalign.jobs.filter.duplicates import DuplicateFinder
+from shiftalign.formats.copies import needs_records, output_paths_for
+from shiftalign.formats.in_memory import Batch, items_in, pairs_in
+from shiftalign.jobs.filter.duplicates import DuplicateFinder, with_context
 from shiftalign.jobs.filter.filter_file import FilterRequest, filter_bitext
 from shiftalign.jobs.filter.judging import RowJudge
 from shiftalign.jobs.filter.policy import DUPLICATE, chosen_rules
@@ -101,10 +101,11 @@ class Filter:
             An iterator with a verdict for each pair, in order.
         """
         session = checking_session(self._aligner.pipeline)
-        pairs = pairs_in(pairs, self._langs or self._aligner.spec.langs, columns)
-        given_rows = each_checked(row_of_texts, pairs, "pair")
+        items, same_items = tee(items_in(pairs, "pair"))
+        pairs = pairs_in(items, self._langs or self._aligner.spec.langs, columns)
+        given_rows = map(with_context, each_checked(row_of_texts, pairs, "pair"), same_items)
         with (
-            rows_after_learning(session, given_rows, raw=True) as rows,
+            rows_after_learning(session, given_rows, raw=True, whole_rows=True) as rows,
             closing(DuplicateFinder("pair")) as duplicates,
         ):
             all_shards = shards(rows)
@@ -179,12 +180,14 @@ class Filter:
             langs=self._langs,
             segmenter=self._aligner.spec.segmenter,
         )
-        bitext = replace(bitext, is_copied=True)
+        kept_paths = _output_paths("output", output, bitext) or ["-"]
+        rejected_paths = _output_paths("rejected", rejected, bitext)
+        keeps_records = needs_records([*kept_paths, *rejected_paths], bitext)
         request = FilterRequest(
-            bitext=bitext,
+            bitext=replace(bitext, is_copied=True, keeps_records=keeps_records),
             cutoffs=self._cutoffs,
-            kept_paths=_output_paths("output", output, bitext) or ["-"],
-            rejected_paths=_output_paths("rejected", rejected, bitext),
+            kept_paths=kept_paths,
+            rejected_paths=rejected_paths,
             reasons=None if reasons is None else path_text("reasons", reasons),
             report=None if report is None else path_text("report", report),
             resume=resume,

@@ -7,6 +7,7 @@ from operator import attrgetter
 from shiftalign.errors import REWORDING, logger_for
 from shiftalign.formats.bitext import Bitext
 from shiftalign.formats.copies import Copy
+from shiftalign.formats.kept_fields import renamed
 from shiftalign.formats.records import Row
 from shiftalign.jobs.filter.duplicates import DuplicateFinder
 from shiftalign.jobs.filter.policy import MALFORMED
@@ -96,7 +97,8 @@ class RowSorter:
             self.rejected.add(row, is_wanted=False)
         elif self.rejected:
             extra = {**(row.extra or {}), "reasons": str(verdict)}
-            self.rejected.add(row._replace(extra=extra), is_wanted=True)
+            record = row.record and renamed(row.record, ["reasons"]) | {"reasons": str(verdict)}
+            self.rejected.add(row._replace(extra=extra, record=record), is_wanted=True)
         if self.write_reasons and not is_kept:
             self.write_reasons(judged)
         self.statistics.add(judged)

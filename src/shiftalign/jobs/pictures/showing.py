@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -85,6 +86,7 @@ def show(
     bitext = open_bitext(
         path, target, encoding=encoding, columns=columns, raw=raw, langs=langs, segmenter=segmenter
     )
+    bitext = replace(bitext, reads_aligned_words=True)
     with ExitStack() as stack:
         corpus = stack.enter_context(scratch())
         for other_row in bitext if aligner and aligner.spec.learns_from_input else ():

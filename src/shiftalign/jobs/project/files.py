@@ -68,6 +68,7 @@ class FileProjector:
     progress: FileProgress | None
     scheme: Scheme | None
     field: str | None
+    raw: bool | None
 
     def project(
         self, source: InputFile, target: InputFile | None, type_name: str | None
@@ -108,6 +109,8 @@ class FileProjector:
             raise ShiftalignError("only SQuAD has questions to keep without their answers")
         if (self.scheme or self.field) and not _has_labels(file_type):
             raise ShiftalignError("`scheme` and `field` are only for CoNLL and CoNLL-U")
+        if self.raw is False and not _has_labels(file_type):
+            raise ShiftalignError("`raw=False` is only for CoNLL and CoNLL-U")
 
     @property
     def _wants_json(self) -> bool:
@@ -179,7 +182,10 @@ class FileProjector:
         self, file_type: AnnotationType, source: InputFile, target: InputFile
     ) -> ProjectionSummary:
         """Write the sentences of `target` with the labels of those of `source`."""
-        files = LabelFiles(file_type, source, target, self.output, self.scheme, self.field)
+        segmenter = self.aligner.spec.segmenter
+        files = LabelFiles(
+            file_type, source, target, self.output, self.scheme, self.field, self.raw, segmenter
+        )
         report = LineReport(source.name, "projected", strict=self.strict)
         summary = ProjectionSummary(file_type.name)
         content = "jsonl" if self._wants_json else files.output_type

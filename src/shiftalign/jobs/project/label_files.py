@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain, islice, tee
 
 from shiftalign.errors import ShiftalignError, logger_for
@@ -39,6 +40,8 @@ class LabelFiles:
         output: str,
         scheme: Scheme | None,
         field: str | None,
+        raw: bool | None,
+        segmenter: str,
     ) -> None:
         self._file_type, self._source, self._target = file_type, source, target
         self._named_field = field and conllu.checked_field(field)
@@ -48,16 +51,26 @@ class LabelFiles:
         self._is_source_conllu = any(map(_is_conllu, self._first_records))
         self._check = SchemeCheck(scheme, map(self._labels_as_bio, self._sample()))
         self._refuse_unlabelled_source()
-        translations = labelled_words.read_translations(target, self._first_records)
+        read_translations = partial(
+            labelled_words.read_translations,
+            target,
+            self._first_records,
+            raw=raw,
+            segmenter=segmenter,
+        )
+        translations = read_translations()
         first_translations = list(islice(translations, 1))
+        if raw is None and any(map(_was_raw, first_translations)):
+            log.info(
+                "%s is not tokenised, so its words are found. `raw=False` stops that.", target.name
+            )
         self.output_type = self._choose_output_type(first_translations, plain_suffix(output))
         """The type of file that is written: "conll" or "conllu"."""
         self._target_field = self._choose_target_field()
         self.n_sentences: int | None = None
         """The number of sentences, if both files can be read twice."""
         if not is_pipe(source.path) and not is_pipe(target.path):
-            all_translations = labelled_words.read_translations(target, self._first_records)
-            self.n_sentences = sum(1 for _ in self._pair(self._sample(), all_translations))
+            self.n_sentences = sum(1 for _ in self._pair(self._sample(), read_translations()))
         self._pairs = self._pair(
             chain(self._first_records, records), chain(first_translations, translations)
         )
@@ -179,6 +192,11 @@ def _is_conllu(record: AnnotatedText) -> bool:
     return isinstance(record.original, ConlluSentence)
 
 
+def _was_raw(translation: AnnotatedText) -> bool:
+    """Return True if a translation's words were found in untokenised text."""
+    return not _is_conllu(translation) and bool(translation.original.spaces_after)
+
+
 def _as_conllu(
     translation: AnnotatedText, record: AnnotatedText, position: int, location: str
 ) -> AnnotatedText:
@@ -189,7 +207,8 @@ def _as_conllu(
             "Give only a word on each line"
         )
     sentence_id = comment_value(record.original.comments, "sent_id") or str(position)
-    sentence = ConlluSentence.of_words(translation.text, translation.original.comments, sentence_id)
+    comments, spaces_after = translation.original.comments, translation.original.spaces_after
+    sentence = ConlluSentence.of_words(translation.text, comments, sentence_id, spaces_after)
     return translation._replace(original=sentence)
 
 

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from shiftalign.aligner import Aligner, checked_aligner
 from shiftalign.errors import ShiftalignError
 from shiftalign.formats.annotations.schemes import SchemeCheck, checked_scheme
+from shiftalign.formats.in_memory import Batch, items_in, pairs_in
 from shiftalign.formats.records import input_files
 from shiftalign.formats.rewriting import RewriteSummary
 from shiftalign.jobs.project.files import FileProjector
@@ -16,7 +17,7 @@ from shiftalign.jobs.project.results import Projection, ProjectionSummary
 from shiftalign.jobs.project.spans import SpanTask, project_spans
 from shiftalign.pipeline.bitexts import FilePath, FileProgress, path_text
 from shiftalign.placing.codes import PlacingModel
-from shiftalign.text.arguments import each_checked, optional_text
+from shiftalign.text.arguments import each_checked, optional_text, to_builtin, yes_or_no
 from shiftalign.text.words import Sentence
 
 Spans: TypeAlias = Sequence[Mapping[str, Any] | Sequence[Any]]
@@ -103,7 +104,7 @@ class Projector:
 
     def labels_stream(
         self,
-        items: Iterable[tuple[Sentence, Sequence[str], Sentence]],
+        items: Batch,
         *,
         scheme: str | None = None,
     ) -> Iterator[Projection]:
@@ -112,37 +113,42 @@ class Projector:
         A word's plain label also rests on what the other items say of that word.
 
         Args:
-            items: Tuples of (source, labels, target), as `labels` takes them.
+            items: Tuples of (source, labels, target), as `labels` takes them. They may also be
+                dictionaries or a table with those three names.
             scheme: What the labels are, "bio" or "plain". By default the first 512 items tell.
 
         Returns:
             An iterator with one projection for each item, in order.
         """
-        pairs = each_checked(lambda item: LabelledPair.of(*_checked_tuple(item, 3)), items, "item")
+        items = items_in(items, "item")
+        pairs = each_checked(lambda item: LabelledPair.of(*_values(item, "labels")), items, "item")
         return project_label_stream(pairs, checked_scheme(scheme), self._aligner.pipeline)
 
-    def spans_stream(self, items: Iterable[tuple[str, Spans, str]]) -> Iterator[Projection]:
+    def spans_stream(self, items: Batch) -> Iterator[Projection]:
         """Carry the character spans of many texts over, in batches.
 
         Args:
-            items: Tuples of (source, spans, target), as `spans` takes them.
+            items: Tuples of (source, spans, target), as `spans` takes them. They may also be
+                dictionaries or a table with those three names.
 
         Returns:
             An iterator with one projection for each item, in order.
         """
-        tasks = each_checked(self._make_span_task, items, "item")
+        tasks = each_checked(self._make_span_task, items_in(items, "item"), "item")
         return project_spans(tasks, self._aligner.pipeline)
 
-    def markup_stream(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Projection]:
+    def markup_stream(self, pairs: Batch) -> Iterator[Projection]:
         """Put the inline tags of many segments into their translations, in batches.
 
         Args:
-            pairs: Tuples of (source, target), as `markup` takes them.
+            pairs: Tuples of (source, target), as `markup` takes them. They may be in a table, as
+                for `align_batch`.
 
         Returns:
             An iterator with one projection for each pair, in order. Malformed markup gives the
             plain translation with an `error`, so that the other pairs go on.
         """
+        pairs = pairs_in(items_in(pairs, "pair"), self._aligner.spec.langs, None)
         texts = each_checked(lambda pair: _checked_texts(*_checked_tuple(pair, 2)), pairs, "pair")
         pipeline = self._aligner.pipeline
         language = pipeline.langs and pipeline.langs[1]
@@ -160,6 +166,7 @@ class Projector:
         drop_unplaced: bool = True,
         scheme: str | None = None,
         field: str | None = None,
+        raw: bool | None = None,
         strict: bool = False,
         progress: FileProgress | None = None,
     ) -> ProjectionSummary | RewriteSummary:
@@ -184,6 +191,8 @@ class Projector:
             scheme: What a file's labels are, "bio" or "plain". By default they tell themselves.
             field: The field of CoNLL-U that holds the labels: "UPOS", "XPOS", "FEATS", "DEPREL" or
                 the name of an attribute in MISC. The default is UPOS.
+            raw: For labels, whether each line of `target` is an untokenised sentence, whose words
+                are to be found. By default its first lines tell.
             strict: Whether to raise an error at the first record that cannot be projected.
             progress: A function that is called as `progress("Projecting", done, total)`. The total
                 is None if it is not known.
@@ -205,6 +214,7 @@ class Projector:
             progress,
             checked_scheme(scheme),
             optional_text("`field`", field),
+            None if raw is None else yes_or_no("`raw`", raw),
         )
         target_paths = [] if target is None else [path_text("target", target)]
         files = input_files([path_text("source", source), *target_paths], encoding)
@@ -216,9 +226,19 @@ class Projector:
 
     def _make_span_task(self, item: tuple[str, Spans, str]) -> SpanTask:
         """Check a tuple of (source, spans, target), and prepare it for aligning."""
-        source, spans, target = _checked_tuple(item, 3)
+        source, spans, target = _values(item, "spans")
         source, target = _checked_texts(source, target)
         return SpanTask(source, spans, target, self._aligner.pipeline)
+
+
+def _values(item: Any, annotations_name: str) -> tuple[Any, ...]:
+    """Return the source, the annotations and the target of a tuple or a dictionary."""
+    if not isinstance(item, Mapping):
+        return _checked_tuple(item, 3)
+    names = "source", annotations_name, "target"
+    if not all(name in item for name in names):
+        raise ShiftalignError(f"give fields named {', '.join(names)}; not {list(item)!r:.100}")
+    return tuple(to_builtin(item[name]) for name in names)
 
 
 def _checked_tuple(item: Any, length: int) -> tuple[Any, ...]:

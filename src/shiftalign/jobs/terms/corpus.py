@@ -102,7 +102,7 @@ class AlignedCorpus:
 
     def alignments(self, *, as_raw: bool = False) -> Iterator[Alignment]:
         """Yield each pair's alignment. With `as_raw`, the aligner takes any text as raw."""
-        bitext = replace(self.bitext, may_be_raw=as_raw)
+        bitext = replace(self.bitext, may_be_raw=as_raw, reads_aligned_words=not as_raw)
         total = bitext.count() if self._progress or bitext.target_path else None
         if self._links_path:
             return self._reported(_rows_with_stored_links(bitext, self._links_path), total)

@@ -74,9 +74,10 @@ class CountsMethod(LoadedMethod):
             )
         if 0 < model.n_pairs < _MIN_PAIRS_WITHOUT_WARNING and not request.fused:
             log.warning(
-                "counts has only %s to learn from, so many of its links will be wrong. Add "
-                "more of the same two languages, or use the default model if it knows them",
+                "counts has only %s to learn from, so many of its links will be wrong. %s, or "
+                "use the default model if it knows the languages",
                 counted(model.n_pairs, "distinct pair"),
+                "Raise `memory`" if model.is_partial else "Add more pairs",
             )
         learned = LearnedCounts(model, storage.shipped_weights(), request.settings.langs or UNNAMED)
         if not request.settings.fast and not request.fused:
