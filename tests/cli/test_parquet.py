@@ -463,7 +463,9 @@ def test_files_and_frames_have_the_same_duplicates(column, values, n_kept):
 def test_shards_of_jsonl_are_refused_with_a_cure_that_works(cli):
     Path("js").mkdir()
     for k in 0, 1:
-        frame()[6 * k : 6 * k + 6].to_json(f"js/{k}.jsonl.zst", orient="records", lines=True)
+        frame()[["de", "en"]][6 * k : 6 * k + 6].to_json(
+            f"js/{k}.jsonl.zst", orient="records", lines=True
+        )
     for path in "js/*.jsonl.zst", "js":
         assert "into one file with cat" in cli("align", path, *LANGS, status=1).stderr
     Path("all.jsonl.zst").write_bytes(b"".join(map(Path.read_bytes, sorted(Path("js").iterdir()))))
@@ -471,6 +473,6 @@ def test_shards_of_jsonl_are_refused_with_a_cure_that_works(cli):
 
 
 def test_a_small_memory_is_named_as_the_cause_of_learning_little(cli):
-    Path("text").write_text(invented.bitext(400))
-    flags = "--method", "counts", "--fast", "--threads", "1", "--memory", "0.00001"
+    Path("text").write_text(invented.bitext(6000))
+    flags = "--method", "counts", "--fast", "--threads", "1", "--memory", "0.001"
     assert "Raise --memory" in cli("align", "text", *flags).stderr

@@ -267,11 +267,10 @@ def forms_of(output):
 )
 def test_only_an_untokenised_target_is_split_into_words(target, forms, project, tmp_path):
     output = project(ENGLISH, target, "en.conllu fr.txt out")
-    assert "".join(forms_of(output)) == forms.replace(" ", "")
-    assert forms_of(output)[:3] + forms_of(output)[-2:] == forms.split()[:3] + forms.split()[-2:]
+    assert forms_of(output) == forms.split()
     assert re.findall("# text = (.*)", output) == target.splitlines()
     problems = conllu_errors(tmp_path / "out", level=2)  # It has no trees, which level 2 wants.
-    assert not [line for line in problems if re.search("FORMAT|METADATA", line, re.IGNORECASE)]
+    assert not [line for line in problems if "[L1 " in line or "METADATA" in line]
 
 
 def test_raw_overrules_the_guess(project):
