@@ -473,6 +473,7 @@ def test_shards_of_jsonl_are_refused_with_a_cure_that_works(cli):
 
 
 def test_a_small_memory_is_named_as_the_cause_of_learning_little(cli):
-    Path("text").write_text(invented.bitext(6000))
+    pairs = (line.split(" ||| ") for line in invented.bitext(2000).splitlines())
+    Path("text").write_text("".join(f"{f'{en} ' * 8}||| {f'{de} ' * 8}\n" for en, de in pairs))
     flags = "--method", "counts", "--fast", "--threads", "1", "--memory", "0.001"
     assert "Raise --memory" in cli("align", "text", *flags).stderr

@@ -261,7 +261,7 @@ def forms_of(output):
     ("target", "forms"),
     [
         ("„La voiture“, rouge.\nAnna dort.", "„ La voiture “ , rouge . Anna dort ."),
-        ("红色的汽车。\n我在睡觉。", "红色 的 汽车 。 我 在 睡觉 。"),
+        ("红色的汽车。\n孩子喜欢睡觉。", "红色 的 汽车 。 孩子 喜欢 睡觉 。"),
         ("l'auto rouge-vif .\nMme. Anna dort .", "l'auto rouge-vif . Mme. Anna dort ."),
     ],
 )

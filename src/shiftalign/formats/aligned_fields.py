@@ -22,14 +22,14 @@ def fields_with_words(
     results = {*get_type_hints(AlignmentRecord), *word_keys}
     if word_keys == ("source", "target"):  # In JSONL, `align` adds these beside the words.
         results |= {"source_text", "target_text"}
-    found: list[KeyPath] = []
+    side_paths: list[KeyPath] = []
     for key in word_keys:
         n_matches = {
             path: len(letters[path] & letters.get((key,), set()))
             for path in letters
-            if path[0] not in results and path not in found
+            if path[0] not in results and path not in side_paths
         }
         if not any(n_matches.values()):
             return None
-        found.append(max(n_matches, key=n_matches.__getitem__))
-    return found[0], found[1]
+        side_paths.append(max(n_matches, key=n_matches.__getitem__))
+    return side_paths[0], side_paths[1]
