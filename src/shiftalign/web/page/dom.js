@@ -1,5 +1,6 @@
 // Small helpers for the document. A user's text only ever goes into it as text nodes.
 
+const NUMBER_FORMAT = new Intl.NumberFormat("en");
 const DOWNLOAD_LIFETIME_MS = 60_000; // A judgement: time enough for the browser to save the file.
 
 /** Returns the element that has this id. */
@@ -22,7 +23,7 @@ export function setPressed(button, isPressed) {
 
 /** Formats a number with commas between its thousands. */
 export function formatNumber(number) {
-  return number.toLocaleString("en");
+  return NUMBER_FORMAT.format(number);
 }
 
 /** Formats a count with its noun, such as "1 pair" or "1,200 pairs". */

@@ -72,13 +72,17 @@ function renumberPairs(index) {
   opened.index = clamp(index, 0, opened.pairs.length - 1);
 }
 
-/** Opens the stored document with this id, where the user left it. If there is none, nothing is left open. */
+/**
+ * Opens the stored document with this id, where the user left it. With no id, nothing is left open.
+ * If that document has been closed, the open one stays, and this returns a promise of false.
+ */
 export async function openDocument(id) {
   const thisOpening = (latestOpening = Symbol());
   const stored = id ? await loadDocument(id) : null;
-  if (thisOpening !== latestOpening) return;
+  if (id && !stored) return false;
+  if (thisOpening !== latestOpening) return true;
   Object.assign(opened, {
-    id: stored ? id : null,
+    id: id ?? null,
     description: stored?.description ?? null,
     files: stored?.contents.files ?? {},
     originalRows: JSON.parse(stored?.contents.rows ?? "[]"),
@@ -89,6 +93,7 @@ export async function openDocument(id) {
   renumberPairs(loadPositionIn(id).index ?? opened.originalRows.findIndex((row) => !isHeader(row)));
   savePosition({ documentId: opened.id });
   emit("document", "pairs", "pair");
+  return true;
 }
 
 /**

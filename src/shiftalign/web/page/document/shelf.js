@@ -12,7 +12,8 @@ export async function openOrFallBack(id) {
   const descriptions = await loadDescriptions();
   const wanted = descriptions.find((description) => description.id === id);
   const successor = descriptions.find((description) => id && description.replaces === id);
-  await openDocument((wanted ?? successor ?? descriptions[0])?.id);
+  const hasOpened = await openDocument((wanted ?? successor ?? descriptions[0])?.id);
+  if (!hasOpened) await openOrFallBack(id); // Another tab has only just closed it.
 }
 
 /**

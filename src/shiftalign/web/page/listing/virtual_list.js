@@ -10,7 +10,7 @@ export class VirtualList {
   #items = [];
   #tops = new Float64Array(1); // The top of each row, and then the bottom of the last.
   #heights = new WeakMap();
-  #drawn = new Map(); // It maps an item to its { row, markup }.
+  #drawn = new Map(); // It maps an item to its { row, markup, isStale }.
   #selectedItem;
 
   /**
@@ -20,8 +20,8 @@ export class VirtualList {
    */
   constructor(container, { createRow, estimatedHeight, positionAttribute, heldItem = () => undefined }) {
     Object.assign(this, { container, createRow, estimatedHeight, positionAttribute, heldItem });
-    container.addEventListener("scroll", () => this.draw());
-    new ResizeObserver(() => this.draw()).observe(container);
+    container.addEventListener("scroll", () => this.#layOut());
+    new ResizeObserver(() => this.#layOut()).observe(container);
   }
 
   /** Replaces the items. The first row in sight that is still listed stays where it is. */
@@ -36,6 +36,7 @@ export class VirtualList {
 
   /** Marks an item as the selected one, and scrolls the list until its row is in sight. */
   select(item) {
+    this.#markStale([this.#selectedItem, item]);
     this.#selectedItem = item;
     const position = this.#items.indexOf(item);
     for (let pass = 0; pass < MAX_LAYOUT_PASSES; pass++) {
@@ -44,7 +45,7 @@ export class VirtualList {
       const isFree = position >= 0 && item !== this.heldItem();
       const hasMoved = isFree && this.#scrollTo(Math.min(top, Math.max(scrollTop, bottom - clientHeight)));
       if (pass > 0 && !hasMoved) break;
-      this.draw();
+      this.#layOut();
     }
   }
 
@@ -61,8 +62,21 @@ export class VirtualList {
       : [];
   }
 
-  /** Draws the rows that are in sight, and corrects the estimates of their heights without moving what is shown. */
+  /** Draws the rows again, because what they show may have changed. */
   draw() {
+    this.#markStale(this.#drawn.keys());
+    this.#layOut();
+  }
+
+  /** Has the rows of these items created anew when they are next laid out. */
+  #markStale(items) {
+    for (const item of items) {
+      if (this.#drawn.has(item)) this.#drawn.get(item).isStale = true;
+    }
+  }
+
+  /** Places the rows that are in sight, and corrects the estimates of their heights without moving what is shown. */
+  #layOut() {
     const { container } = this;
     if (!container.clientHeight) return;
     for (let pass = 0; pass < MAX_LAYOUT_PASSES; pass++) {
@@ -106,26 +120,35 @@ export class VirtualList {
     this.container.style.setProperty("--height", `${tops.at(-1)}px`);
   }
 
+  /** Returns the position of the row that holds an offset, by binary search. */
+  #positionAt(offset) {
+    let [low, high] = [0, this.#items.length];
+    while (high - low > 1) {
+      const middle = Math.floor((low + high) / 2);
+      if (this.#tops[middle] <= offset) low = middle;
+      else high = middle;
+    }
+    return low;
+  }
+
   /** Lists the [position, item] of the rows that reach between two offsets. */
   #itemsBetween(startOffset, endOffset) {
     const found = [];
-    let position = Math.max(
-      0,
-      this.#tops.findLastIndex((top) => top <= startOffset),
-    );
+    let position = this.#positionAt(startOffset);
     for (; position < this.#items.length && this.#tops[position] < endOffset; position++) {
       found.push([position, this.#items[position]]);
     }
     return found;
   }
 
-  /** Returns an item's { row, markup }. An unchanged row keeps its element, so that a click on it is not lost. */
+  /** Returns an item's entry in `#drawn`. An unchanged row keeps its element, so that a click on it is not lost. */
   #entryFor(item) {
     const oldEntry = this.#drawn.get(item);
-    if (oldEntry && item === this.heldItem()) return { row: oldEntry.row, markup: null };
+    if (oldEntry && item === this.heldItem()) return { row: oldEntry.row, markup: null, isStale: true };
+    if (oldEntry && !oldEntry.isStale) return oldEntry;
     const row = this.createRow(item);
     const markup = row.outerHTML;
-    return oldEntry?.markup === markup ? oldEntry : { row, markup };
+    return { row: oldEntry?.markup === markup ? oldEntry.row : row, markup, isStale: false };
   }
 
   /** Makes the container hold the rows between two offsets, in order, and the held row wherever that is. */

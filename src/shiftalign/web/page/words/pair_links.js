@@ -3,7 +3,6 @@
 import { goToPair, openDocument, opened } from "../document/current.js";
 import * as history from "../history.js";
 import * as corrections from "../storage/corrections.js";
-import { loadWork } from "../storage/documents.js";
 import { areSameLinks, linksFromRecord, linksToRecord, remapLinks } from "./links.js";
 import { needsWords } from "./pair_words.js";
 import { resultOf } from "./scoring.js";
@@ -68,7 +67,7 @@ function setCorrection(label, pair, correction) {
   const { id } = opened;
   history.perform(`${label}, in pair ${pair.index + 1}`, async (isApplied) => {
     const wasApplied = setApplied(isApplied);
-    if (id !== opened.id && (await loadWork(id)).description) await openDocument(id);
+    if (id !== opened.id) await openDocument(id);
     if (id === opened.id && opened.index !== pair.index) goToPair(pair.index);
     return wasApplied;
   });
