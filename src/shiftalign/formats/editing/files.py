@@ -64,24 +64,13 @@ def write_edited(bitext: Bitext, edits: Mapping[int, PairEdit], output: str) -> 
     allowed = allowed_edits(bitext, rows)
     if allowed is None:
         raise ShiftalignError(f"{bitext.name} cannot be written back. Download it as TMX")
-    changes: dict[int, NewSides] = {}
-    left_out = set()
-    refusals = []
     for index, edit in sorted(edits.items()):
         if index >= len(rows):
             raise pair_error(index, f"{bitext.name} has only {len(rows)} pairs")
         if edit.is_left_out and not allowed.can_leave_out:
             raise pair_error(index, f"no unit can be left out of {bitext.name}")
-        if edit.is_left_out:
-            left_out.add(index)
-            continue
-        try:
-            if (sides := new_sides(rows[index], edit, index)) != (None, None):
-                changes[index] = sides
-        except ShiftalignError as error:
-            refusals.append(str(error))
-    if refusals:
-        raise ShiftalignError("; ".join(refusals[:_MAX_REFUSALS]))
+    left_out = {index for index, edit in edits.items() if edit.is_left_out}
+    changes = _changed_sides(rows, edits)
     kept = {index: row for index, row in enumerate(rows) if index not in left_out}
     if not kept:
         raise ShiftalignError("every pair is left out")
@@ -94,6 +83,23 @@ def write_edited(bitext: Bitext, edits: Mapping[int, PairEdit], output: str) -> 
         _copy_records(bitext, rows, changes, left_out, output)
     if changes:
         _verify(replace(bitext, path=output), kept, changes)
+
+
+def _changed_sides(rows: Sequence[Row], edits: Mapping[int, PairEdit]) -> dict[int, NewSides]:
+    """Return the new sides of each kept row that changes. An error names every refused pair."""
+    changes = {}
+    refusals = []
+    for index, edit in sorted(edits.items()):
+        if edit.is_left_out:
+            continue
+        try:
+            if (sides := new_sides(rows[index], edit, index)) != (None, None):
+                changes[index] = sides
+        except ShiftalignError as error:
+            refusals.append(str(error))
+    if refusals:
+        raise ShiftalignError("; ".join(refusals[:_MAX_REFUSALS]))
+    return changes
 
 
 def _new_target(row: Row, sides: NewSides, index: int) -> Segment:
