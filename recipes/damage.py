@@ -180,3 +180,17 @@ def damage_pairs(
         labelled.append(result)
     rng.shuffle(labelled)
     return labelled
+
+
+def drop_final_stops(pairs: Sequence[LabelledPair], share: float) -> list[LabelledPair]:
+    """Take the final stop off one side of this share of the pairs, whether damaged or clean.
+
+    People often leave it out of a caption or a heading, and a translator then puts it in.
+    """
+    rng, varied = random.Random(0), []
+    for kind, *texts in pairs:
+        if rng.random() < share:
+            side = rng.randrange(2)
+            texts[side] = _FINAL_PUNCTUATION.sub("", texts[side]) or texts[side]
+        varied.append(LabelledPair(kind, *texts))
+    return varied

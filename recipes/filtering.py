@@ -4,7 +4,6 @@ They learn from people's translations, some of which are damaged on purpose. The
 model are strong and weak in their own way, so each model gets its own weights.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
@@ -16,6 +15,7 @@ from recipes.counts import using_heads_in
 from recipes.damage import (
     CleanPair,
     damage_pairs,
+    drop_final_stops,
     read_hansards,
     read_pair_file,
     read_testament,
@@ -30,12 +30,15 @@ from shiftalign.weights.regression import Regression, save_regressions
 
 _MODELS: tuple[ModelName, ...] = ("default", "counts with head", "counts fast")
 _GOLD_SETS = ("en-cs", "en-sv", "ja-en", "ro-en")  # Only their text is read, and not their links.
-_DAMAGE_KINDS = ("mismatch", "spliced", "missing", "added")
+
+# These were chosen on development corpora.
+_DAMAGE_WEIGHTS = {"mismatch": 2.0, "spliced": 0.5, "missing": 3.0, "added": 1.0}
+"""How much an example of each kind counts, whatever its length. Every spliced pair is short and
+half linked, so a high weight for them would teach that short, free translations are mismatches."""
 
 # These are judgements.
-_CLEAN_PER_DAMAGED = 4  # There are at most so many clean examples for each of one kind of damage.
-_FULL_LENGTH = 400  # Letters. Damage is harder to see in a shorter pair, so it counts for more.
-_MISMATCH_LENGTH_POWER, _SURPLUS_LENGTH_POWER = 0.4, 0.9
+_CLEAN_PER_DAMAGED = 4  # A corpus's clean pairs together weigh at most so many times `n_each`.
+_DROPPED_STOP_SHARE = 0.3
 _SMALL_CORPUS_PAIRS = 24
 
 
@@ -49,7 +52,8 @@ class TrainingCorpus(NamedTuple):
 def training_corpora(data: Path, model: ModelName) -> list[TrainingCorpus]:
     """Return the corpora that a model's regressions learn from.
 
-    The counts method learns from each corpus itself, so it gets fewer and larger ones.
+    The counts method learns from each corpus itself, so it gets fewer and larger ones. Every
+    model gets a corpus of short pairs, since only there are both sides of a mismatch short.
     """
     gold = {name: read_pair_file(data / f"gold/train/{name}.txt") for name in _GOLD_SETS}
     hansards = read_hansards(data, 0, 60_000)
@@ -57,6 +61,7 @@ def training_corpora(data: Path, model: ModelName) -> list[TrainingCorpus]:
         return [
             TrainingCorpus(hansards[:40_000], 700),
             TrainingCorpus(hansards[50_000:55_000], 250),
+            TrainingCorpus(_swap_sides(short_pairs(hansards, 10)), 400),
             TrainingCorpus(gold["en-cs"], 200),
             TrainingCorpus(gold["en-sv"], 80),
             TrainingCorpus(read_testament(data, ["en", "lv"], 0, 3000), 200),
@@ -82,39 +87,39 @@ def _swap_sides(pairs: Sequence[CleanPair]) -> list[CleanPair]:
 
 def _measure_damaged(
     corpora: Sequence[TrainingCorpus], model: FittingModel
-) -> tuple[Array, SideCoverage, SideCoverage]:
-    """Damage and align corpora, and return each pair's kind of damage and the sides' coverage."""
-    kinds, alignments = [], []
+) -> tuple[Array, Array, SideCoverage, SideCoverage]:
+    """Damage and align corpora, and return each pair's kind, its weight and its sides' coverage."""
+    kinds, weights, alignments = [], [], []
     for corpus in corpora:
-        pairs = damage_pairs(corpus.pairs, _DAMAGE_KINDS, corpus.n_each)
+        pairs = damage_pairs(corpus.pairs, list(_DAMAGE_WEIGHTS), corpus.n_each)
+        pairs = drop_final_stops(pairs, _DROPPED_STOP_SHARE)
+        n_clean = sum(pair.kind == "clean" for pair in pairs)
+        clean_weight = min(1, _CLEAN_PER_DAMAGED * corpus.n_each / n_clean)
         session = model.aligner.pipeline.session(weak_links=True)
         windows = session.align([(pair.source, pair.target) for pair in pairs], raw=True)
-        n_seen: Counter[str] = Counter()
         for pair, alignment in zip(pairs, chain.from_iterable(windows), strict=True):
-            n_seen[pair.kind] += 1
-            if not alignment.error and n_seen[pair.kind] <= _CLEAN_PER_DAMAGED * corpus.n_each:
+            if not alignment.error:
                 kinds.append(pair.kind)
+                weights.append(_DAMAGE_WEIGHTS.get(pair.kind, clean_weight))
                 alignments.append(alignment)
-    return np.array(kinds), *measure_coverage(AlignmentBatch.of(alignments))
+    return np.array(kinds), np.array(weights), *measure_coverage(AlignmentBatch.of(alignments))
 
 
 def fit_regressions(
     corpora: Sequence[TrainingCorpus], model: FittingModel
 ) -> dict[str, Regression]:
     """Fit one model's regressions for mismatch and for surplus, and return them by stored name."""
-    kinds, source, target = _measure_damaged(corpora, model)
+    kinds, weights, source, target = _measure_damaged(corpora, model)
     mismatch = _fit(
         mismatch_features(source, target),
-        np.isin(kinds, ("clean", "mismatch", "spliced")),
         kinds != "clean",
-        _MISMATCH_LENGTH_POWER,
+        weights * np.isin(kinds, ("clean", "mismatch", "spliced")),
     )
     of_source, of_target = surplus_features(source, target), surplus_features(target, source)
     surplus = _fit(
         {name: np.concatenate([of_source[name], of_target[name]]) for name in of_source},
-        np.tile(np.isin(kinds, ("clean", "missing", "added")), 2),
         np.concatenate([kinds == "missing", kinds == "added"]),
-        _SURPLUS_LENGTH_POWER,
+        np.tile(weights * np.isin(kinds, ("clean", "missing", "added")), 2),
     )
     return {
         f"{model.name} mismatch": model.regression(mismatch),
@@ -122,18 +127,10 @@ def fit_regressions(
     }
 
 
-def _fit(
-    named_features: dict[str, Array], is_example: Array, is_damaged: Array, length_power: float
-) -> dict[str, float]:
-    """Fit a logistic regression to the features of those pairs that are examples.
-
-    A damaged pair counts for more the shorter it is, and `length_power` says by how much.
-    """
-    names, is_damaged = list(named_features), is_damaged[is_example]
-    features = np.column_stack(list(named_features.values()))[is_example]
-    shortness = np.clip(_FULL_LENGTH / np.exp(features[:, names.index("length")]), 1, 10)
-    example_weights = np.where(is_damaged, shortness**length_power, 1)
-    return fit_logistic(features, is_damaged, example_weights, names)
+def _fit(named_features: dict[str, Array], is_damaged: Array, weights: Array) -> dict[str, float]:
+    """Fit a logistic regression to the pairs' features. A pair whose weight is 0 is left out."""
+    features = np.column_stack(list(named_features.values()))
+    return fit_logistic(features, is_damaged, weights, list(named_features))
 
 
 def build(data: Path, output: Path, *, small: bool = False) -> None:

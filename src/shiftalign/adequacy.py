@@ -139,9 +139,11 @@ def measure_coverage(batch: AlignmentBatch) -> tuple[SideCoverage, SideCoverage]
 
 def mismatch_features(source: SideCoverage, target: SideCoverage) -> dict[str, Array]:
     """Return the named features that tell if two sides are unrelated, whichever comes first."""
+    pair_length = source.length + target.length + 5
     features = {
-        "bias": np.ones(len(source.length)),
-        "length": log(source.length + target.length + 5),
+        "bias": np.ones(len(pair_length)),
+        "length": log(pair_length),
+        "shortness": 20 / pair_length,  # It lets the effect of length level off in short pairs.
         "length ratio": abs(log((source.length + 5) / (target.length + 5))),
         "linked": log1p((source.linked_length + target.linked_length) / 5),
     }
@@ -150,7 +152,7 @@ def mismatch_features(source: SideCoverage, target: SideCoverage) -> dict[str, A
         "linked share": [sqrt(side.linked_length / (side.length + 2)) for side in sides],
         "probable share": [sqrt(side.probable_length / (side.length + 2)) for side in sides],
         "lost content": [log1p(side.unlinked_content / 3) for side in sides],
-        "run": [log1p(side.unlinked_run.excess / 5) for side in sides],
+        "run at an end": [log1p(side.unlinked_run.edge_excess / 5) for side in sides],
     }
     for name, values in values_by_side.items():
         features[f"lesser {name}"], features[f"greater {name}"] = (
@@ -162,26 +164,31 @@ def mismatch_features(source: SideCoverage, target: SideCoverage) -> dict[str, A
 
 def surplus_features(suspect: SideCoverage, other: SideCoverage) -> dict[str, Array]:
     """Return the named features that tell if the suspect side has text that the other lacks."""
-    n_more_sentences = suspect.n_inner_sentence_ends - other.n_inner_sentence_ends
+    # People often leave out a final stop, so it only counts if the word before it is unlinked too.
+    other_lacks_stop = suspect.ends_in_punctuation & ~other.ends_in_punctuation
     features = {
         "bias": np.ones(len(suspect.length)),
         "length": log(suspect.length + other.length + 5),
         "length ratio": log((suspect.length + 5) / (other.length + 5)),
         "word ratio": log((suspect.n_words + 1) / (other.n_words + 1)),
-        "more sentences": n_more_sentences.clip(-1, 1),
-        "other is cut short": suspect.ends_in_punctuation & ~other.ends_in_punctuation,
+        "more sentences": suspect.n_inner_sentence_ends > other.n_inner_sentence_ends,
+        "other is cut short": other_lacks_stop * (1 - suspect.last_word_strength),
+        "suspect run": log1p(suspect.unlinked_run.excess / 5),
+        "suspect first word": suspect.first_word_strength,
     }
     for name, side in ("suspect", suspect), ("other", other):
         features |= {
             f"{name} linked share": side.linked_length / (side.length + 2),
             f"{name} probable share": side.probable_length / (side.length + 2),
             f"{name} lost content": log1p(side.unlinked_content / 3),
-            f"{name} run": log1p(side.unlinked_run.excess / 5),
             f"{name} run share": side.unlinked_run.excess / (side.length + 5),
             f"{name} run at an end": log1p(side.unlinked_run.edge_excess / 5),
-            f"{name} first word": side.first_word_strength,
             f"{name} last word": side.last_word_strength,
         }
+    # An unlinked end is better evidence where the rest of the pair is well linked.
+    features["run at an end by other share"] = (
+        features["suspect run at an end"] * features["other probable share"]
+    )
     return features
 
 

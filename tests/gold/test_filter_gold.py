@@ -1,10 +1,12 @@
-"""`filter` on people's translations from the development gold, half of them damaged on purpose."""
+"""`filter` on people's translations, as they are and with damage added."""
 
 import json
 from collections import Counter
 
-from recipes.damage import damage_pairs, read_pair_file
-from shiftalign import Filter
+import pytest
+
+from recipes.damage import damage_pairs, read_pair_file, read_parallel
+from shiftalign import Aligner, Filter
 
 MIN_CLEAN_KEPT, MIN_DAMAGED_REJECTED = 0.94, 0.96
 
@@ -20,3 +22,16 @@ def test_clean_pairs_are_kept_and_damaged_ones_rejected(public_data, labse, writ
     assert summary.n_kept == len(lines)
     assert n_kept[True] / n_all[True] >= MIN_CLEAN_KEPT
     assert 1 - n_kept[False] / n_all[False] >= MIN_DAMAGED_REJECTED
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fast", [False, True])
+def test_counts_keeps_captions_that_are_short_or_lack_a_stop(public_data, fast):
+    paths = [public_data / f"bitext/multi30k/train.{code}.xz" for code in ("en", "de")]
+    pairs = [pair[:2] for pair in read_parallel(paths, 0, 3000)]
+    pair_filter = Filter(Aligner(method="counts", fast=fast), langs="en,de")
+    judged = list(zip(pairs, pair_filter.check_batch(pairs), strict=True))
+    short = [verdict.keep for (source, _), verdict in judged if len(source.split()) <= 7]
+    no_stop = [verdict.keep for (source, _), verdict in judged if source[-1].isalpha()]
+    for are_kept in short, no_stop:
+        assert sum(are_kept) / len(are_kept) >= MIN_CLEAN_KEPT

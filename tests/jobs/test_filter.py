@@ -43,7 +43,7 @@ MANUAL = [line.split("\t") for line in (ROOT / "examples/manual.tsv").read_text(
 def test_verdicts(lang, source, target, checks, labse):
     verdict = Filter(labse, langs=("en", lang)).check(source, target)
     assert " ".join(reason.check for reason in verdict.reasons) == checks
-    assert verdict.keep == (not checks)
+    assert bool(verdict) == verdict.keep == (not checks)
 
 
 def test_the_words_of_an_omission_or_an_addition_are_given(labse):

@@ -42,7 +42,7 @@ class VerdictRecord(TypedDict):
 
 
 class Verdict(NamedTuple):
-    """A verdict says whether to keep a pair. `str()` gives its reasons, or 'kept'."""
+    """A verdict is true if its pair is to be kept. `str()` gives its reasons, or 'kept'."""
 
     reasons: tuple[Reason, ...]
     """The reasons to reject the pair. A pair that is kept has none."""
@@ -66,6 +66,9 @@ class Verdict(NamedTuple):
             for reason in self.reasons
         ]
         return {"keep": self.keep, "score": self.score, "reasons": reasons}
+
+    def __bool__(self) -> bool:
+        return self.keep
 
     def __str__(self) -> str:
         return "; ".join(map(str, self.reasons)) or "kept"
