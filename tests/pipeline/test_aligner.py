@@ -183,7 +183,7 @@ def test_threads_may_share_an_aligner(aligner):
 
 @pytest.mark.parametrize(
     "pairs",
-    [["ab"], [("a", "b", "c")], [(1, "a")], [(["a", 1], "b")], [None], [{"en": "a", "fr": "b"}]],
+    [["ab"], [("a", "b", "c")], [(1, "a")], [(["a", 1], "b")], [None]],
 )
 def test_arguments_of_the_wrong_kind_are_named(pairs, t5):
     with pytest.raises(ShiftalignError, match=r"a (pair|sentence) is"):

@@ -88,7 +88,7 @@ def test_a_model_with_no_gloss_head_refuses_and_its_page_has_no_switch(visit):
     with server("0", "--model", USUAL) as address:
         status, answer = post(address, "/align", PAIR | {"gloss": True})
         assert status == 422 and "`gloss` works only with the default model" in answer["detail"]
-        expect(visit(at=address).get_by_label("Gloss")).to_be_hidden()
+        expect(visit(at=address).get_by_label("Gloss", exact=True)).to_be_hidden()
 
 
 def test_the_spans_of_groups_count_in_the_unit_of_the_offsets(address):
@@ -108,7 +108,7 @@ def test_the_page_switches_between_the_two_heads(visit, two_heads):
     aligner, page = Aligner(two_heads), visit()
 
     def expect_links(gloss):
-        expect(page.get_by_label("Gloss")).to_be_checked(checked=gloss)
+        expect(page.get_by_label("Gloss", exact=True)).to_be_checked(checked=gloss)
         expected = aligner.align(*PAIRS[0], gloss=gloss)
         expect(page.locator("#score")).to_have_text(f"Score {expected.score:.2f}")
         expect(page.locator("#view path")).to_have_count(len(expected.links))
@@ -116,9 +116,9 @@ def test_the_page_switches_between_the_two_heads(visit, two_heads):
     paste(page, *PAIRS[0])
     button(page, "Lines").click()
     expect_links(gloss=False)
-    page.get_by_label("Gloss").check()
+    page.get_by_label("Gloss", exact=True).check()
     expect_links(gloss=True)
     reloaded(page)
     expect_links(gloss=True)
-    page.get_by_label("Gloss").uncheck()
+    page.get_by_label("Gloss", exact=True).uncheck()
     expect_links(gloss=False)

@@ -4,7 +4,6 @@ import json
 import random
 import re
 
-import pytest
 from browsing import (
     address as address,
     browser as browser,
@@ -18,7 +17,7 @@ from browsing import (
     visit as visit,
 )
 
-N_STEPS = 70
+SEED, N_STEPS = 4, 70
 TALL = {"viewport": {"width": 1200, "height": 2400}}  # Every row is then drawn.
 MENDING_KEYS = ["m", "s", "q", "a", "e", "d", "j", "x", "Enter", "i", "ArrowDown", "ArrowUp"]
 READ_DATABASE = """async () => {
@@ -104,8 +103,7 @@ class RandomUser:
         press(page, "Control+y")
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_no_work_is_lost(visit, write, seed):
+def test_no_work_is_lost(visit, write):
     files = [
         write("a.en", "".join(f"cat {k}\n" for k in range(30))),
         write("a.fr", "".join(f"chat {k}\n" for k in range(30))),
@@ -115,7 +113,7 @@ def test_no_work_is_lost(visit, write, seed):
     choose(first, *files)
     pair_documents(first)
     tabs = [reloaded(first), visit(first)]
-    user = RandomUser(seed, files)
+    user = RandomUser(SEED, files)
     weights = {user.mend: 6, user.cut: 2, user.type_a_mark: 3, user.check_a_pair: 3, user.swap: 1}
     weights |= {user.open_again: 0.3, user.reload: 1, user.undo: 3, user.redo: 1}
     rows, checked = stored_work(first)

@@ -1,6 +1,7 @@
 """The page's review gives the findings of `check`, on every kind of input."""
 
 import json
+import re
 import lzma
 from pathlib import Path
 
@@ -99,7 +100,11 @@ def assert_same_as_check(page, aligner, folder, paths, opened, digest=None, **op
 
 
 def outline(result):
-    findings = [(k["check"], k["severity"], k["message"]) for k in result["findings"]]
+    """Leave out the names of inline codes, since the page calls them by the tokens it shows."""
+    findings = [
+        (finding["check"], finding["severity"], re.sub("<[^>]*>", "<>", finding["message"]))
+        for finding in result["findings"]
+    ]
     return findings, result.get("not_checked")
 
 
