@@ -1,8 +1,8 @@
 """The page's review gives the findings of `check`, on every kind of input."""
 
 import json
-import re
 import lzma
+import re
 from pathlib import Path
 
 import pytest
