@@ -114,7 +114,11 @@ def test_a_pointer_alone_edits_cuts_joins_and_leaves_out(visit, device):
     page = visit(**device)
 
     def point_at(locator, **where):
-        locator.tap(**where) if device else locator.click(**where)
+        if device:
+            page.wait_for_timeout(600)  # Any sooner after the last tap, and it is a double tap.
+            locator.tap(**where)
+        else:
+            locator.click(**where)
 
     pair_documents(page)
     before = shown_pairs(page)
@@ -132,7 +136,6 @@ def test_a_pointer_alone_edits_cuts_joins_and_leaves_out(visit, device):
     point_at(button(page, "Leave out"))
     expect(row(page, 2)).to_contain_text("Left out")
     expect(button(page, "Undo")).to_be_in_viewport()
-    page.wait_for_timeout(700)  # Any sooner, and it would be a double tap.
     point_at(page.locator("#leave-out"))
     assert shown_pairs(page)[1][1] == [f"{before[1][1][0]} Gut."]
     for _ in range(5):
